@@ -1,0 +1,22 @@
+"""Fast, reproducible data augmentation with DALI's interface."""
+
+from dalliance import fn, math, sparse, types
+from dalliance.pipeline.definition import pipeline_def
+from dalliance.pipeline.errors import BadFileError
+from dalliance.pipeline.keys import manual_seed
+from dalliance.pipeline.node import DataNode
+from dalliance.pipeline.pipeline import Pipeline
+from dalliance.pipeline.tensors import TensorList
+
+__all__ = [
+    "BadFileError",
+    "DataNode",
+    "Pipeline",
+    "TensorList",
+    "fn",
+    "manual_seed",
+    "math",
+    "pipeline_def",
+    "sparse",
+    "types",
+]

@@ -1,0 +1,1 @@
+"""Operators that choose a branch for each sample."""

@@ -1,0 +1,1 @@
+"""Operators that reorder a batch."""

@@ -1,0 +1,1 @@
+"""Operators that warp, pad, paste and erase, and those on masks and boxes."""

@@ -1,0 +1,1 @@
+"""Affine matrices for warp_affine."""

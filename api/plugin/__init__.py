@@ -1,0 +1,1 @@
+"""Adapters for training frameworks. None is imported unless it is used."""

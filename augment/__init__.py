@@ -1,0 +1,1 @@
+"""Operators on images and tensors. Internal: they are used through `dalliance.fn`."""

@@ -1,0 +1,1 @@
+"""Batches, traced expressions and the back ends that run them. Internal."""

@@ -1,0 +1,71 @@
+"""The kernel cache on disk, which several processes may fill at once."""
+
+import atexit
+import functools
+import hashlib
+import os
+import shutil
+import tempfile
+import threading
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+COMPILE_LOCK = threading.RLock()
+"""Held while compiling. A fork waits for it, so no child inherits a compiler in mid-step."""
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=COMPILE_LOCK.acquire,
+        after_in_parent=COMPILE_LOCK.release,
+        after_in_child=COMPILE_LOCK.release,
+    )
+
+
+@functools.cache
+def cache_directory() -> Path:
+    """Return a directory that only this user can write to, since its contents are executed."""
+    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    directory = Path(os.environ.get("DALLIANCE_CACHE_DIR") or Path(base, "dalliance")) / "kernels"
+    try:
+        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+        status = directory.stat()
+        if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
+            raise PermissionError("other users can write to it")
+        tempfile.TemporaryFile(dir=directory).close()
+    except OSError as error:
+        warnings.warn(
+            f"{directory} cannot hold the kernel cache ({error}), so every run compiles anew; "
+            "set DALLIANCE_CACHE_DIR to a private, writable directory",
+            stacklevel=1,
+        )
+        directory = Path(tempfile.mkdtemp(prefix="dalliance-"))
+        atexit.register(shutil.rmtree, directory, ignore_errors=True)
+    return directory
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+        file.write(content)
+    os.replace(file.name, path)
+
+
+def cached(name: str, build: Callable[[], bytes]) -> bytes:
+    """Return the file `name`, building it if it is missing or fails its checksum."""
+    path = cache_directory() / name
+    try:
+        stored = path.read_bytes()
+        if hashlib.sha256(stored[32:]).digest() == stored[:32]:
+            return stored[32:]
+    except FileNotFoundError:
+        pass
+    content = build()
+    try:
+        write_atomically(path, hashlib.sha256(content).digest() + content)
+    except OSError as error:
+        warnings.warn(f"a kernel could not be cached: {error}", stacklevel=1)
+    return content

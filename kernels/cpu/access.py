@@ -1,0 +1,115 @@
+"""Loads and stores in LLVM IR: whole vectors where columns are adjacent, else lane by lane."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dalliance.kernels.batch import DType
+from dalliance.kernels.cpu.ir import Function, Value, literal, type_name
+from dalliance.kernels.expr import BOOL, U8, U32
+
+
+@dataclass(frozen=True)
+class Index:
+    """An index for each lane. Where they are evenly spaced, also the first one and the step."""
+
+    value: Value
+    first: Value | None = None
+    stride: int | None = None
+
+
+@dataclass(frozen=True)
+class Region:
+    """Memory that a kernel reads or writes."""
+
+    code: Function
+    pointer: str
+    dtype: DType
+    size: Value
+    checked: bool
+
+    @property
+    def _stored(self) -> DType:
+        return U8 if self.dtype == BOOL else self.dtype
+
+    def _at(self, index: Value) -> str:
+        element = type_name(self._stored)
+        return self.code.assign(f"getelementptr {element}, ptr {self.pointer}, {index}")
+
+    def _read(self, index: Value, dtype: DType, lanes: int = 1) -> Value:
+        text = f"load {type_name(dtype, lanes)}, ptr {self._at(index)}, align 1"
+        return self.code.emit(text, dtype, lanes)
+
+    def _write(self, index: Value, value: Value) -> None:
+        self.code.statement(f"store {value}, ptr {self._at(index)}, align 1")
+
+    def _check(self, index: Value, count: int) -> None:
+        if self.checked:
+            code = self.code
+            fits = code.binary("icmp sle", index, code.binary("sub", self.size, count))
+            valid = code.binary("and", fits, code.binary("icmp sge", index, 0))
+            code.continue_if(code.all(valid), "%fail")
+
+    def load(self, index: Index, count: int) -> list[Value]:
+        code, lanes = self.code, index.value.lanes
+        self._check(index.value, count)
+        if lanes > 1 and index.first and index.stride in (count, -count):
+            start = code.binary("add", index.first, min(index.stride, 0) * (lanes - 1))
+            wide = self._read(start, self._stored, lanes * count)
+            order = range(lanes) if index.stride > 0 else range(lanes - 1, -1, -1)
+            values = [
+                code.shuffle(wide, None, [i * count + k for i in order]) for k in range(count)
+            ]
+        elif lanes > 1 and self._stored.itemsize == 1 and 1 < count <= 4:
+            values = self._gather_bytes(index.value, count)
+        else:
+            values = [
+                self._gather(code.binary("add", index.value, k), self._stored) for k in range(count)
+            ]
+        return [code.binary("icmp ne", v, 0) for v in values] if self.dtype == BOOL else values
+
+    def _gather(self, index: Value, dtype: DType) -> Value:
+        if index.lanes == 1:
+            return self._read(index, dtype)
+        # Separate loads are as fast as the gather instructions of most processors, or faster.
+        vector = Value("poison", dtype, index.lanes)
+        for lane in range(index.lanes):
+            element = self._read(self.code.lane(index, lane), dtype)
+            text = f"insertelement {vector}, {element}, i32 {lane}"
+            vector = self.code.emit(text, dtype, index.lanes)
+        return vector
+
+    def _gather_bytes(self, index: Value, count: int) -> list[Value]:
+        """Fetch each pixel as one word, moved back where it would pass the sample's end."""
+        code = self.code
+        # A sample shorter than a word is read from a copy.
+        spare = Region(code, code.stack("i32"), self._stored, literal(4), False)
+        last = code.binary("sub", self.size, 1)
+        for k in range(3):
+            spare._write(literal(k), self._read(code.smaller(literal(k), last), self._stored))
+        spare._write(literal(3), literal(0, self._stored))
+        short = code.binary("icmp slt", self.size, 4)
+        pointer = code.assign(f"select {short}, ptr {spare.pointer}, ptr {self.pointer}")
+        start = code.smaller(index, code.select(short, literal(0), code.binary("sub", last, 3)))
+        words = Region(code, pointer, self._stored, self.size, False)._gather(start, U32)
+        words = code.binary("lshr", words, code.binary("shl", code.binary("sub", index, start), 3))
+        return [
+            code.convert("trunc", code.binary("lshr", words, 8 * k), self._stored)
+            for k in range(count)
+        ]
+
+    def store(self, index: Index, values: Sequence[Value]) -> None:
+        code = self.code
+        self._check(index.value, len(values))
+        indices, *values = code.align(index.value, *values)
+        values = [code.convert("zext", value, self._stored) for value in values]
+        if indices.lanes > 1 and index.first and index.stride == len(values):
+            self._write(index.first, code.interleave(values))
+            return
+        for lane in range(indices.lanes):
+            start = code.lane(indices, lane)
+            for k, value in enumerate(values):
+                self._write(code.binary("add", start, k), code.lane(value, lane))
+
+    def accumulate(self, index: Value, value: Value) -> None:
+        self._check(index, 1)
+        self._write(index, self.code.binary("add", self._read(index, self.dtype), value))

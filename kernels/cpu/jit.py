@@ -1,0 +1,81 @@
+"""Turns a traced kernel into machine code with LLVM, through the kernel cache."""
+
+import functools
+import os
+from typing import Any
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from dalliance.kernels.cache import COMPILE_LOCK, cached, digest
+from dalliance.kernels.cpu.native import BOUNDS_CHECKED
+from dalliance.kernels.cpu.render import render
+from dalliance.kernels.kernel import Kernel
+
+_addresses: dict[str, int] = {}
+
+
+@functools.cache
+def _processor() -> tuple[str, str]:
+    """Return the processor's name and features. numba's overrides apply here too."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    name = os.environ.get("NUMBA_CPU_NAME")
+    features = "" if name else llvm.get_host_cpu_features().flatten()
+    return name or llvm.get_host_cpu_name(), os.environ.get("NUMBA_CPU_FEATURES", features)
+
+
+def _machine() -> Any:
+    name, features = _processor()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    # The relocation models are those that numba uses with this JIT.
+    reloc = "static" if target.name.startswith("x86") else "default"
+    return target.create_target_machine(name, features, 3, reloc, "jitdefault", jit=True)
+
+
+@functools.cache
+def _engine() -> Any:
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+
+
+def vector_lanes() -> int:
+    """Return how many columns a kernel computes at once: two registers of float32."""
+    return 32 if "+avx512bw" in _processor()[1] else 16
+
+
+def source(kernel: Kernel, lanes: int | None = None) -> str:
+    """Return the kernel's LLVM IR."""
+    return render(kernel, lanes or vector_lanes(), BOUNDS_CHECKED)
+
+
+def _compile(text: str) -> bytes:
+    machine = _machine()
+    module = llvm.parse_assembly(text)
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=1)
+    tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
+    builder = llvm.create_pass_builder(machine, tuning)
+    builder.getModulePassManager().run(module, builder)
+    return bytes(machine.emit_object(module))
+
+
+def load(text: str) -> int:
+    """Return the address of the function `@kernel` in some LLVM IR."""
+    with COMPILE_LOCK:
+        name = "k" + digest(text, llvmlite.__version__, llvm.get_process_triple(), *_processor())
+        if name not in _addresses:
+            code = cached(f"{name}.o", lambda: _compile(text.replace("@kernel(", f"@{name}(")))
+            _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
+            _engine().finalize_object()
+            _addresses[name] = _engine().get_function_address(name)
+        return _addresses[name]
+
+
+def kernel_address(kernel: Kernel) -> int:
+    """Return the address of `int32 kernel(int64 *row, int64 offset, int64 count)`."""
+    if "cpu" not in kernel.compiled:
+        with COMPILE_LOCK:
+            kernel.compiled["cpu"] = load(source(kernel))
+    address: int = kernel.compiled["cpu"]
+    return address

@@ -1,0 +1,68 @@
+"""Host memory that is recycled once nothing refers to it."""
+
+from collections import defaultdict, deque
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+ALIGNMENT = 64
+_SMALL = 1 << 15  # bytes; the allocator serves less than this without page faults
+
+
+def address_of(array: NDArray[Any]) -> int:
+    """Return the address of an array's first element."""
+    return array.ctypes.data
+
+
+def size_class(nbytes: int) -> int:
+    """Round a size up to one of four steps per power of two."""
+    step = 1 << max(nbytes.bit_length() - 3, 0)
+    return -(-nbytes // step) * step
+
+
+class Allocation:
+    """Aligned memory, which goes back to its pool when this object is dropped."""
+
+    __slots__ = ("_free", "_storage", "address")
+
+    def __init__(self, storage: tuple[object, int], free: deque[tuple[object, int]] | None):
+        self._storage = storage
+        self._free = free
+        self.address = storage[1]
+
+    def __del__(self) -> None:
+        if self._free is not None:
+            self._free.append(self._storage)
+
+
+class Pool:
+    """Keeps dropped buffers, since page faults make a fresh one twice as slow to fill.
+
+    It takes no lock: the deques' own operations are atomic, and buffers return from finalisers.
+    """
+
+    def __init__(self, keep: int = 8):
+        """`keep` is the most idle buffers held of any one size."""
+        self._free: dict[int, deque[tuple[object, int]]] = defaultdict(lambda: deque(maxlen=keep))
+
+    def allocate(self, nbytes: int) -> Allocation:
+        if nbytes < _SMALL:
+            return Allocation(_fresh(nbytes), None)
+        size = candidate = size_class(nbytes)
+        while candidate < 2 * size:
+            free = self._free[candidate]
+            try:
+                return Allocation(free.pop(), free)
+            except IndexError:
+                candidate = size_class(candidate + 1)
+        return Allocation(_fresh(size), self._free[size])
+
+    def clear(self) -> None:
+        """Give the idle buffers back to the system."""
+        self._free.clear()
+
+
+def _fresh(nbytes: int) -> tuple[object, int]:
+    storage = np.empty(nbytes + ALIGNMENT, np.uint8)
+    return storage, -(-address_of(storage) // ALIGNMENT) * ALIGNMENT

@@ -1,0 +1,102 @@
+"""What operators ask of a device: memory, and kernel launches that run later, in order."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from dalliance.kernels.batch import Array, Batch, DType, Extent, as_extent, checked_size
+from dalliance.kernels.kernel import Kernel
+
+
+class Memory(Protocol):
+    """A device allocation, valid for as long as this object is referred to."""
+
+    address: int
+
+
+class Queue(ABC):
+    """One chunk's work on one device. It is used by one thread."""
+
+    device: ClassVar[str]
+    label = ""
+    """The operator on whose behalf work is being queued."""
+
+    @abstractmethod
+    def allocate(self, nbytes: int) -> Memory:
+        """Return uninitialised memory, aligned for any vector access."""
+
+    @abstractmethod
+    def launch(
+        self, kernel: Kernel, slots: Array, rows: Extent, columns: Extent, values: Mapping[str, Any]
+    ) -> None:
+        """Queue a kernel over the samples at the rising places `slots` of the chunk.
+
+        The batches among `values` are on this device, and are kept alive until the kernel has run.
+        """
+
+    @abstractmethod
+    def flush(self) -> None:
+        """Start everything queued. On the host it has then also finished."""
+
+    def empty(self, count: int, extents: Sequence[Extent], dtype: DType, layout: str = "") -> Batch:
+        """Return an uninitialised batch, dense if its samples have one shape."""
+        shape = tuple(map(as_extent, extents))
+        nbytes = checked_size(shape) * dtype.itemsize
+        if isinstance(nbytes, int):
+            memory = self.allocate(nbytes * count)
+            offsets = np.arange(count, dtype=np.int64) * nbytes
+        else:
+            padded = nbytes + 63 & ~63
+            ends = padded.cumsum()
+            memory = self.allocate(int(ends[-1]))
+            offsets = ends - padded
+        return Batch(offsets + memory.address, shape, dtype, (memory,), layout, self.device)
+
+    def scratch(self, count: int, extents: Sequence[Extent], dtype: DType) -> Batch:
+        """Return a batch that passes values between launches, with no flush among them."""
+        return self.empty(count, extents, dtype)
+
+
+class DeviceQueue(Queue):
+    """A queue of a device with its own memory."""
+
+    device = "gpu"
+
+    @abstractmethod
+    def upload(self, batch: Batch) -> Batch:
+        """Return a finished host batch's copy on the device, dense if it is uniform."""
+
+    @abstractmethod
+    def download(self, batch: Batch) -> Batch:
+        """Wait for a device batch, and return its copy on the host."""
+
+    @abstractmethod
+    def publish(self, batch: Batch) -> Published:
+        """After the last flush, hand a batch over to the user."""
+
+
+class Published(Protocol):
+    """A device batch that is the user's. Its arrays offer DLPack and the CUDA array interface."""
+
+    def array(self) -> Any:
+        """View the batch, which is dense, as one array."""
+
+    def sample(self, index: int) -> Any:
+        """View one sample."""
+
+    def to_host(self) -> Batch:
+        """Wait for the batch and copy it to the host."""
+
+
+class Device(Protocol):
+    """One pipeline's use of a GPU. Several threads call it."""
+
+    def queue(self) -> DeviceQueue:
+        """Return a queue for one batch."""
+
+    def close(self) -> None:
+        """Give up idle memory. Batches that users hold stay valid."""

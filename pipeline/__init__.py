@@ -1,0 +1,1 @@
+"""Operators, graphs, and their execution over epochs."""

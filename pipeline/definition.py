@@ -1,0 +1,47 @@
+"""`pipeline_def`: turns a function that writes a graph into one that makes a pipeline."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, overload
+
+from dalliance.pipeline.hints import is_hint
+from dalliance.pipeline.pipeline import PIPELINE_ARGUMENTS, Pipeline
+
+_Factory = Callable[..., Pipeline]
+
+
+@overload
+def pipeline_def(function: Callable[..., Any], /, **settings: Any) -> _Factory: ...
+@overload
+def pipeline_def(**settings: Any) -> Callable[[Callable[..., Any]], _Factory]: ...
+def pipeline_def(function: Callable[..., Any] | None = None, /, **settings: Any) -> Any:
+    """Decorate a function that returns graph nodes, so that calling it gives a `Pipeline`.
+
+    `Pipeline`'s arguments may be given here or in the call, which wins. One that the function
+    also names goes to both. `enable_conditionals=True` lets `if` choose a branch for each sample.
+    """
+    if function is None:
+        return functools.partial(pipeline_def, **settings)
+    own = inspect.signature(function).parameters
+
+    @functools.wraps(function)
+    def factory(*args: Any, **kwargs: Any) -> Pipeline:
+        given = {name: value for name, value in kwargs.items() if _is_setting(name)}
+        kwargs = {name: v for name, v in kwargs.items() if name in own or name not in given}
+        options = settings | given
+        define = function
+        if options.pop("enable_conditionals", False):
+            from dalliance.pipeline.conditionals import with_conditionals
+
+            define = with_conditionals(function)
+        with Pipeline(**options) as pipeline:
+            outputs = define(*args, **kwargs)
+            pipeline.set_outputs(*(outputs if isinstance(outputs, tuple | list) else [outputs]))
+        return pipeline
+
+    return factory
+
+
+def _is_setting(name: str) -> bool:
+    return name in PIPELINE_ARGUMENTS or name == "enable_conditionals" or is_hint("Pipeline", name)

@@ -1,0 +1,54 @@
+"""DALI's enumerations, with its names and numbers."""
+
+import enum
+from typing import Any
+
+import numpy as np
+
+
+class DALIDataType(enum.Enum):
+    """An element type. NumPy takes it wherever it takes a dtype."""
+
+    UINT8 = 0
+    UINT16 = 1
+    UINT32 = 2
+    UINT64 = 3
+    INT8 = 4
+    INT16 = 5
+    INT32 = 6
+    INT64 = 7
+    FLOAT16 = 8
+    FLOAT = 9
+    FLOAT64 = 10
+    BOOL = 11
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype("float32" if self.name == "FLOAT" else self.name.lower())
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, np.dtype) and other == self.dtype)
+
+    def __hash__(self) -> int:
+        return hash(self.dtype)
+
+
+class DALIImageType(enum.Enum):
+    """A colour space."""
+
+    RGB = 0
+    BGR = 1
+    GRAY = 2
+    YCbCr = 3
+    ANY_DATA = 4
+
+
+class DALIInterpType(enum.IntEnum):
+    """An interpolation filter. It is an integer, so that a node can choose one for each sample."""
+
+    INTERP_NN = 0
+    INTERP_LINEAR = 1
+    INTERP_CUBIC = 2
+    INTERP_LANCZOS3 = 3
+    INTERP_TRIANGULAR = 4
+    INTERP_GAUSSIAN = 5

@@ -1,0 +1,42 @@
+"""Errors that say which operator failed, and where the user defined it."""
+
+import inspect
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class BadFile:
+    """A sample that could not be read or decoded."""
+
+    path: str
+    reason: str
+    epoch: int
+    position: int
+
+
+class BadFileError(ValueError):
+    """One or more files could not be read or decoded. `files` lists them."""
+
+    def __init__(self, message: str, files: tuple[BadFile, ...] = ()):
+        super().__init__(message)
+        self.files = files
+
+
+def user_line() -> str:
+    """Return the file and line of the nearest caller outside this package."""
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").split(".")[0] == "dalliance":
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else "an unknown line"
+
+
+def blame(error: BaseException, culprit: str, *, from_user: bool = False) -> None:
+    """Name the operator in an error, once. Its type and traceback stay as they are."""
+    if isinstance(error, BadFileError) or vars(error).get("_blamed"):
+        return
+    vars(error)["_blamed"] = True
+    plain = type(error) in (ValueError, TypeError, RuntimeError, FileNotFoundError)
+    if plain and not from_user and len(error.args) == 1:
+        error.args = (f"{culprit}: {error.args[0]}",)
+    else:
+        error.add_note(f"raised in {culprit}")

@@ -1,0 +1,203 @@
+"""Computes batches on the threads: the sample stage in chunks, then the batch stage."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from dalliance.kernels.batch import Array, Batch
+from dalliance.kernels.cpu.queue import HostQueue, Spread
+from dalliance.kernels.memory import Pool
+from dalliance.kernels.queue import Device
+from dalliance.pipeline.errors import BadFileError, blame
+from dalliance.pipeline.evaluation import Destination, Evaluation, NodeKey
+from dalliance.pipeline.graph import Graph
+from dalliance.pipeline.node import Step
+from dalliance.pipeline.recovery import Recovery
+from dalliance.pipeline.samples import Samples
+from dalliance.pipeline.tensors import TensorList
+from dalliance.pipeline.threads import ThreadPool
+
+_CHUNK_SECONDS = 0.04
+"""Long enough to spread Python's cost per chunk, short enough to stop promptly."""
+_FIRST_CHUNK = 4
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A chunk that has passed the sample stage."""
+
+    samples: Samples
+    values: dict[NodeKey, Batch]
+    bad: int
+
+
+@dataclass(eq=False)
+class Job:
+    """One batch on its way. Once `done`, it has outputs or an error, unless all was skipped."""
+
+    samples: Samples
+    feeds: Mapping[Step, tuple[Batch, ...]] = field(default_factory=dict)
+    outputs: tuple[TensorList, ...] | None = None
+    error: BaseException | None = None
+    bad: int = 0
+    cancelled: bool = False
+    done: threading.Event = field(default_factory=threading.Event)
+    parts: dict[int, _Part | BaseException] = field(default_factory=dict)
+    buffers: dict[NodeKey, Batch] = field(default_factory=dict)
+
+
+class Executor:
+    def __init__(
+        self,
+        graph: Graph,
+        seed: int,
+        *,
+        pool: Pool,
+        recovery: Recovery | None = None,
+        threads: ThreadPool | None = None,
+        device: Device | None = None,
+        max_chunk: int = 1 << 30,
+    ):
+        """Without threads, `submit` computes the batch before it returns."""
+        self.graph, self.seed = graph, seed
+        self.kernels: dict[tuple[Step, Any], None] = {}
+        """The kernels and native loops that each step has used, in order."""
+        self.seconds: dict[str, float] = defaultdict(float)
+        """Thread time by operator."""
+        self._pool, self._recovery, self._threads, self._device = pool, recovery, threads, device
+        self._spread: Spread | None = threads.spread if threads and threads.size > 1 else None
+        self._max_chunk = max_chunk
+        self._chunk = min(_FIRST_CHUNK, max_chunk) if threads else max_chunk
+        self._lock = threading.Lock()
+        self._early = [
+            node
+            for node, device in zip(graph.outputs, graph.output_devices, strict=True)
+            if device == "cpu" and node.key in graph.crossing
+        ]
+
+    def submit(self, job: Job) -> None:
+        count = len(job.samples)
+        chunks = -(-count // self._chunk)
+        for index in range(chunks):
+            span = slice(count * index // chunks, count * (index + 1) // chunks)
+            task = partial(self._work, job, span, chunks)
+            if self._threads:
+                self._threads.submit(task)
+            else:
+                task()
+
+    def _work(self, job: Job, span: slice, chunks: int) -> None:
+        if job.cancelled:
+            return
+        part: _Part | BaseException
+        try:
+            part = self._sample_stage(job, span)
+        except BaseException as error:
+            part = error
+        with self._lock:
+            job.parts[span.start] = part
+            if len(job.parts) < chunks:
+                return
+        try:
+            self._finish(job)
+        except BaseException as error:
+            job.error = error
+        job.parts, job.buffers, job.feeds = {}, {}, {}
+        job.done.set()
+
+    def evaluation(self, samples: Samples, **options: Any) -> Evaluation:
+        host = HostQueue(self._pool, self._spread)
+        return Evaluation(self.graph, self.seed, samples, host, kernels=self.kernels, **options)
+
+    def _sample_stage(self, job: Job, span: slice) -> _Part:
+        samples, feeds = job.samples, job.feeds
+        kept: Array | slice = span
+        samples = samples.take(span)
+        tries: Counter[int] = Counter()
+        while len(samples):
+            start = time.perf_counter()
+            feeds = {step: tuple(each.take(kept) for each in fed) for step, fed in feeds.items()}
+            destination = Destination(len(job.samples), span.start, job.buffers)
+            evaluation = self.evaluation(samples, feeds=feeds, destination=destination)
+            try:
+                evaluation.run(self.graph.sample_stage)
+                for node in self._early:
+                    evaluation.deliver(node, "cpu")
+                evaluation.host.flush()
+                values = evaluation.values
+                crossing = {key: values[key] for key in self.graph.crossing if key in values}
+            except BadFileError as error:
+                if self._recovery is None:
+                    raise
+                samples, kept = self._recovery.mend(samples, error, tries)
+                continue
+            finally:
+                self._retire(evaluation)
+            per_sample = (time.perf_counter() - start) / len(samples)
+            self._chunk = max(1, min(int(_CHUNK_SECONDS / per_sample), self._max_chunk))
+            return _Part(samples, crossing, len(tries))
+        return _Part(samples, {}, len(tries))
+
+    def _retire(self, evaluation: Evaluation) -> None:
+        # Pending results refer back to their evaluation; without this, memory would return to
+        # the pool only when the cycle collector runs.
+        evaluation.values.clear()
+        with self._lock:
+            for label, seconds in evaluation.host.seconds.items():
+                self.seconds[label] += seconds
+
+    def _finish(self, job: Job) -> None:
+        parts = []
+        for _, part in sorted(job.parts.items()):
+            if isinstance(part, BaseException):
+                raise part
+            job.bad += part.bad
+            parts.append(part)
+        samples = Samples.concatenate([part.samples for part in parts])
+        if not len(samples):
+            return
+        evaluation = self.evaluation(samples, gpu=self._device.queue() if self._device else None)
+        try:
+            self._join(parts, evaluation)
+            evaluation.run(self.graph.batch_stage)
+            job.outputs = self.outputs(evaluation)
+        finally:
+            self._retire(evaluation)
+
+    def _join(self, parts: list[_Part], evaluation: Evaluation) -> None:
+        for key in self.graph.crossing:
+            pieces = [part.values[key] for part in parts if key in part.values]
+            try:
+                if pieces:
+                    evaluation.values[key] = Batch.concatenate(pieces)
+            except ValueError as error:
+                step = next(step for step in self.graph.steps if step.serial == key[0])
+                blame(error, self.graph.culprit(step))
+                raise
+        for node in self._early:
+            batch = evaluation.values[node.key]
+            if batch.is_dense or not batch.is_uniform:
+                evaluation.owned[node.key] = batch.addresses
+
+    def outputs(self, evaluation: Evaluation) -> tuple[TensorList, ...]:
+        """Finish an evaluation that has run all steps, and wrap what the user gets."""
+        graph = self.graph
+        batches = list(map(evaluation.deliver, graph.outputs, graph.output_devices))
+        evaluation.host.flush()
+        if self._device:
+            evaluation.gpu.flush()
+        return tuple(
+            TensorList(
+                batch,
+                evaluation.samples,
+                partial(Evaluation.describe, node.step),
+                evaluation.gpu.publish(batch) if batch.device == "gpu" else None,
+            )
+            for node, batch in zip(graph.outputs, batches, strict=True)
+        )

@@ -1,0 +1,89 @@
+"""The worker threads, which never keep the interpreter from exiting."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import queue
+import threading
+import time
+import weakref
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+
+_EXIT_WAIT = 2.0  # seconds; a worker that is stuck in a user's function is left behind
+_threads: weakref.WeakKeyDictionary[threading.Thread, Callable[[], None]] = (
+    weakref.WeakKeyDictionary()
+)
+
+
+def usable_cores() -> int:
+    """Count the cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class ThreadPool:
+    """Runs tasks first in, first out. Tasks catch their own errors."""
+
+    def __init__(self, size: int):
+        self.size = size
+        self._tasks: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._closed = False
+        self._workers = [
+            threading.Thread(target=self._work, name="dalliance", daemon=True) for _ in range(size)
+        ]
+        for worker in self._workers:
+            _threads[worker] = self.close
+            worker.start()
+
+    def _work(self) -> None:
+        while (task := self._tasks.get()) is not None:
+            if not self._closed:
+                task()
+            del task  # an idle worker must not keep a batch's memory
+
+    def submit(self, task: Callable[[], None]) -> None:
+        self._tasks.put(task)
+
+    def spread(self, tasks: Sequence[Callable[[], None]]) -> None:
+        """Run tasks on this thread and on any that come free, and wait for them all."""
+        futures: list[Future[None]] = [Future() for _ in tasks]
+        waiting = deque(zip(tasks, futures, strict=True))
+
+        def drain() -> None:
+            while True:
+                try:
+                    task, future = waiting.popleft()
+                except IndexError:
+                    return
+                try:
+                    task()
+                    future.set_result(None)
+                except BaseException as error:
+                    future.set_exception(error)
+
+        for _ in range(min(self.size, len(tasks)) - 1):
+            self.submit(drain)
+        drain()
+        for error in [future.exception() for future in futures]:
+            if error is not None:
+                raise error
+
+    def close(self) -> None:
+        """Drop the waiting tasks and let the threads end. Finalisers may call this."""
+        self._closed = True
+        workers, self._workers = self._workers, []
+        for _ in workers:
+            self._tasks.put(None)
+
+
+@atexit.register
+def _stop_all() -> None:
+    """Let running kernels finish before the interpreter frees the memory that they use."""
+    running = list(_threads.items())
+    for _, close in running:
+        close()
+    deadline = time.monotonic() + _EXIT_WAIT
+    for thread, _ in running:
+        thread.join(max(deadline - time.monotonic(), 0))

@@ -1,0 +1,9 @@
+"""What it takes to write a random operator: subclass `RNGBase`, and compute with `Expr`."""
+
+from dalliance.kernels.expr import Expr, where
+from dalliance.pipeline.arguments import Arg, arg
+from dalliance.pipeline.function import as_function
+from dalliance.rng.base import RNGBase
+from dalliance.rng.stream import Stream
+
+__all__ = ["Arg", "Expr", "RNGBase", "Stream", "arg", "as_function", "where"]

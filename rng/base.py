@@ -1,0 +1,149 @@
+"""`RNGBase`: a random operator as a Generate step and an Apply step."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import inspect
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from dalliance.kernels.batch import Batch, DType, Extent, as_extent, same_extents
+from dalliance.kernels.expr import F16, F32, F64, U64, Expr, cast, unify
+from dalliance.pipeline.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.context import Context
+from dalliance.pipeline.fusion import Number, Site
+from dalliance.pipeline.node import DataNode, Identity
+from dalliance.pipeline.operator import as_node
+from dalliance.pipeline.pointwise import Pointwise
+from dalliance.rng.stream import Stream, site_stream, stream_values
+
+_GENERATOR_FIELDS = ("shape", "dtype")
+_NOISE_FIELDS = ("noise", "return_noise")
+
+
+class RNGBase(Pointwise):
+    """Declare arguments as fields, and define `generate` and, if there is an input, `apply`.
+
+    With `generate(self, rng)` alone the operator makes tensors, and takes `shape=` (or an input
+    whose shape it copies) and `dtype=`. With `generate(self, rng, x)` and `apply(self, x, noise)`
+    it changes its input and keeps its dtype; `return_noise=True` also gives the noise, and
+    `noise=` applies a given one. The methods run once, on traced values.
+    """
+
+    seed: int | None = None
+    shape: Arg = arg(None, min=0, max=2**31, integer=True)
+    dtype: DTypeArg = None
+    noise: Any = None
+    return_noise: bool = False
+    _steps: Literal["both", "generate", "apply"] = "both"
+
+    default_dtype: ClassVar[DType] = F32
+    """What a generator gives without `dtype=`."""
+
+    def generate(self, *args: Any, **kwargs: Any) -> Expr:
+        """As `generate(rng)` or `generate(rng, x)`, draw one element's value or noise."""
+        raise NotImplementedError(f"{type(self).__name__} must define generate")
+
+    def apply(self, x: Expr, noise: Expr) -> Expr:
+        """Combine an element with its noise. The result is converted to the input's dtype."""
+        raise NotImplementedError
+
+    @classmethod
+    def is_generator(cls) -> bool:
+        return cls.apply is RNGBase.apply
+
+    @classmethod
+    def offered_fields(cls) -> list[dataclasses.Field[Any]]:
+        unused = _NOISE_FIELDS if cls.is_generator() else _GENERATOR_FIELDS
+        return [field for field in super().offered_fields() if field.name not in unused]
+
+    @classmethod
+    def input_parameters(cls) -> list[inspect.Parameter]:
+        kind = inspect.Parameter.POSITIONAL_ONLY
+        if cls.is_generator():
+            return [inspect.Parameter("shape_like", kind, default=None)]
+        return [inspect.Parameter("x", kind)]
+
+    @property
+    def reads_inputs(self) -> bool:
+        return not self.is_generator()
+
+    @property
+    def output_dtype(self) -> DType:
+        """A generator's dtype."""
+        dtype: DType = self.default_dtype if self.dtype is None else self.dtype
+        return dtype
+
+    def validate(self) -> None:
+        for name in _NOISE_FIELDS if self.is_generator() else _GENERATOR_FIELDS:
+            if getattr(self, name) is not None and getattr(self, name) is not False:
+                raise TypeError(f"the argument {name} is not supported")
+        if self.output_dtype == F16:
+            raise TypeError("dtype cannot be float16; draw float32 and use fn.cast")
+
+    def connect(self, identity: Identity, *inputs: DataNode) -> Any:
+        if self.shape is not None and inputs:
+            raise ValueError("give shape or an input whose shape to copy, not both")
+        if self._steps != "both" or (self.noise is None and not self.return_noise):
+            return super().connect(identity, *inputs)
+        if self.noise is None:
+            noise = self._only("generate").connect(identity, *inputs)
+        else:
+            noise = as_node(self.noise)
+        result = self._only("apply").connect(identity, *inputs, noise)
+        return (result, noise) if self.return_noise else result
+
+    def _only(self, steps: Literal["generate", "apply"]) -> RNGBase:
+        part = copy.copy(self)
+        vars(part).pop("variant", None)
+        part._steps, part.noise, part.return_noise = steps, None, False
+        return part
+
+    def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
+        if not inputs:
+            shape = np.empty((1, 0)) if self.shape is None else ctx.arg("shape")
+            if shape.ndim > 2:
+                raise ValueError("shape must be a number or a list of numbers")
+            return tuple(map(as_extent, shape.reshape(len(shape), shape[0].size).T)), ""
+        if not same_extents(super().output_shape(ctx, *inputs)[0], inputs[0].extents):
+            raise ValueError("noise must have the input's shape, or one that broadcasts to it")
+        return inputs[0].extents, inputs[0].layout
+
+    def real_type(self, *inputs: Batch) -> DType:
+        if self.is_generator():
+            return F32 if self.output_dtype == F32 else F64
+        return super().real_type(inputs[0])
+
+    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
+        operands = super().operands(ctx, *inputs)
+        return operands | {f"_{k}": Number(v, U64) for k, v in stream_values(ctx).items()}
+
+    @classmethod
+    def host_arguments(cls) -> frozenset[str]:
+        return frozenset(["shape"])
+
+    def stream(self, site: Site) -> Stream:
+        return site_stream(site, vars(self)["_key"], vars(self)["_position"])
+
+    def compute(self, site: Site, x: Expr | None = None, noise: Expr | None = None) -> Expr:
+        self.site = site  # this is a copy, made for tracing
+        if x is None:
+            return _traced(self.generate(self.stream(site))).astype(self.output_dtype)
+        value = cast(x, site.real)
+        if noise is None:
+            noise = _traced(self.generate(self.stream(site), value))
+        if self._steps == "generate":
+            return noise
+        return self.finish(x, _traced(self.apply(value, noise)))
+
+    def finish(self, x: Expr, result: Expr) -> Expr:
+        """Convert the result of `apply`, given the input element in its own dtype."""
+        return result.astype(x.dtype)
+
+
+def _traced(value: Any) -> Expr:
+    if value is None:
+        raise TypeError("generate and apply must return a value")
+    return value if isinstance(value, Expr) else unify(value)[0]

@@ -1,0 +1,256 @@
+"""An element's random draws, and the Philox blocks that they come from.
+
+The key is the operator's in this epoch. The counter is (index, draw + 65536 * attempt, low and
+high half of the sample's position). Each call of `bits` or `normal` takes the next draw number.
+Outside a retry the attempt is 0, and four neighbouring elements share block `element // 4`.
+Inside one, attempts count from 1 and each element has the blocks at its own index to itself.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from dalliance.kernels.expr import (
+    BOOL,
+    F32,
+    F64,
+    I32,
+    I64,
+    U32,
+    U64,
+    Expr,
+    Operand,
+    bitcast,
+    cast,
+    clamp,
+    const,
+    floor,
+    loop,
+    where,
+)
+from dalliance.kernels.kernel import Kernel
+from dalliance.pipeline.context import Context
+from dalliance.pipeline.fusion import Site
+from dalliance.rng.normal import box_muller
+from dalliance.rng.philox import philox
+
+_MAX_NUMBER = 0xFFFF  # of a draw, and of an attempt
+
+
+def _words(block: list[Expr]) -> list[Expr]:
+    return block
+
+
+def _normals(block: list[Expr]) -> list[Expr]:
+    return box_muller(*block[:2]) + box_muller(*block[2:])
+
+
+_Transform = Callable[[list[Expr]], list[Expr]]
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """One sample's Philox blocks, and the numbering of the draws that use them."""
+
+    key: Expr
+    position: Expr
+    numbers: Iterator[int] = field(default_factory=itertools.count)
+
+    def next_draw(self) -> int:
+        number = next(self.numbers)
+        if number > _MAX_NUMBER:
+            raise ValueError(f"an element can make at most {_MAX_NUMBER + 1} draws")
+        return number
+
+    def block(self, index: Expr, draw: Operand) -> list[Expr]:
+        position = [cast(self.position, U32), cast(self.position >> 32, U32)]
+        key = [cast(self.key, U32), cast(self.key >> 32, U32)]
+        return philox([cast(index, U32), cast(draw, U32), *position], key)
+
+
+class Stream:
+    """The random draws of one element. Every call gives a new, independent value."""
+
+    def __init__(self, blocks: Blocks, element: Expr, site: Site | None = None):
+        self._blocks = blocks
+        self._element = element
+        self._site = site
+
+    def _draw(self, transform: _Transform) -> Expr:
+        element = self._element
+        a, b, c, d = transform(self._blocks.block(element >> 2, self._blocks.next_draw()))
+        return where(element & 2, where(element & 1, d, c), where(element & 1, b, a))
+
+    def bits(self) -> Expr:
+        """Draw a uint32."""
+        return self._draw(_words)
+
+    def bits64(self) -> Expr:
+        """Draw a uint64, from two words with the high one first."""
+        high = cast(self.bits(), U64)
+        return high << 32 | cast(self.bits(), U64)
+
+    def uniform(self, dtype: DTypeLike = F32) -> Expr:
+        """Draw from [0, 1): a float32 with 24 random bits, or a float64 with 53."""
+        if np.dtype(dtype) == F64:
+            return cast(bitcast(self.bits64() >> 11, I64), F64) * 2.0**-53
+        return cast(bitcast(self.bits() >> 8, I32), F32) * 2.0**-24
+
+    def normal(self) -> Expr:
+        """Draw a standard normal float32."""
+        return self._draw(_normals)
+
+    def bernoulli(self, probability: Operand) -> Expr:
+        """Draw True where `word / 2**32 < probability`, so that 0 and 1 are exact."""
+        threshold = -floor(cast(probability, F64) * -(2.0**32))
+        below = self.bits() < cast(cast(clamp(threshold, 0.0, 2.0**32 - 1), I64), U32)
+        return below | (threshold >= 2.0**32)
+
+    def integer(self, count: Expr | int) -> Expr:
+        """Draw an int64 from 0 to `count - 1`, for a count up to 2**32. The bias is below 2**-32."""
+        size = cast(count, U64)
+        high = cast(self.bits(), U64) * size
+        return cast(high + (cast(self.bits(), U64) * size >> 32) >> 32, I64)
+
+    def at(self, element: Expr | int) -> Stream:
+        """Return the stream of another element, which goes on from this one's draw number."""
+        return Stream(self._blocks, cast(element, I32))
+
+    def shared(self, axes: Iterable[int]) -> Stream:
+        """Return a stream whose draws are the same along some axes, such as a pixel's channels.
+
+        Its elements are numbered as if those axes had extent 1.
+        """
+        site = self._site
+        if site is None:
+            raise ValueError("only the stream that `generate` is given can be shared along axes")
+        axes = list(axes)
+        if any(not -site.ndim <= axis < site.ndim for axis in axes):
+            raise ValueError(f"the axes {axes} are not all axes of a {site.ndim}-D sample")
+        dropped = {axis % site.ndim for axis in axes}
+        if not dropped:
+            return self
+        if dropped == {site.ndim - 1} and site.by_pixel:
+            return _Dense(self._blocks, site.kernel, 1, 0, site.memo)
+        element = const(0, I32)
+        for axis in sorted(set(range(site.ndim)) - dropped):
+            element = element * site.extent(axis) + site.coordinate(axis)
+        return self.at(element)
+
+    def retry(
+        self,
+        attempt: Callable[[Stream], tuple[Expr, Any]],
+        otherwise: Any,
+        *,
+        limit: int = 64,
+        only: Expr | None = None,
+    ) -> Any:
+        """Sample by rejection: give the first value that `attempt(stream)` accepts.
+
+        Args:
+            attempt: Returns (accepted, value). The value may be a tuple.
+            otherwise: The result, of the same form, after `limit` rejections.
+            limit: The most attempts, so that no parameter makes the loop run without end.
+            only: Where it is false, no attempt is made and the result is `otherwise`.
+        """
+        if not 1 <= limit <= _MAX_NUMBER:
+            raise ValueError(f"limit must be from 1 to {_MAX_NUMBER}, not {limit}")
+        several = isinstance(otherwise, tuple | list)
+        defaults = [_typed(value) for value in (otherwise if several else [otherwise])]
+
+        def step(number: Expr, state: list[Expr]) -> Sequence[Expr]:
+            accepted, value = attempt(_Attempt(self._blocks, self._element, number))
+            values = zip(value if several else [value], state[1:], strict=True)
+            return [accepted, *(where(accepted, _like(new, old), old) for new, old in values)]
+
+        done = const(False, BOOL) if only is None else ~only
+        _, *values = loop(limit, [done, *defaults], step, until=lambda state: state[0])
+        return tuple(values) if several else values[0]
+
+
+def _typed(value: Operand) -> Expr:
+    if isinstance(value, Expr | np.generic):
+        return cast(value, value.dtype)
+    return const(value, F32 if isinstance(value, float) else I32)
+
+
+def _like(value: Operand, default: Expr) -> Expr:
+    if _typed(value).dtype.kind == "f" and default.dtype.kind != "f":
+        raise TypeError("the attempt gives a float, so `otherwise` must be a float too")
+    return cast(value, default.dtype)
+
+
+class _Dense(Stream):
+    """Element `column * count + lane`: neighbours share each block, so it is computed once."""
+
+    def __init__(
+        self,
+        blocks: Blocks,
+        kernel: Kernel,
+        count: int,
+        lane: int,
+        memo: dict[object, Any],
+        site: Site | None = None,
+    ):
+        super().__init__(blocks, kernel.column * count + lane, site)
+        self._kernel, self._count, self._lane, self._memo = kernel, count, lane, memo
+
+    def _draw(self, transform: _Transform) -> Expr:
+        draw = self._blocks.next_draw()
+        key = draw, transform, self._count
+        if key not in self._memo:
+            self._memo[key] = self._kernel.quad(
+                lambda index: transform(self._blocks.block(index, draw)), self._count
+            )
+        value: Expr = self._memo[key][self._lane]
+        return value
+
+
+class _Attempt(Stream):
+    """Inside a retry. A word is the next of the element's block, and a normal takes the next two."""
+
+    def __init__(self, blocks: Blocks, element: Expr, number: Expr):
+        super().__init__(blocks, element)
+        self._attempt = cast(number + 1, U32) << 16
+        self._unused: list[Expr] = []
+
+    def _draw(self, transform: _Transform) -> Expr:
+        if transform is _normals:
+            return box_muller(self.bits(), self.bits())[0]
+        if not self._unused:
+            self._unused = self._blocks.block(
+                self._element, self._attempt | self._blocks.next_draw()
+            )
+        return self._unused.pop(0)
+
+    def at(self, element: Expr | int) -> Stream:
+        raise ValueError("call `at` before `retry`, not inside an attempt")
+
+    def retry(self, *args: Any, **kwargs: Any) -> Any:
+        raise ValueError("retries cannot be nested; run them one after the other")
+
+
+def site_stream(site: Site, key: Expr, position: Expr) -> Stream:
+    """Return the stream of the element that a pointwise operator is computing."""
+    blocks = Blocks(key, position)
+    if site.ndim == 0:
+        return Stream(blocks, const(0, I32), site)
+    return _Dense(blocks, site.kernel, site.lanes, site.lane, site.memo, site)
+
+
+def kernel_stream(kernel: Kernel, element: Expr | int = 0) -> Stream:
+    """Return an element's stream in a kernel that is launched with `**stream_values(ctx)`."""
+    blocks = Blocks(kernel.scalar("key", U64), kernel.scalar("position", U64))
+    return Stream(blocks, cast(element, I32))
+
+
+def stream_values(ctx: Context) -> dict[str, Any]:
+    """Return the key and the positions of a step's draws, as a launch table holds them."""
+    key = ctx.key
+    return {"key": key - (key >> 63 << 64), "position": ctx.samples.positions}
