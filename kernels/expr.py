@@ -169,8 +169,8 @@ class Expr:
 
 
 def const(value: float | np.generic, dtype: DTypeLike) -> Expr:
-    dtype = np.dtype(dtype)
-    return Expr("const", dtype, detail=dtype.type(value))
+    kind: DType = np.dtype(dtype)
+    return Expr("const", kind, detail=kind.type(value))
 
 
 def variable(dtype: DType) -> Expr:

@@ -90,7 +90,7 @@ class Evaluation:
             return
         if operator.mixes_samples:
             self.host.flush()  # until now, one sample may be finished before the next is begun
-        inputs = []
+        inputs: list[Any] = []
         for node, branch in zip(step.inputs, input_branches(step), strict=True):
             wanted = self.members(branch)
             value = self.fetch(node, wanted) if len(wanted) else None

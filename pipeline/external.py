@@ -83,11 +83,9 @@ class ExternalSource(Source, kind="external_source"):
             raise ValueError(f'cycle must be "no", "quiet" or "raise", not {self.cycle!r}')
         if self.source is None and (self.name is None or self.num_outputs):
             raise ValueError("without a source, give a name to feed by, and no num_outputs")
-        if self.source is not None and not callable(self.source):
-            if isinstance(self.source, str | bytes) or not (
-                isinstance(self.source, Iterable) or hasattr(self.source, "__getitem__")
-            ):
-                raise TypeError(f"source must be an iterable or a callable, not {self.source!r}")
+        usable = any(hasattr(self.source, name) for name in ("__call__", "__iter__", "__getitem__"))
+        if isinstance(self.source, str | bytes) or not (usable or self.source is None):
+            raise TypeError(f"source must be an iterable or a callable, not {self.source!r}")
         for name, kind in {"layout": str | None, "dtype": DTypeArg, "ndim": int | None}.items():
             value = getattr(self, name)
             values = value if isinstance(value, list | tuple) else [value] * self.output_count

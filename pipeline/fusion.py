@@ -80,7 +80,8 @@ class Pending:
         self.input_count = len(inputs) if operator.reads_inputs else 0
         self.operands: dict[str | int, Any] = {}
         self.access: dict[str | int, _Access] = {}
-        for name, value in (*enumerate(inputs[: self.input_count]), *arguments.items()):
+        named: list[tuple[Any, Any]] = [*enumerate(inputs[: self.input_count]), *arguments.items()]
+        for name, value in named:
             self.operands[name], self.access[name] = self._classify(name, value)
         last = extents[-1] if extents else 0
         self.channels = last if isinstance(last, int) and last <= MAX_LANES else 0

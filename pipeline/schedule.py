@@ -140,8 +140,8 @@ class Schedule:
         names = ", ".join(map(self._executor.graph.culprit, fed))
         if max(counts) > order.batch_size:
             raise ValueError(
-                f"{names}: a batch has {max(counts)} samples, but batch_size is {order.batch_size}; "
-                "for a source of single samples use batch=False"
+                f"{names}: a batch has {max(counts)} samples, but batch_size is "
+                f"{order.batch_size}; for a source of single samples use batch=False"
             )
         if len(counts) > 1:
             raise ValueError(

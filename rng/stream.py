@@ -113,7 +113,7 @@ class Stream:
         return below | (threshold >= 2.0**32)
 
     def integer(self, count: Expr | int) -> Expr:
-        """Draw an int64 from 0 to `count - 1`, for a count up to 2**32. The bias is below 2**-32."""
+        """Draw an int64 from 0 to `count - 1`, for a count up to 2**32 (bias below 2**-32)."""
         size = cast(count, U64)
         high = cast(self.bits(), U64) * size
         return cast(high + (cast(self.bits(), U64) * size >> 32) >> 32, I64)
@@ -213,7 +213,7 @@ class _Dense(Stream):
 
 
 class _Attempt(Stream):
-    """Inside a retry. A word is the next of the element's block, and a normal takes the next two."""
+    """Inside a retry. A word is the next of the element's block, and a normal takes two."""
 
     def __init__(self, blocks: Blocks, element: Expr, number: Expr):
         super().__init__(blocks, element)

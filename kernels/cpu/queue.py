@@ -94,7 +94,7 @@ def _out_of_bounds(launch: _Launch) -> IndexError:
 def _run(launches: Sequence[_Launch], prototype: Any, seconds: dict[str, float]) -> None:
     first = min(launch.table.item(0) for launch in launches)
     last = max(launch.table.item(-1, 0) for launch in launches)
-    fields = [0, 1, 8, len(launches), first, last, 0, -1, _CLOCK, 0, 0]
+    fields: list[Any] = [0, 1, 8, len(launches), first, last, 0, -1, _CLOCK, 0, 0]
     start = len(fields)
     for launch in launches:
         count, width = launch.table.shape
@@ -163,7 +163,7 @@ class HostQueue(Queue):
         """
         batches = [argument for argument in arguments if isinstance(argument, Batch)]
         width = len(arguments) + len(batches)
-        columns = [slots, 1, width]
+        columns: list[Any] = [slots, 1, width]
         for argument in arguments:
             is_batch = isinstance(argument, Batch)
             columns += (argument.addresses, argument.sizes) if is_batch else (argument,)
