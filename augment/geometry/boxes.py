@@ -1,0 +1,121 @@
+"""Box arithmetic on the host, over all the boxes of a chunk at once."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+import numpy as np
+
+from dalliance.augment.geometry.roles import Boxes, BoxFormat
+from dalliance.kernels.batch import Array, Batch, Extent, as_extent, product
+from dalliance.kernels.memory import address_of
+
+RELATIVE_LIMIT = 1.5
+"""Relative boxes may overhang a little, as annotations do. Beyond this they are in pixels."""
+
+_SLIVER = 1e-3  # pixels; what rounding can leave of a box that only touches the picture
+
+
+def stacked(batch: Batch) -> tuple[Array, Array]:
+    """Return the rows of all samples of a finished host batch, and how many each sample has."""
+    counts = np.full(len(batch), batch.extents[0], np.int64)
+    tail = batch.extents[1:]
+    if not all(isinstance(extent, int) for extent in tail):
+        raise ValueError("the rows of boxes and of labels must have one shape in all samples")
+    sizes = counts * (product(tail) * batch.dtype.itemsize)
+    raw = b"".join(map(ctypes.string_at, batch.addresses.tolist(), sizes.tolist()))
+    return np.frombuffer(raw, batch.dtype).reshape(int(counts.sum()), *tail), counts
+
+
+def unstacked(rows: Array, counts: Array, role: Any = None) -> Batch:
+    """View rows as a batch whose samples have `counts` of them."""
+    rows = np.ascontiguousarray(rows)
+    stride = product(rows.shape[1:]) * rows.itemsize
+    addresses = address_of(rows) + (counts.cumsum() - counts) * stride
+    extents = as_extent(counts), *rows.shape[1:]
+    return Batch(addresses, extents, rows.dtype, (rows,), role=role)
+
+
+def box_rows(batch: Batch, relative: bool) -> tuple[Array, Array]:
+    """As `stacked`, for a batch that must hold boxes."""
+    if batch.ndim != 2 or np.any((batch.extents[1] != 4) & (batch.sizes != 0)):
+        raise ValueError(f"boxes must have the shape (count, 4), not {batch.shape(0)}")
+    rows, counts = stacked(batch.reshape((batch.sizes // 4, 4)))
+    extreme = float(np.abs(rows).max(initial=0))
+    if not extreme < np.inf:
+        raise ValueError(f"boxes must be finite, not {extreme}")
+    if relative and extreme > RELATIVE_LIMIT:
+        raise ValueError(
+            f"these boxes must be relative, from 0 to 1, but reach {extreme:g}, so they seem to be "
+            "in pixels; give the reader ratio=True, or divide them by the picture's size"
+        )
+    return rows, counts
+
+
+def to_corners(rows: Array, format: BoxFormat) -> Array:
+    """Return left, top, right and bottom, as float64."""
+    corners = rows.astype(np.float64)
+    if format == "cxcywh":
+        corners[:, :2] -= corners[:, 2:] / 2
+    if format != "ltrb":
+        corners[:, 2:] += corners[:, :2]
+    return corners
+
+
+def from_corners(corners: Array, format: BoxFormat) -> Array:
+    """Return float32 rows in a format."""
+    rows = corners.copy()
+    if format != "ltrb":
+        rows[:, 2:] -= rows[:, :2]
+    if format == "cxcywh":
+        rows[:, :2] += rows[:, 2:] / 2
+    return rows.astype(np.float32)
+
+
+def label_rows(labels: Batch, counts: Array) -> Array:
+    """Return the stacked rows of labels that belong to `counts` boxes in each sample."""
+    if labels.ndim == 0 or np.any(labels.extents[0] != counts):
+        at = int(np.argmax(labels.extents[0] != counts)) if labels.ndim else 0
+        raise ValueError(
+            f"a sample has {counts[at]} boxes, but labels of shape {labels.shape(at)}; give every "
+            "operator that may drop boxes their labels too"
+        )
+    return stacked(labels)[0]
+
+
+def moved_boxes(
+    boxes: Batch,
+    matrices: Array,
+    before: tuple[Extent, Extent],
+    after: tuple[Extent, Extent],
+    drop: bool,
+) -> tuple[Batch, Array, Array]:
+    """Map boxes between pictures of these widths and heights, and clip them.
+
+    With `drop`, those left with no area go. Returns the boxes, which rows were kept, and how many
+    rows each sample had.
+    """
+    role: Boxes = boxes.role
+    rows, counts = box_rows(boxes, role.relative)
+    owner = np.repeat(np.arange(len(counts)), counts)
+    corners = to_corners(rows, role.format)
+    if role.relative:
+        corners *= _limits(before, len(counts))[owner]
+    maps = matrices if len(matrices) == 1 else matrices[owner]
+    # Each term is least at one of its two ends, whatever the others are.
+    near, far = maps[:, :, :2] * corners[:, None, :2], maps[:, :, :2] * corners[:, None, 2:]
+    ends = np.minimum(near, far), np.maximum(near, far)
+    corners = np.hstack([end[:, :, 0] + end[:, :, 1] + maps[:, :, 2] for end in ends])
+    limits = _limits(after, len(counts))[owner]
+    corners = np.minimum(np.maximum(corners, 0), limits)
+    kept = (corners[:, 2:] - corners[:, :2] > _SLIVER).all(axis=1) | (not drop)
+    corners = corners[kept] / limits[kept] if role.relative else corners[kept]
+    left = np.bincount(owner[kept], minlength=len(counts))
+    return unstacked(from_corners(corners, role.format), left, role), kept, counts
+
+
+def _limits(size: tuple[Extent, Extent], count: int) -> Array:
+    limits = np.empty((count, 4))
+    limits.T[::2], limits.T[1::2] = size
+    return limits

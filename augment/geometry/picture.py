@@ -1,0 +1,60 @@
+"""A batch seen as pictures: the layout checks that image operators share."""
+
+from __future__ import annotations
+
+from dalliance.augment.geometry.roles import Mask
+from dalliance.kernels.batch import Batch, DType, Extent
+from dalliance.pipeline.context import Context
+
+
+class Picture:
+    """A checked batch of images or masks: HWC, CHW, or HW, which counts as one channel."""
+
+    __slots__ = ("batch", "channels", "height", "index", "is_mask", "layout", "planar", "width")
+
+    def __init__(self, batch: Batch, index: int = 0):
+        self.batch = batch
+        self.index = index
+        """The step's output that it becomes."""
+        self.is_mask = isinstance(batch.role, Mask)
+        self.layout = batch.layout or _implied_layout(batch)
+        self.planar = self.layout == "CHW"
+        if self.layout == "HWC":
+            self.height, self.width, channels = batch.extents
+        elif self.planar:
+            channels, self.height, self.width = batch.extents
+        elif self.layout == "HW":
+            (self.height, self.width), channels = batch.extents, 1
+        else:
+            raise ValueError(
+                f"the input must be pictures with the layout HWC, CHW or HW, not {self.layout}"
+            )
+        if not isinstance(channels, int):
+            raise ValueError("only the first picture of a list may vary in its number of channels")
+        self.channels: int = channels
+
+    def extents(self, height: Extent, width: Extent) -> tuple[Extent, ...]:
+        """Return the shape of such pictures at another size."""
+        if self.layout == "HWC":
+            return height, width, self.channels
+        return (self.channels, height, width) if self.planar else (height, width)
+
+    def output(
+        self, ctx: Context, height: Extent, width: Extent, dtype: DType | None = None
+    ) -> Batch:
+        """Allocate its result, of the same layout and, unless one is given, the same type."""
+        dtype = self.batch.dtype if dtype is None else dtype
+        return ctx.output(self.extents(height, width), dtype, self.batch.layout, self.index)
+
+
+def _implied_layout(batch: Batch) -> str:
+    """Read an unnamed layout where only one reading makes sense."""
+    # Two axes could be a single picture whose rows were taken for a batch.
+    if batch.ndim == 2 and isinstance(batch.role, Mask):
+        return "HW"
+    if batch.ndim == 3 and isinstance(batch.extents[2], int) and batch.extents[2] <= 4:
+        return "HWC"
+    raise ValueError(
+        f"the samples, of shape {batch.shape(0)}, have no layout and are not plainly HWC; give "
+        'layout="HWC", "CHW" or "HW" to their source, or to fn.reshape'
+    )

@@ -1,0 +1,35 @@
+"""The values of `Batch.role`: what tells a geometric operator how to move a batch.
+
+A batch without a role is a picture. Selecting, merging, uploading and pointwise operators pass a
+role on.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+BoxFormat: TypeAlias = Literal["ltrb", "xywh", "cxcywh"]
+"""Left, top, right, bottom; left, top, width, height; or the centre, width and height."""
+
+
+@dataclass(frozen=True)
+class Mask:
+    """Label values for each pixel, which are never interpolated or normalised."""
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """A row of four numbers for each box."""
+
+    format: BoxFormat
+    relative: bool
+    """Whether the unit is the picture's width and height, not the pixel."""
+    labelled: bool = False
+    """Whether labels belong to them, which must be at hand wherever a box may drop out."""
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A row for each box, which drops out with its box."""
+
+
+MASK, LABELS = Mask(), Labels()
