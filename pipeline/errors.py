@@ -2,6 +2,7 @@
 
 import inspect
 from dataclasses import dataclass
+from types import FrameType
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,22 @@ class BadFileError(ValueError):
     def __init__(self, message: str, files: tuple[BadFile, ...] = ()):
         super().__init__(message)
         self.files = files
+        self.user_error: Exception | None = None
+        """What a user's own loading code raised. With `on_error="raise"` it is raised instead."""
+
+
+def own_frames() -> list[FrameType]:
+    """Return the calls in progress since the user's code last called this package."""
+    frames, frame = [], inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").split(".")[0] == "dalliance":
+        frame = frame.f_back
+        frames.append(frame)
+    return [each for each in frames[:-1] if each]
 
 
 def user_line() -> str:
     """Return the file and line of the nearest caller outside this package."""
-    frame = inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").split(".")[0] == "dalliance":
-        frame = frame.f_back
+    frame = own_frames()[-1].f_back
     return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else "an unknown line"
 
 

@@ -1,11 +1,20 @@
 """Turns the arrays that users hand over into batches."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.tensors import TensorList
+
+
+def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Call a user's function on a worker. Its StopIteration would pass for the end of an epoch."""
+    try:
+        return function(*args, **kwargs)
+    except StopIteration as error:
+        raise RuntimeError("StopIteration ends an epoch only in external_source") from error
 
 
 def as_sample(value: Any, *, copy: bool) -> Array:

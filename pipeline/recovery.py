@@ -47,7 +47,7 @@ class Recovery:
         self.record(error.files)
         bad = np.isin(samples.positions, [file.position for file in error.files])
         if self.policy == "raise" or not bad.any():
-            raise error
+            raise error.user_error or error
         tries.update(samples.positions[bad].tolist())
         if self.policy == "skip":
             return samples.take(~bad), np.flatnonzero(~bad)
