@@ -2,7 +2,9 @@
 
 from dalliance.pipeline.external import ExternalSource
 from dalliance.pipeline.function import as_function
+from dalliance.pipeline.python_function import PythonFunction
 
-__all__ = ["external_source"]
+__all__ = ["external_source", "python_function"]
 
 external_source = as_function(ExternalSource)
+python_function = as_function(PythonFunction)
