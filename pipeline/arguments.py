@@ -35,6 +35,7 @@ class Limits:
     finite: bool = True
     scalar: bool = False
     table: bool = False
+    precise: bool = False
 
     def check(self, name: str, values: Array) -> None:
         """Refuse a constant, or the values of a batch, that break the limits."""
@@ -72,6 +73,7 @@ def arg(
     finite: bool = True,
     scalar: bool = False,
     table: bool = False,
+    precise: bool = False,
 ) -> Any:
     """Declare an argument's default and limits. Without a default it is required.
 
@@ -82,8 +84,9 @@ def arg(
         finite: Refuse NaN and infinity.
         scalar: One number for each sample, so not one for each channel or element.
         table: A pointwise operator indexes the values itself; they are not broadcast.
+        precise: A pointwise operator sees float64 whatever it computes in, as probabilities need.
     """
-    limits = Limits(min, max, above, integer, finite, scalar, table)
+    limits = Limits(min, max, above, integer, finite, scalar, table, precise)
     return dataclasses.field(default=default, metadata={"limits": limits})
 
 
@@ -98,6 +101,14 @@ def numeric_constant(name: str, value: Any, limits: Limits) -> Array:
     limits.check_shape(name, array.shape)
     limits.check(name, array)
     return array
+
+
+def checked_count(name: str, value: Any, least: int) -> Any:
+    """Return an integer of at least `least`, or None."""
+    value = static_value(name, value, int | None)
+    if value is not None and value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    return value
 
 
 def as_dtype(name: str, value: Any) -> np.dtype[Any]:

@@ -28,10 +28,11 @@ class BadFileError(ValueError):
 def own_frames() -> list[FrameType]:
     """Return the calls in progress since the user's code last called this package."""
     frames, frame = [], inspect.currentframe()
+    frame = frame and frame.f_back
     while frame and frame.f_globals.get("__name__", "").split(".")[0] == "dalliance":
-        frame = frame.f_back
         frames.append(frame)
-    return [each for each in frames[:-1] if each]
+        frame = frame.f_back
+    return frames
 
 
 def user_line() -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -48,6 +48,8 @@ class Job:
     bad: int = 0
     cancelled: bool = False
     done: threading.Event = field(default_factory=threading.Event)
+    observe: Callable[[Evaluation, list[Step]], None] | None = None
+    """Is shown each stage's values."""
     parts: dict[int, _Part | BaseException] = field(default_factory=dict)
     buffers: dict[NodeKey, Batch] = field(default_factory=dict)
 
@@ -84,6 +86,8 @@ class Executor:
     def submit(self, job: Job) -> None:
         count = len(job.samples)
         chunks = -(-count // self._chunk)
+        if not chunks:
+            job.done.set()
         for index in range(chunks):
             span = slice(count * index // chunks, count * (index + 1) // chunks)
             task = partial(self._work, job, span, chunks)
@@ -108,7 +112,7 @@ class Executor:
             self._finish(job)
         except BaseException as error:
             job.error = error
-        job.parts, job.buffers, job.feeds = {}, {}, {}
+        job.parts, job.buffers = {}, {}
         job.done.set()
 
     def evaluation(self, samples: Samples, **options: Any) -> Evaluation:
@@ -125,11 +129,14 @@ class Executor:
             feeds = {step: tuple(each.take(kept) for each in fed) for step, fed in feeds.items()}
             destination = Destination(len(job.samples), span.start, job.buffers)
             evaluation = self.evaluation(samples, feeds=feeds, destination=destination)
+            evaluation.reports = [] if job.observe else None
             try:
                 evaluation.run(self.graph.sample_stage)
                 for node in self._early:
                     evaluation.deliver(node, "cpu")
                 evaluation.host.flush()
+                if job.observe:
+                    job.observe(evaluation, self.graph.sample_stage)
                 values = evaluation.values
                 crossing = {key: values[key] for key in self.graph.crossing if key in values}
             except BadFileError as error:
@@ -163,9 +170,12 @@ class Executor:
         if not len(samples):
             return
         evaluation = self.evaluation(samples, gpu=self._device.queue() if self._device else None)
+        evaluation.reports = [] if job.observe else None
         try:
             self._join(parts, evaluation)
             evaluation.run(self.graph.batch_stage)
+            if job.observe:
+                job.observe(evaluation, self.graph.batch_stage)
             job.outputs = self.outputs(evaluation)
         finally:
             self._retire(evaluation)

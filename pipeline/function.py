@@ -54,9 +54,11 @@ def as_function(declaration: Callable[P, Operator]) -> Function[P]:
     operator = cast(type[Operator], declaration)
     signature = _signature(operator)
     known = {field.name for field in operator.offered_fields()}
+    call_only = {"batch_size", "layout"} - known if operator.runs_at_once else set()
     input_count = len(operator.input_parameters())
 
     def function(*inputs: Any, **given: Any) -> Any:
+        at_once = {name: given.pop(name) for name in call_only if name in given}
         try:
             arguments = without_hints(operator.kind, given, known)
             signature.bind(*inputs, **arguments)
@@ -66,7 +68,7 @@ def as_function(declaration: Callable[P, Operator]) -> Function[P]:
         if operator.positional:
             arguments.update(zip(operator.positional, inputs[input_count:], strict=False))
             inputs = inputs[:input_count]
-        return operator(**arguments)(*inputs)
+        return operator(**arguments)(*inputs, **at_once)
 
     *package, function.__name__ = operator.kind.split(".")
     function.__qualname__ = function.__name__

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -74,6 +75,12 @@ class Graph:
         """The keys of the sample stage's nodes that are needed after it."""
         self.fused_into = self._fuse(late) if fuse else {}
         """For a step that is not stored, the last step of the kernel that it joins."""
+
+    def unfused(self) -> Graph:
+        """Return the same plan with every step's result stored."""
+        graph = copy.copy(self)
+        graph.fused_into = {}
+        return graph
 
     def culprit(self, step: Step) -> str:
         return f"{self.labels[step.identity]} ({step.identity.location})"

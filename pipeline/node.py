@@ -28,7 +28,16 @@ class Identity:
     location: str
     parent: Identity | None
     """The composite operator that this one is a part of."""
+    operator: Operator
+    inputs: tuple[Any, ...]
+    by_user: bool
+    """False for the parts that a composite adds by itself."""
     serial: int = field(default_factory=lambda: next(_serials))
+
+    @property
+    def written(self) -> Identity:
+        """This operator, or else the nearest composite around it, that the user wrote."""
+        return self if self.by_user or self.parent is None else self.parent.written
 
 
 @dataclass(frozen=True, eq=False)

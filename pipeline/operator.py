@@ -13,7 +13,7 @@ import numpy as np
 
 from dalliance.kernels.batch import Batch
 from dalliance.pipeline.arguments import Arg, Limits, numeric_constant, static_value
-from dalliance.pipeline.errors import blame, user_line
+from dalliance.pipeline.errors import blame, own_frames, user_line
 from dalliance.pipeline.keys import checked_seed
 from dalliance.pipeline.node import DataNode, Identity, Step, current_scope, scope
 
@@ -52,6 +52,9 @@ class Operator(_Declared):
     """Samples are sorted into runs, so that the first input's channel count is an int."""
     calls_user: ClassVar[bool] = False
     """Its errors come from users' code, and their messages stay untouched."""
+    batch_fields: ClassVar[tuple[str, ...]] = ()
+    """Arguments that hold a batch, like an input, when the operator runs at once."""
+    runs_at_once: ClassVar[bool] = True
     fuses: ClassVar[bool] = False
 
     def __init_subclass__(cls, kind: str | None = None) -> None:
@@ -59,6 +62,8 @@ class Operator(_Declared):
         super().__init_subclass__()
 
     def __post_init__(self) -> None:
+        self.given = dict(vars(self))
+        """The arguments before they were checked and converted."""
         try:
             for field in dataclasses.fields(self):
                 setattr(self, field.name, self._checked(field, getattr(self, field.name)))
@@ -126,11 +131,30 @@ class Operator(_Declared):
         """As `run(ctx, *inputs)`, compute some samples. Kernels are queued to run later."""
         raise NotImplementedError(f"{type(self).__name__} does not define run")
 
-    def __call__(self, *inputs: Any) -> Any:
-        """Add the operator to the graph. A list of nodes as an input gives a list of results."""
+    def __call__(
+        self, *inputs: Any, batch_size: int | None = None, layout: str | None = None
+    ) -> Any:
+        """Add the operator to the graph. A list of nodes as an input gives a list of results.
+
+        Outside a pipeline and given no node, it runs at once, which the keywords are for.
+        """
         current = current_scope()
+        outside = current.written is None and current.parent is None and self.runs_at_once
+        if outside and not any(map(_has_node, [*inputs, *self.given.values()])):
+            from dalliance.pipeline.immediate import run_at_once
+
+            return run_at_once(self, inputs, batch_size, layout)
+        if batch_size is not None or layout is not None:
+            raise TypeError(
+                f"{self.kind} ({user_line()}): batch_size and layout are for calls on arrays "
+                "outside a pipeline; in a graph, the pipeline and the source give them"
+            )
+        callers = [frame.f_code for frame in own_frames()]
+        by_user = callers.count(Operator.__call__.__code__) == 1
         seed = getattr(self, "seed", None)
-        identity = Identity(self.kind, self.name, seed, user_line(), current.parent)
+        identity = Identity(
+            self.kind, self.name, seed, user_line(), current.parent, self, inputs, by_user
+        )
         if current.written is not None:
             current.written.append(identity)
         try:
@@ -168,6 +192,10 @@ def _is_group(value: Any) -> bool:
     return isinstance(value, list | tuple) and any(isinstance(item, DataNode) for item in value)
 
 
+def _has_node(value: Any) -> bool:
+    return isinstance(value, DataNode) or _is_group(value)
+
+
 class Constant(Operator, kind="constant"):
     """The same array for every sample."""
 
@@ -175,6 +203,7 @@ class Constant(Operator, kind="constant"):
     layout: str = ""
 
     host_only = True
+    runs_at_once = False
 
     def validate(self) -> None:
         array = np.array(self.value)

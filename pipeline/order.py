@@ -60,12 +60,16 @@ class Order:
             left -= self.shard_id if shard_id is None else shard_id
         return max(left // stride if self.last_batch == "drop" else -(-left // stride), 0)
 
-    def samples(self, cursor: Cursor) -> Samples:
-        """Return this shard's batch of the step at `cursor`, which is not past the epoch's end."""
+    def normalized(self, cursor: Cursor) -> Cursor:
+        """Move on to the next epoch if no shard has a step left, so that all ranks agree."""
+        return Cursor(cursor.epoch + 1) if self.steps_left(cursor.position, 0) == 0 else cursor
+
+    def samples(self, cursor: Cursor, shard_id: int | None = None) -> Samples:
+        """Return a shard's batch of the step at `cursor`. In the last step it may be empty."""
         stop = cursor.position + self.batch_size * self.num_shards
         if self.size is not None and self.last_batch == "partial":
             stop = min(stop, self.size)
-        first = cursor.position + self.shard_id
+        first = cursor.position + (self.shard_id if shard_id is None else shard_id)
         return self.at(cursor.epoch, np.arange(first, stop, self.num_shards, dtype=np.int64))
 
     def at(self, epoch: int, positions: Array) -> Samples:
@@ -75,7 +79,7 @@ class Order:
         return Samples(epoch, positions, indices, positions >= self.size)
 
     def _indices(self, epoch: int, positions: Array) -> Array:
-        if self.seed is None:
+        if self.seed is None or not len(positions):
             return positions
         weights = self.cumulative_weights
         result = np.empty(len(positions), I64 if weights is None else F64)

@@ -6,13 +6,14 @@ import inspect
 import math
 import os
 import weakref
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import Any, Literal, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-import numpy as np
-
-from dalliance.pipeline.arguments import Limits, static_value
+from dalliance.pipeline.arguments import checked_count, static_value
+from dalliance.pipeline.checkpoint import Checkpoint, describe_start
 from dalliance.pipeline.errors import BadFile
 from dalliance.pipeline.explain import explain
 from dalliance.pipeline.graph import Graph
@@ -20,19 +21,17 @@ from dalliance.pipeline.hints import without_hints
 from dalliance.pipeline.keys import checked_seed, fresh_seed, is_manual
 from dalliance.pipeline.node import Identity, current_scope, scope
 from dalliance.pipeline.operator import as_node
-from dalliance.pipeline.order import Cursor, LastBatch
+from dalliance.pipeline.order import Cursor, LastBatch, Order
 from dalliance.pipeline.recovery import OnError
+from dalliance.pipeline.replay import Replay, replay, require_seekable
 from dalliance.pipeline.runtime import Runtime
-from dalliance.pipeline.sharding import OrderRequest, settle_order
+from dalliance.pipeline.sharding import OrderRequest, reader_meta, require_runnable, settle_order
+from dalliance.pipeline.stats import Stats
 from dalliance.pipeline.tensors import TensorList
 from dalliance.pipeline.threads import usable_cores
 
-
-def _count(name: str, value: Any, least: int) -> Any:
-    value = static_value(name, value, int | None)
-    if value is not None:
-        Limits(min=least).check(name, np.asarray(value))
-    return value
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 class Pipeline:
@@ -75,28 +74,35 @@ class Pipeline:
         without_hints("Pipeline", hints, PIPELINE_ARGUMENTS)
         if batch_size is None:
             raise TypeError("a pipeline needs batch_size")
-        self.batch_size: int = _count("batch_size", batch_size, 1)
+        self.batch_size: int = checked_count("batch_size", batch_size, 1)
         self.max_batch_size = self.batch_size
-        self.num_threads: int = _count("num_threads", num_threads, 1) or usable_cores()
-        self.device_id: int | None = _count("device_id", device_id, 0)
+        self.num_threads: int = checked_count("num_threads", num_threads, 1) or usable_cores()
+        self.device_id: int | None = checked_count("device_id", device_id, 0)
         self.device: str = static_value("device", device, Literal["cpu", "gpu"])
         given = checked_seed(seed)
         self._request = OrderRequest(
             self.batch_size,
             fresh_seed() if given is None else given,
             given is not None or is_manual(),
-            _count("shard_id", shard_id, 0),
-            _count("num_shards", num_shards, 1),
+            checked_count("shard_id", shard_id, 0),
+            checked_count("num_shards", num_shards, 1),
             static_value("last_batch", last_batch, LastBatch | None),
             sample_weights,
         )
-        self._depth = _count("prefetch_queue_depth", prefetch_queue_depth, 1)
+        self._depth = checked_count("prefetch_queue_depth", prefetch_queue_depth, 1)
         self._on_error: OnError = static_value("on_error", on_error, OnError)
         self._fuse = static_value("fuse", fuse, bool)
         self._written: list[Identity] = []
         self._scopes = ExitStack()
         self._graph: Graph | None = None
         self._runtime: Runtime | None = None
+        self._order: Order | None = None
+        self._origin: Checkpoint | None = None
+        self._saved = checkpoint
+        self._start = Cursor()
+        if checkpoint is not None:
+            self._request = replace(self._request, seed=Checkpoint.loads(checkpoint).seed)
+        self._stop: Callable[[], None] = lambda: None
         self._closed = False
         self._loop_epoch: int | None = None
         """The epoch of the last `for` loop, unless something else has moved the pipeline since."""
@@ -121,7 +127,7 @@ class Pipeline:
 
     def set_outputs(self, *outputs: Any) -> None:
         """Name the nodes whose batches `run` returns."""
-        if self._runtime:
+        if self._order:
             raise RuntimeError("the pipeline is built, so its outputs can no longer change")
         if not outputs or any(output is None for output in outputs):
             raise ValueError("a pipeline needs outputs: return nodes from its function")
@@ -129,25 +135,43 @@ class Pipeline:
         self._graph = Graph(nodes, self._written, device=self.device, fuse=self._fuse)
 
     def build(self) -> None:
-        """Check the graph and start the threads. The methods that need this do it themselves."""
-        self._built()
+        """Check the graph and its readers now, and not at the first batch."""
+        self._settled()
+
+    def _planned(self) -> Graph:
+        if self._graph is None:
+            raise RuntimeError("the pipeline has no outputs; call set_outputs first")
+        return self._graph
+
+    def _settled(self) -> Order:
+        if self._order is None:
+            self._order = settle_order(self._planned(), self._request)
+        if self._saved is not None:
+            text, self._saved = self._saved, None
+            try:
+                self.restore(text)
+            except BaseException:
+                self._saved = text
+                raise
+        return self._order
 
     def _built(self) -> Runtime:
         if self._closed:
             raise RuntimeError("the pipeline is closed")
         if self._runtime is None:
-            if self._graph is None:
-                raise RuntimeError("the pipeline has no outputs; call set_outputs first")
+            order = self._settled()
+            require_runnable(self._planned(), self._request, order, self._start.position)
             self._runtime = Runtime(
-                self._graph,
-                settle_order(self._graph, self._request),
+                self._planned(),
+                order,
                 seed=self.seed,
                 num_threads=self.num_threads,
                 depth=self._depth,
                 device_id=self.device_id or 0,
                 on_error=self._on_error,
             )
-            weakref.finalize(self, self._runtime.close)
+            self._runtime.schedule.seek(self._start)
+            self._stop = weakref.finalize(self, self._runtime.close)
         if self._runtime.pid != os.getpid():
             raise RuntimeError(
                 "this pipeline was started before the process forked, and threads do not survive "
@@ -155,11 +179,25 @@ class Pipeline:
             )
         return self._runtime
 
+    def _reconfigure(self, request: OrderRequest, start: Cursor | None = None) -> None:
+        """Take another order or seed, keeping the place unless `start` gives one."""
+        self._settled()
+        order = settle_order(self._planned(), request)
+        self._start = self._cursor if start is None else start
+        self._request, self._order, self._origin = request, order, None
+        if self._runtime:
+            self._stop()
+            self._runtime = None
+
+    @property
+    def _cursor(self) -> Cursor:
+        order = self._settled()
+        return self._runtime.schedule.cursor if self._runtime else order.normalized(self._start)
+
     def close(self) -> None:
         """Stop the threads now, and not when the pipeline is dropped. Batches stay valid."""
         self._closed = True
-        if self._runtime:
-            self._runtime.close()
+        self._stop()
 
     def feed_input(self, name: str, data: Any, layout: str | None = None) -> None:
         """Queue a batch for the `external_source` of that name."""
@@ -214,12 +252,85 @@ class Pipeline:
     @property
     def epoch(self) -> int:
         """The epoch of the next batch."""
-        return self._built().schedule.cursor.epoch
+        return self._cursor.epoch
 
     def set_epoch(self, epoch: int) -> None:
-        """Make the next batch the first of `epoch`."""
-        self._built().schedule.seek(Cursor(_count("epoch", epoch, 0)))
+        """Make the next batch the first of `epoch`.
+
+        Just after a restore, the checkpoint's own epoch keeps its place, so a training loop may
+        call this at the top of every epoch.
+        """
+        epoch, schedule = checked_count("epoch", epoch, 0), self._built().schedule
+        if schedule.cursor != self._start or epoch != self._start.epoch:
+            self._start = Cursor(epoch)
+            schedule.seek(self._start)
         self._loop_epoch = None
+
+    def reset(self) -> None:
+        """Do nothing, for DALI's sake: after an epoch's end, the next one starts by itself."""
+
+    def epoch_size(self, name: str | None = None) -> Any:
+        """Return the size of the named reader's data set, or all readers' sizes by name."""
+        if name is not None:
+            return self.reader_meta(name)["epoch_size"]
+        return {label: meta["epoch_size"] for label, meta in self.reader_meta().items()}
+
+    def reader_meta(self, name: str | None = None) -> dict[str, Any]:
+        """Return DALI's description of the named reader, or those of all readers by name."""
+        return reader_meta(self._planned(), self._settled(), name)
+
+    def _described(self) -> Checkpoint:
+        order = self._settled()
+        if self._origin is None:
+            self._origin = describe_start(self._planned(), order, self.seed)
+        return self._origin
+
+    def checkpoint(self) -> str:
+        """Return a short JSON string from which a pipeline goes on with the next batch."""
+        epoch, position = self._cursor
+        return replace(self._described(), epoch=epoch, position=position).dumps()
+
+    def restore(self, checkpoint: str) -> None:
+        """Go on from a checkpoint of the same graph and data set, and take over its seed.
+
+        The batch size, the number of threads or ranks and the device may all differ.
+        """
+        saved = Checkpoint.loads(checkpoint)
+        saved.require_match(self._described())
+        require_seekable(self._planned(), "resumed")
+        request = replace(
+            self._request, seed=saved.seed, order_seed=saved.order_seed, seed_is_common=True
+        )
+        self._reconfigure(request, Cursor(saved.epoch, saved.position))
+        self._loop_epoch = None
+
+    def replay(self, epoch: int, position: int) -> Replay:
+        """Recompute one sample and report what was drawn for it. The pipeline keeps its place."""
+        epoch, position = checked_count("epoch", epoch, 0), checked_count("position", position, 0)
+        return replay(self._built(), epoch, position)
+
+    def preview(self, path: str | os.PathLike[str] | None = None, rows: int = 6) -> Image:
+        """Draw the next batch's first samples, a column for each stage. It is not consumed.
+
+        The picture is saved if `path` is given, and returned, so that a notebook shows it.
+        """
+        from dalliance.pipeline.preview import preview
+
+        picture = preview(self._built(), checked_count("rows", rows, 1))
+        if path is not None:
+            picture.save(path)
+        return picture
+
+    def stats(self) -> Stats:
+        """Return the time that each operator took, and how long the consumer waited."""
+        if self._runtime is None:
+            return Stats(0, 0.0, {})
+        schedule, graph = self._runtime.schedule, self._planned()
+        written = {label: graph.labels[each.written] for each, label in graph.labels.items()}
+        seconds: dict[str, float] = defaultdict(float)
+        for label, spent in self._runtime.executor.seconds.copy().items():
+            seconds[written[label]] += spent
+        return Stats(schedule.delivered, schedule.waited, dict(seconds))
 
     @property
     def errors(self) -> list[BadFile]:

@@ -52,8 +52,7 @@ class Schedule:
 
     def seek(self, cursor: Cursor) -> None:
         """Go on from `cursor`, dropping the batches in flight unless they start there."""
-        if self.order.steps_left(cursor.position) == 0:
-            cursor = Cursor(cursor.epoch + 1)
+        cursor = self.order.normalized(cursor)
         if cursor != self.cursor:
             self.cancel()
             self.cursor = self._planned = cursor
@@ -105,16 +104,15 @@ class Schedule:
         assert job is not None
         count = order.batch_size
         try:
-            if self.feeds:
+            if self.feeds and len(job.samples):
                 job, count = self._feed(job.samples)
         except Exception as error:
             assert job is not None
             job.error = error
             job.done.set()
-        after = Cursor(cursor.epoch, cursor.position + count * order.num_shards)
-        self._iteration += 1
-        if job is None or order.steps_left(after.position) == 0:
-            after, self._iteration = Cursor(cursor.epoch + 1), 0
+        after = order.normalized(Cursor(cursor.epoch, cursor.position + count * order.num_shards))
+        after = Cursor(cursor.epoch + 1) if job is None else after
+        self._iteration = self._iteration + 1 if after.epoch == cursor.epoch else 0
         if job and not job.done.is_set():
             self._executor.submit(job)
         self._entries.append(_Entry(job, after))
@@ -154,9 +152,7 @@ class Schedule:
         if order.last_batch == "partial":
             return Job(samples.take(slice(count)), fed), count
         if order.last_batch == "drop":
-            dropped = Job(samples.take(slice(0)))
-            dropped.done.set()
-            return dropped, count
+            return Job(samples.take(slice(0))), count
         slots = np.arange(len(samples))
         fed = {step: tuple(each.take(slots % count) for each in fed[step]) for step in fed}
         return Job(replace(samples, padded=slots >= count), fed), order.batch_size

@@ -26,6 +26,10 @@ class OrderRequest:
     num_shards: int | None
     last_batch: LastBatch | None
     sample_weights: Any
+    order_seed: int | None = None
+    """From a checkpoint or another rank. It overrides the readers' seed."""
+    overrides_padding: bool = False
+    """Whether `last_batch` is a loader's policy, which overrides `pad_last_batch`."""
 
 
 def _agreed(subject: str, claims: Iterable[tuple[str, Any]]) -> Any:
@@ -56,14 +60,20 @@ def requested_shard(graph: Graph, request: OrderRequest) -> tuple[int | None, in
     )
 
 
+def requested_order_seed(graph: Graph, request: OrderRequest) -> int | None:
+    seed: int | None = _agreed("seed", ((who, r.seed) for who, r in readers_of(graph).items()))
+    return seed if request.order_seed is None else request.order_seed
+
+
 def settle_order(graph: Graph, request: OrderRequest) -> Order:
     readers = readers_of(graph).items()
     size = _agreed("length", ((who, reader.size) for who, reader in readers))
     shuffle = _agreed(
         "random_shuffle", ((who, r.random_shuffle or r.shuffle_after_epoch) for who, r in readers)
     )
-    seed = _agreed("seed", ((who, reader.seed) for who, reader in readers))
+    seed = requested_order_seed(graph, request)
     padding = [(who, "pad") for who, reader in readers if reader.pad_last_batch]
+    padding = [] if request.overrides_padding else padding
     last_batch = _agreed("last_batch", [("the pipeline", request.last_batch), *padding])
     shard_id, num_shards = requested_shard(graph, request)
     shard_id, num_shards = shard_id or 0, num_shards or 1
@@ -75,33 +85,53 @@ def settle_order(graph: Graph, request: OrderRequest) -> Order:
     if not shuffle and weights is None:
         seed = None
     elif seed is None:
-        if num_shards > 1 and not request.seed_is_common:
-            raise ValueError(
-                "shuffled shards need one common seed, or they would overlap; "
-                "give every rank's pipeline the same seed="
-            )
         seed = request.seed
-    order = Order(
+    return Order(
         request.batch_size, size, seed, shard_id, num_shards, last_batch or "partial", weights
     )
+
+
+def require_runnable(graph: Graph, request: OrderRequest, order: Order, position: int) -> None:
+    """Check what a loader may still put right after `build()`, before the first batch."""
+    seeded = request.seed_is_common or requested_order_seed(graph, request) is not None
+    if order.seed is not None and order.num_shards > 1 and not seeded:
+        raise ValueError(
+            "shuffled shards need one common seed, or they would overlap; "
+            "give every rank's pipeline the same seed="
+        )
     if order.steps_left() == 0:
         raise ValueError(
-            f"an epoch would have no batch: shard {shard_id} of {num_shards} takes batches of "
-            f'{request.batch_size} from {size} samples. Use a smaller batch or last_batch="pad"'
+            f"an epoch would have no batch: shard {order.shard_id} of {order.num_shards} takes "
+            f"batches of {order.batch_size} from {order.size} samples. Use a smaller batch, or "
+            'last_batch="pad"'
         )
-    if last_batch is None:
-        require_equal_steps(order, 0)
-    return order
+    if request.last_batch is None and order.last_batch == "partial":
+        for start in 0, position:
+            most, least = (order.steps_left(start, shard) for shard in (0, order.num_shards - 1))
+            if most != least:
+                raise ValueError(
+                    f"some of the {order.num_shards} shards would take {most} steps and others "
+                    f"{least}, which hangs distributed training. Give the pipeline "
+                    'last_batch="drop" or "pad", or "partial" to allow it'
+                )
 
 
-def require_equal_steps(order: Order, position: int) -> None:
-    most, least = (order.steps_left(position, shard) for shard in (0, order.num_shards - 1))
-    if most != least:
-        raise ValueError(
-            f"some of the {order.num_shards} shards would take {most} steps and others {least}, "
-            'which hangs distributed training. Give the pipeline last_batch="drop" or "pad", or '
-            '"partial" to allow it'
-        )
+def reader_meta(graph: Graph, order: Order, name: str | None) -> dict[str, Any]:
+    size, stride = order.size or 0, order.batch_size * order.num_shards
+    meta = {
+        "epoch_size": size,
+        "epoch_size_padded": -(-size // stride) * stride if order.last_batch == "pad" else size,
+        "number_of_shards": order.num_shards,
+        "shard_id": order.shard_id,
+        "pad_last_batch": order.last_batch == "pad",
+        "stick_to_shard": True,
+    }
+    names = [graph.labels[s.identity] for s in graph.steps if isinstance(s.operator, Reader)]
+    if name is None:
+        return {each: dict(meta) for each in names}
+    if name not in names:
+        raise ValueError(f"no reader is named {name!r}; the readers are {names}")
+    return meta
 
 
 def _cumulative_weights(weights: Any, size: int | None) -> Array | None:

@@ -15,6 +15,7 @@ from dalliance.pipeline.samples import Samples
 
 class _Origin(Operator):
     host_only = True
+    runs_at_once = False
 
     def connect(self, identity: Identity, *inputs: DataNode) -> Any:
         with scope(branch=None):  # every sample is read, whichever branch it then takes

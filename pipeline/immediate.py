@@ -1,0 +1,99 @@
+"""Runs an operator at once on arrays, outside any pipeline."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import importlib
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dalliance.kernels.batch import Batch
+from dalliance.kernels.memory import Pool
+from dalliance.pipeline.arguments import checked_count
+from dalliance.pipeline.executor import Executor, Job
+from dalliance.pipeline.graph import Graph
+from dalliance.pipeline.intake import as_batch
+from dalliance.pipeline.keys import fresh_seed
+from dalliance.pipeline.node import DataNode, Identity, Step, scope
+from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.order import Order
+from dalliance.pipeline.runtime import open_device
+from dalliance.pipeline.sources import Source
+from dalliance.pipeline.tensors import TensorList
+
+_pool = Pool(keep=2)
+_device = functools.cache(open_device)
+
+
+class _Input(Source, kind="input"):
+    """An array that the caller gave."""
+
+
+def run_at_once(
+    operator: Operator, inputs: Sequence[Any], batch_size: int | None, layout: str | None
+) -> Any:
+    """Return the results as the first input is: an array, a list of samples, or one sample."""
+    model = inputs[0] if inputs else None
+    if layout is None or isinstance(model, list | tuple | TensorList):
+        single = isinstance(model, bytes)
+    else:
+        single = not layout.startswith("N") and np.ndim(model) == len(layout)
+    layout = (layout or "").removeprefix("N")
+    feeds: dict[Step, tuple[Batch, ...]] = {}
+
+    def feed(data: Any) -> Any:
+        if data is None or (isinstance(data, numbers.Number) and data is not model):
+            return data
+        batch = as_batch([data] if single else data, "" if feeds else layout, copy=False)
+        node: DataNode = _Input(device="gpu" if batch.device == "gpu" else None)()
+        feeds[node.step] = (batch,)
+        return node
+
+    written: list[Identity] = []
+    with scope(written=written):
+        nodes = [feed(data) for data in inputs]
+        operator = copy.copy(operator)
+        for name in operator.batch_fields:
+            setattr(operator, name, feed(getattr(operator, name)))
+        results = operator(*nodes)
+    counts = {len(batch) for (batch,) in feeds.values()}
+    counts |= {checked_count("batch_size", batch_size, 1)} - {None}
+    if not counts:
+        raise TypeError(f"outside a pipeline, {operator.kind} needs batch_size= or an input")
+    if len(counts) > 1:
+        raise ValueError(f"the inputs of {operator.kind} differ in batch size: {sorted(counts)}")
+    (count,) = counts
+    several = isinstance(results, tuple | list)
+    graph = Graph(results if several else [results], written)
+    job = Job(Order(count).at(0, np.arange(count)), feeds)
+    first = model[0] if isinstance(model, list | tuple) else model
+    device = _device(_device_id(first)) if graph.uses_gpu else None
+    seed = fresh_seed() if getattr(operator, "seed", 0) is None else 0
+    Executor(graph, seed, pool=_pool, device=device).submit(job)
+    if job.error is not None:
+        raise job.error
+    assert job.outputs is not None
+    outputs = tuple(_like(output, model, first, single) for output in job.outputs)
+    return outputs if several else outputs[0]
+
+
+def _device_id(array: Any) -> int:
+    return int(array.__dlpack_device__()[1]) if hasattr(array, "__cuda_array_interface__") else 0
+
+
+def _like(output: TensorList, model: Any, first: Any, single: bool) -> Any:
+    if isinstance(model, TensorList):
+        return output
+    library = "numpy" if output.device == "cpu" else "cupy"
+    if type(first).__module__.partition(".")[0] == "torch":
+        library = "torch"
+    wrap = np.asarray if library == "numpy" else importlib.import_module(library).from_dlpack
+    if single:
+        return wrap(output.at(0))
+    if isinstance(model, list | tuple) or not output.is_dense_tensor():
+        return [wrap(output.at(index)) for index in range(len(output))]
+    return wrap(output.as_array())
