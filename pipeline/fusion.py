@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from dalliance.kernels.batch import Batch, DType, Extent, product, same_extents
-from dalliance.kernels.expr import I32, Expr, cast, const
+from dalliance.kernels.expr import F64, I32, Expr, cast, const
 from dalliance.kernels.kernel import Kernel
 from dalliance.pipeline.context import Context
 
@@ -273,8 +273,10 @@ class _Fusion:
     def _read(self, sites: list[Site], member: Pending, name: str | int) -> list[Any]:
         """Return an operand's value at each site."""
         access, value, place = member.access[name], member.operands[name], sites[0].member
+        limits = member.operator.per_sample().get(str(name))
+        real = F64 if limits and limits.precise else member.real
         if access.mode == "number":
-            dtype = member.real if access.dtype is None else access.dtype
+            dtype = real if access.dtype is None else access.dtype
             return [self.scalar(place, name, dtype)] * len(sites)
         if isinstance(value, Pending) and value in self._results:
             return self._results[value]
@@ -286,7 +288,7 @@ class _Fusion:
             values = buffer.load(self.kernel.column * count, count)
         else:
             values = [buffer[self._broadcast_index(site, name, access.axes)] for site in sites]
-        return values if isinstance(name, int) else [cast(each, member.real) for each in values]
+        return values if isinstance(name, int) else [cast(each, real) for each in values]
 
     def _broadcast_index(self, site: Site, name: str | int, axes: tuple[int, ...]) -> Expr:
         index = const(0, I32)
