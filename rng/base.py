@@ -39,8 +39,13 @@ class RNGBase(Pointwise):
     return_noise: bool = False
     _steps: Literal["both", "generate", "apply"] = "both"
 
+    batch_fields = ("noise",)
     default_dtype: ClassVar[DType] = F32
     """What a generator gives without `dtype=`."""
+    keeps_type: ClassVar[bool] = False
+    """The methods see `x` in its own dtype. Otherwise it is a float, as the arguments are."""
+    noise_fields: ClassVar[tuple[str, str]] = _NOISE_FIELDS
+    """The arguments that give the noise and that ask for it."""
 
     def generate(self, *args: Any, **kwargs: Any) -> Expr:
         """As `generate(rng)` or `generate(rng, x)`, draw one element's value or noise."""
@@ -56,8 +61,12 @@ class RNGBase(Pointwise):
 
     @classmethod
     def offered_fields(cls) -> list[dataclasses.Field[Any]]:
-        unused = _NOISE_FIELDS if cls.is_generator() else _GENERATOR_FIELDS
-        return [field for field in super().offered_fields() if field.name not in unused]
+        return [field for field in super().offered_fields() if field.name not in cls._unused()]
+
+    @classmethod
+    def _unused(cls) -> set[str]:
+        used = _GENERATOR_FIELDS if cls.is_generator() else cls.noise_fields
+        return {*_GENERATOR_FIELDS, *_NOISE_FIELDS} - set(used)
 
     @classmethod
     def input_parameters(cls) -> list[inspect.Parameter]:
@@ -77,28 +86,34 @@ class RNGBase(Pointwise):
         return dtype
 
     def validate(self) -> None:
-        for name in _NOISE_FIELDS if self.is_generator() else _GENERATOR_FIELDS:
+        for name in self._unused():
             if getattr(self, name) is not None and getattr(self, name) is not False:
                 raise TypeError(f"the argument {name} is not supported")
         if self.output_dtype == F16:
             raise TypeError("dtype cannot be float16; draw float32 and use fn.cast")
 
+    def noise_request(self) -> tuple[Any, bool]:
+        """Return the noise that was given, or None, and whether the noise was asked for."""
+        given, wanted = self.noise_fields
+        return getattr(self, given), getattr(self, wanted, False)
+
     def connect(self, identity: Identity, *inputs: DataNode) -> Any:
         if self.shape is not None and inputs:
             raise ValueError("give shape or an input whose shape to copy, not both")
-        if self._steps != "both" or (self.noise is None and not self.return_noise):
+        given, wanted = self.noise_request()
+        if self._steps != "both" or (given is None and not wanted):
             return super().connect(identity, *inputs)
-        if self.noise is None:
+        if given is None:
             noise = self._only("generate").connect(identity, *inputs)
         else:
-            noise = as_node(self.noise)
+            noise = as_node(given)
         result = self._only("apply").connect(identity, *inputs, noise)
-        return (result, noise) if self.return_noise else result
+        return (result, noise) if wanted else result
 
     def _only(self, steps: Literal["generate", "apply"]) -> RNGBase:
         part = copy.copy(self)
         vars(part).pop("variant", None)
-        part._steps, part.noise, part.return_noise = steps, None, False
+        vars(part).update(zip(self.noise_fields, (None, False), strict=True), _steps=steps)
         return part
 
     def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
@@ -108,7 +123,9 @@ class RNGBase(Pointwise):
                 raise ValueError("shape must be a number or a list of numbers")
             return tuple(map(as_extent, shape.reshape(len(shape), shape[0].size).T)), ""
         if not same_extents(super().output_shape(ctx, *inputs)[0], inputs[0].extents):
-            raise ValueError("noise must have the input's shape, or one that broadcasts to it")
+            raise ValueError(
+                f"{self.noise_fields[0]} must have the input's shape, or one that broadcasts to it"
+            )
         return inputs[0].extents, inputs[0].layout
 
     def real_type(self, *inputs: Batch) -> DType:
@@ -131,16 +148,12 @@ class RNGBase(Pointwise):
         self.site = site  # this is a copy, made for tracing
         if x is None:
             return _traced(self.generate(self.stream(site))).astype(self.output_dtype)
-        value = cast(x, site.real)
+        value = x if self.keeps_type else cast(x, site.real)
         if noise is None:
             noise = _traced(self.generate(self.stream(site), value))
         if self._steps == "generate":
             return noise
-        return self.finish(x, _traced(self.apply(value, noise)))
-
-    def finish(self, x: Expr, result: Expr) -> Expr:
-        """Convert the result of `apply`, given the input element in its own dtype."""
-        return result.astype(x.dtype)
+        return _traced(self.apply(value, noise)).astype(x.dtype)
 
 
 def _traced(value: Any) -> Expr:

@@ -13,7 +13,7 @@ class CoinFlip(RNGBase, kind="random.coin_flip"):
         probability: The chance of 1.
     """
 
-    probability: Arg = arg(0.5, min=0, max=1)
+    probability: Arg = arg(0.5, min=0, max=1, precise=True)
 
     default_dtype = I32
 
