@@ -1,1 +1,9 @@
 """Operators that decode image files."""
+
+from dalliance.augment.decoding import image as _image
+from dalliance.pipeline.function import as_function
+
+__all__ = ["image", "image_random_crop"]
+
+image = as_function(_image.ImageDecoder)
+image_random_crop = as_function(_image.RandomCropDecoder)

@@ -1,0 +1,156 @@
+"""Decodes one file with Pillow, which takes whatever the JPEG loops do not."""
+
+import io
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+from PIL import Image
+
+from dalliance.kernels.batch import Array, DType
+from dalliance.pipeline.enums import DALIImageType
+
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
+"""Pillow knows more, but some of those run other programs on the file."""
+_ORIENTATION = 0x0112
+_MAGIC_SIZE = 16
+_BT601 = np.array([[65481, 128553, 24966], [-37797, -74203, 112000], [112000, -93786, -18214]])
+"""Studio-range YCbCr from RGB in 0 to 1, in thousandths of an 8-bit level."""
+
+
+class Undecodable(Exception):
+    """A file's content is at fault. The message says how."""
+
+
+def too_large(height: int, width: int, max_pixels: int) -> str:
+    return (
+        f"it declares {width:,} x {height:,} pixels, and the limit is {max_pixels:,} in all "
+        "(the decoder's max_pixels)"
+    )
+
+
+def _open(data: Array) -> Image.Image:
+    # Image.open would apply Pillow's own limit on pixels, which is global to the process.
+    if not len(data):
+        raise Undecodable("it is empty")
+    magic = data[:_MAGIC_SIZE].tobytes()
+    Image.preinit()
+    for name in _FORMATS:
+        if name not in Image.OPEN:
+            Image.init()
+        factory, accepts = Image.OPEN[name]
+        verdict = accepts is not None and accepts(magic)
+        if isinstance(verdict, str):
+            raise Undecodable(verdict)
+        if verdict:
+            return factory(io.BytesIO(data.data), "")
+    raise Undecodable(f"it is not a picture ({', '.join(_FORMATS)}); it starts with {magic!r}")
+
+
+@contextmanager
+def _opened(data: Array, max_pixels: int | None = None) -> Iterator[Image.Image]:
+    try:
+        with _open(data) as image:
+            if max_pixels is not None and image.width * image.height > max_pixels:
+                raise Undecodable(too_large(image.height, image.width, max_pixels))
+            yield image
+    except (Undecodable, MemoryError):
+        raise
+    except (IndexError, struct.error, EOFError) as error:
+        raise Undecodable("its header is truncated or damaged") from error
+    except Exception as error:  # Pillow's plugins raise a dozen types on damaged files
+        raise Undecodable(f"it cannot be decoded: {error}") from error
+
+
+def _orientation(image: Image.Image) -> int:
+    """Return the EXIF orientation, from 1 to 8. A damaged tag is no reason to lose a picture."""
+    with suppress(SyntaxError, ValueError, struct.error):
+        value = image.getexif().get(_ORIENTATION)
+        if value in range(1, 9):
+            return int(value)
+    return 1
+
+
+def _pending_turn(image: Image.Image, upright: bool) -> int:
+    """Return the orientation that is left to apply to what Pillow gives."""
+    if image.format != "TIFF":
+        return _orientation(image) if upright else 1
+    turned = 1 if upright else _orientation(image)  # Pillow turns TIFFs itself, so undo that
+    return {6: 8, 8: 6}.get(turned, turned)
+
+
+def _turn(pixels: Array, orientation: int) -> Array:
+    pixels = pixels.reshape(*pixels.shape[:2], -1)
+    pixels = pixels[::-1] if orientation in (3, 4, 6, 7) else pixels
+    pixels = pixels[:, ::-1] if orientation in (2, 3, 7, 8) else pixels
+    return np.ascontiguousarray(pixels.swapaxes(0, 1) if orientation > 4 else pixels)
+
+
+def _own_mode(image: Image.Image) -> str:
+    """Return the mode that keeps a picture's channels, with a palette or CMYK made RGB."""
+    grey = Image.getmodebase(image.mode) == "L"
+    alpha = image.mode[-1] in "Aa" or (image.mode == "P" and "transparency" in image.info)
+    return ("L" if grey else "RGB") + "A" * alpha
+
+
+def _rescaled(pixels: Array, dtype: DType) -> Array:
+    """Map the range of unsigned integers to that of `dtype`, which for floats is 0 to 1."""
+    if pixels.dtype == dtype:
+        return pixels
+    white = np.iinfo(pixels.dtype).max
+    levels = np.arange(white + 1) / white
+    table = levels if dtype.kind == "f" else np.floor(levels * np.iinfo(dtype).max + 0.5)
+    result: Array = table.astype(dtype)[pixels]
+    return result
+
+
+def _ycbcr(rgb: Array) -> Array:
+    white = np.iinfo(rgb.dtype).max
+    offsets = np.array([16, 128, 128]) * 1000 * white
+    result: Array = (rgb @ _BT601.T + offsets + 127_500) // 255_000
+    return result.astype(rgb.dtype)
+
+
+def decode_picture(
+    data: Array, colors: DALIImageType, dtype: DType, upright: bool, max_pixels: int
+) -> Array:
+    """Return the first frame as an HWC array."""
+    with _opened(data, max_pixels) as image:
+        modes = {DALIImageType.GRAY: "L", DALIImageType.ANY_DATA: _own_mode(image)}
+        mode = modes.get(colors, "RGB")
+        if mode == "L" and image.format in ("JPEG", "MPO"):
+            image.draft("L", None)  # the stored luma, as the JPEG loops give
+        if not mode.endswith("A"):
+            image.info.pop("transparency", None)
+        orientation = _pending_turn(image, upright)
+        if image.mode.startswith("I"):
+            deep = np.asarray(image).clip(0, 65535).astype(np.uint16)
+            pixels = np.dstack([deep] * len(mode))
+        else:
+            pixels = np.asarray(image if image.mode == mode else image.convert(mode))
+    if colors is DALIImageType.YCbCr:
+        pixels = _ycbcr(pixels)
+    pixels = pixels[..., ::-1] if colors is DALIImageType.BGR else pixels
+    return _turn(_rescaled(pixels, dtype), orientation)
+
+
+def decode_labels(data: Array, dtype: DType, upright: bool, max_pixels: int) -> Array:
+    """Return a palette picture's indices, or a grey one's values, as an HW1 array."""
+    with _opened(data, max_pixels) as image:
+        if image.mode not in ("1", "L", "LA", "P", "PA") and not image.mode.startswith("I"):
+            raise Undecodable(f"a mask must be a palette or integer grey picture, not {image.mode}")
+        orientation = _pending_turn(image, upright)
+        values = np.asarray(image.getchannel(0) if image.mode.endswith("A") else image)
+    labels = values.astype(dtype)
+    if (labels != values).any():
+        lost = values[labels != values][0]
+        raise Undecodable(f"its label {lost} does not fit in {dtype}; give a wider dtype")
+    return _turn(labels, orientation)
+
+
+def peek_shape(data: Array, upright: bool) -> tuple[int, int, int]:
+    """Return the height, width and own number of channels."""
+    with _opened(data) as image:
+        width, height = image.size[::-1] if _pending_turn(image, upright) > 4 else image.size
+        return height, width, len(_own_mode(image))

@@ -1,0 +1,87 @@
+"""The random window of Inception-style cropping: a share of the area, and an aspect ratio."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from dalliance.kernels.batch import Array, Batch, Extent
+from dalliance.kernels.expr import F64, I32, I64, Expr, cast, clamp, floor, minimum, sqrt, where
+from dalliance.kernels.kernel import Kernel
+from dalliance.pipeline.context import Context
+from dalliance.rng.stream import Stream, kernel_stream, stream_values
+
+_ASPECT_BITS = 16
+
+
+def check_range(name: str, values: Any, most: float = np.inf) -> None:
+    """Refuse what is not a pair (low, high), or an array of a pair for each sample."""
+    pairs = np.asarray(values)
+    if pairs.shape[-1:] != (2,) or pairs.ndim > 2:
+        raise ValueError(f"{name} must be two numbers, the lowest and the highest")
+    for low, high in pairs.reshape(-1, 2).tolist():
+        if not (0 < low <= high <= most and high < np.inf):
+            limit = f" <= {most:g}" if most < np.inf else ""
+            raise ValueError(f"{name} must have 0 < low <= high{limit}, not ({low:g}, {high:g})")
+
+
+def _log_uniform(word: Expr, low: Expr, high: Expr) -> Expr:
+    """Give `low * (high / low) ** u` from square roots, which every machine rounds alike."""
+    root, result = high / low, low
+    for bit in range(_ASPECT_BITS):
+        root = sqrt(root)
+        result = where(word & (1 << 31 - bit), result * root, result)
+    return result
+
+
+@functools.cache
+def _window_kernel(attempts: int) -> Kernel:
+    kernel = Kernel("random_window", vectorize=False)
+    height, width, least, most, narrowest, widest = (
+        kernel.scalar(name, F64)
+        for name in ("height", "width", "least", "most", "narrowest", "widest")
+    )
+    area = height * width
+
+    def attempt(rng: Stream) -> tuple[Expr, tuple[Expr, Expr]]:
+        target = area * (least + (most - least) * cast(rng.uniform(), F64))
+        aspect = _log_uniform(rng.bits(), narrowest, widest)
+        rows, columns = (floor(sqrt(each) + 0.5) for each in (target / aspect, target * aspect))
+        return (rows <= height) & (columns <= width), (rows, columns)
+
+    # The fallback is the largest window of an allowed aspect ratio and area.
+    tallest, broadest = minimum(height, width / narrowest), minimum(width, height * widest)
+    shrink = sqrt(minimum(most * area / (tallest * broadest), 1.0))
+    rng = kernel_stream(kernel)
+    size = rng.retry(attempt, (tallest * shrink, broadest * shrink), limit=attempts)
+    rows, columns = (
+        cast(clamp(drawn, 1.0, whole), I32)
+        for drawn, whole in zip(size, (height, width), strict=True)
+    )
+    top = rng.integer(cast(height, I32) - rows + 1)
+    left = rng.integer(cast(width, I32) - columns + 1)
+    kernel.buffer("window", I64).store(0, [top, left, rows, columns])
+    return kernel
+
+
+def random_window(
+    ctx: Context, height: Extent, width: Extent, area: Any, aspect_ratio: Any, attempts: int
+) -> tuple[Array, Array, Array, Array]:
+    """Draw each sample's (top, left, height, width), as int64 arrays on the host.
+
+    `area` and `aspect_ratio` (width / height) are pairs that `check_range` has passed, or arrays
+    of such pairs as `ctx.arg` gives them. `attempts` is from 1 to 65535.
+    """
+    windows = np.empty((ctx.count, 4), np.int64)
+    values = stream_values(ctx)
+    values.update(height=height, width=width, window=Batch.from_array(windows))
+    values["least"], values["most"] = np.asarray(area).T
+    values["narrowest"], values["widest"] = np.asarray(aspect_ratio).T
+    kernel = _window_kernel(attempts)
+    ctx.evaluation.note_kernel(ctx.step, kernel)
+    ctx.host.label = ctx.label
+    ctx.host.launch(kernel, ctx.slots, 1, 1, values)
+    ctx.read(values["window"])
+    ctx.report("window", windows)
+    top, left, rows, columns = windows.T
+    return top, left, rows, columns

@@ -1,0 +1,184 @@
+"""Compact lists of paths, and reading them with no Python per file and without the GIL."""
+
+import ctypes
+import hashlib
+import os
+import stat
+from collections.abc import Iterable
+from typing import Any
+
+import numba
+import numpy as np
+
+from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Array, Batch, as_extent
+from dalliance.kernels.cpu.native import Native, as_pointer, call
+from dalliance.kernels.expr import U8
+from dalliance.kernels.memory import address_of
+from dalliance.pipeline.context import Context
+
+_LIBC = ctypes.CDLL(None)
+_FUNCTIONS = np.array(
+    [
+        ctypes.cast(_LIBC[name], ctypes.c_void_p).value
+        for name in ("open", "lseek", "pread", "close")
+    ],
+    np.int64,
+)
+_FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC  # a FIFO would block the call to open
+_SEEK_END = os.SEEK_END
+_PATH_MAX = 4096
+_SLASH = ord("/")
+_EXPECTED_SIZE = 1 << 18  # bytes; pages that no file reaches are never touched
+_FAILED, _NO_ROOM = 0, 1  # in place of an address
+
+
+class Paths:
+    """Paths under a root, held as one block of bytes so that millions take little memory."""
+
+    def __init__(self, names: Iterable[Any], root: str = ""):
+        """The names are strings or path objects. An absolute one ignores the root."""
+        block = bytearray(os.fsencode(os.path.join(os.getcwd(), root, "")) + b"\0")
+        count = 0
+        for name in names:
+            block += os.fsencode(name)
+            block.append(0)
+            count += 1
+        self.root = root
+        self._block = block
+        self._ends = np.flatnonzero(np.frombuffer(block, np.uint8) == 0)
+        if len(self._ends) != count + 1:
+            raise ValueError("a path must not contain the character NUL")
+        self._address = address_of(np.frombuffer(block, np.uint8))
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    def _name(self, index: int) -> bytes:
+        return bytes(self._block[self._ends[index] + 1 : self._ends[index + 1]])
+
+    def __getitem__(self, index: int) -> str:
+        return os.path.join(self.root, os.fsdecode(self._name(index)))
+
+    def absolute(self, index: int) -> bytes:
+        """Return the path as it is opened, whatever the working directory has become."""
+        return os.path.join(bytes(self._block[: self._ends[0]]), self._name(index))
+
+    def locate(self, which: Array) -> tuple[int, Array]:
+        """Return the addresses of the root and of some names, all C strings."""
+        return self._address, self._ends[which] + (self._address + 1)
+
+    def fingerprint(self) -> str:
+        """Digest the names, leaving out the folders that all of them share."""
+        names = self._block[self._ends[0] :]
+        shared = self._name(0) if len(self) else b""
+        while shared:
+            shared = shared[: shared.rfind(b"/", 0, -1) + 1]
+            if names.count(b"\0" + shared) >= len(self):
+                break
+        return hashlib.sha256(names.replace(b"\0" + shared, b"\0")).hexdigest()
+
+
+@Native
+def _read_file(row: Array) -> None:
+    """Read a range of a file to the arena's next free place, and give its address and size."""
+    libc = numba.carray(as_pointer(row[0]), 4, np.int64)
+    root = numba.carray(as_pointer(row[1]), _PATH_MAX, np.uint8)
+    name = numba.carray(as_pointer(row[2]), _PATH_MAX, np.uint8)
+    offset, size = row[3], row[4]
+    result = numba.carray(as_pointer(row[5]), 2, np.int64)
+    arena = numba.carray(as_pointer(row[7]), row[8], np.uint8)
+    used = numba.carray(as_pointer(row[9]), 1, np.int64)
+    if result[0] != _NO_ROOM:
+        return
+    result[0] = _FAILED
+    length = 0
+    while name[0] != _SLASH and length < _PATH_MAX and root[length]:
+        arena[length] = root[length]
+        length += 1
+    for index in range(_PATH_MAX - length):
+        arena[length + index] = name[index]
+        if name[index] == 0:
+            break
+    else:
+        return
+    file = call(libc[0], np.int32, (row[7], np.int32(_FLAGS)))
+    if file < 0:
+        return
+    available = call(libc[1], np.int64, (file, np.int64(0), np.int32(_SEEK_END))) - offset
+    size = available if size < 0 else size
+    if offset >= 0 and 0 <= size <= available and size <= MAX_SAMPLE_SIZE:
+        result[1] = size
+        if used[0] + size > row[8]:
+            result[0] = _NO_ROOM
+        else:
+            address, done = row[7] + used[0], 0
+            while done < size:
+                got = call(libc[2], np.int64, (file, address + done, size - done, offset + done))
+                if got <= 0:
+                    break
+                done += got
+            if done == size:
+                result[0] = address
+                used[0] += size + 63 & ~63
+    call(libc[3], np.int32, (file,))
+
+
+def read_files(
+    ctx: Context,
+    paths: Paths,
+    which: Array,
+    offsets: Array | int = 0,
+    lengths: Array | int = -1,
+    places: Array | None = None,
+) -> Batch:
+    """Return the bytes of `paths[which[i]]` for each sample, ready to be looked at.
+
+    A length of -1 reads to the end. Each sample's address is a multiple of 64. To read for only
+    some of the step's samples, give their rising `places`, and the other arrays for those alone.
+    """
+    slots = ctx.slots if places is None else ctx.slots[places]
+    count = len(slots)
+    found = np.full((count, 2), _NO_ROOM, np.int64)
+    request = (_FUNCTIONS.ctypes.data, *paths.locate(which), offsets, lengths)
+    results = Batch.from_array(found)
+    # Guessing the room saves a pass for the sizes, and with it one release of the GIL.
+    room = min(max(count, 8), 256) * _EXPECTED_SIZE
+    owners: tuple[object, ...] = ()
+    ctx.evaluation.note_kernel(ctx.step, _read_file)
+    while True:
+        arena = ctx.host.allocate(_PATH_MAX + room)  # paths are joined at its start
+        owners += (arena,)
+        used = ctypes.c_int64(_PATH_MAX)
+        space = (arena.address, _PATH_MAX + room, ctypes.addressof(used))
+        ctx.host.label = ctx.label
+        ctx.host.call(_read_file, slots, (*request, results, *space))
+        ctx.host.flush()
+        addresses, sizes = found.T
+        if addresses.min() > _NO_ROOM:
+            return Batch(addresses, (as_extent(sizes),), U8, owners)
+        if (addresses == _FAILED).any():
+            ends = np.broadcast_to(offsets + np.maximum(lengths, 0), count)
+            raise ctx.bad_files(
+                {
+                    int(i if places is None else places[i]): _why(paths.absolute(which[i]), ends[i])
+                    for i in np.flatnonzero(addresses == _FAILED)
+                }
+            )
+        room = int((sizes[addresses == _NO_ROOM] + 64).sum())
+
+
+def _why(path: bytes, end: int) -> str:
+    """Say why a file could not be read, at least as far as byte `end`."""
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return "it is a folder" if stat.S_ISDIR(status.st_mode) else "it is not a regular file"
+        with open(path, "rb") as file:
+            file.read(1)
+    except OSError as error:
+        return error.strerror or str(error)
+    if status.st_size < end:
+        return f"it is truncated: it has {status.st_size:,} bytes, and {end:,} are needed"
+    if status.st_size > MAX_SAMPLE_SIZE:
+        return f"it has {status.st_size:,} bytes, and a sample's limit is {MAX_SAMPLE_SIZE:,}"
+    return "reading it failed part of the way"
