@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from dalliance.augment.geometry.roles import Boxes, Labels, Mask
+from dalliance.pipeline.roles import Boxes, Labels, Mask
 from dalliance.kernels.batch import Array
 from dalliance.pipeline.branches import Merge
 from dalliance.pipeline.executor import Job

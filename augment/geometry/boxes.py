@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.augment.geometry.roles import Boxes, BoxFormat
+from dalliance.pipeline.roles import Boxes, BoxFormat
 from dalliance.kernels.batch import Array, Batch, Extent, as_extent, product
 from dalliance.kernels.memory import address_of
 

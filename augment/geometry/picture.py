@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dalliance.augment.geometry.roles import Mask
+from dalliance.pipeline.roles import Mask
 from dalliance.kernels.batch import Batch, DType, Extent
 from dalliance.pipeline.context import Context
 
