@@ -7,6 +7,8 @@ from dalliance.kernels.batch import DType
 from dalliance.kernels.cpu.ir import Function, Value, literal, type_name
 from dalliance.kernels.expr import BOOL, U8, U32
 
+_LINE, _PREFETCH_DISTANCE = 64, 4096  # bytes
+
 
 @dataclass(frozen=True)
 class Index:
@@ -26,6 +28,8 @@ class Region:
     dtype: DType
     size: Value
     checked: bool
+    prefetches: bool = False
+    """For memory that is used in bursts, which the processor's own prefetcher does not follow."""
 
     @property
     def _stored(self) -> DType:
@@ -42,6 +46,13 @@ class Region:
     def _write(self, index: Value, value: Value) -> None:
         self.code.statement(f"store {value}, ptr {self._at(index)}, align 1")
 
+    def _prefetch(self, index: Value, count: int) -> None:
+        for offset in range(0, count * self._stored.itemsize if self.prefetches else 0, _LINE):
+            ahead = f"getelementptr i8, ptr {self._at(index)}, i32 {_PREFETCH_DISTANCE + offset}"
+            self.code.declarations["declare void @llvm.prefetch.p0(ptr, i32, i32, i32)"] = None
+            pointer = self.code.assign(ahead)
+            self.code.statement(f"call void @llvm.prefetch.p0(ptr {pointer}, i32 0, i32 3, i32 1)")
+
     def _check(self, index: Value, count: int) -> None:
         if self.checked:
             code = self.code
@@ -54,6 +65,7 @@ class Region:
         self._check(index.value, count)
         if lanes > 1 and index.first and index.stride in (count, -count):
             start = code.binary("add", index.first, min(index.stride, 0) * (lanes - 1))
+            self._prefetch(start, lanes * count)
             wide = self._read(start, self._stored, lanes * count)
             order = range(lanes) if index.stride > 0 else range(lanes - 1, -1, -1)
             values = [
@@ -103,6 +115,7 @@ class Region:
         indices, *values = code.align(index.value, *values)
         values = [code.convert("zext", value, self._stored) for value in values]
         if indices.lanes > 1 and index.first and index.stride == len(values):
+            self._prefetch(index.first, indices.lanes * len(values))
             self._write(index.first, code.interleave(values))
             return
         for lane in range(indices.lanes):

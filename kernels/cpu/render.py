@@ -14,7 +14,7 @@ from dalliance.kernels.cpu.ir import Function, Value, literal, mangled, type_nam
 from dalliance.kernels.expr import BOOL, F64, I32, I64, Expr, Loop, in_order, invariants
 from dalliance.kernels.kernel import COLUMNS_SLOT, Buffer, Kernel, Quad
 
-TILE = 256
+TILE = 512
 """Columns whose random words are drawn together, in a loop of their own, before they are used."""
 
 _COMPARISONS = {  # float, signed, unsigned
@@ -58,10 +58,11 @@ class _Renderer:
         self.values: dict[int, list[Value]] = {}
         self.ramps: dict[int, tuple[Value, int]] = {}
         """The first lane and the step of each vector whose lanes are evenly spaced."""
-        self.regions = {buffer: self._region(buffer) for buffer in kernel.buffers}
         self.staged: dict[Quad, tuple[Region, Value]] = {}
         """Where each quad's items for this tile are, and the tile's first column."""
         self.roots = [part for store in kernel.stores for part in (store.index, *store.values)]
+        self.quads = [node.detail for node in in_order(self.roots) if node.op == "quad"]
+        self.regions = {buffer: self._region(buffer) for buffer in kernel.buffers}
 
     def _slot(self, slot: int, dtype: DType = I64) -> Value:
         pointer = self.code.assign(f"getelementptr i64, ptr %row, i32 {slot}")
@@ -70,7 +71,7 @@ class _Renderer:
     def _region(self, buffer: Buffer) -> Region:
         pointer = self.code.assign(f"inttoptr {self._slot(buffer.slot)} to ptr")
         size = self.code.convert("trunc", self._slot(buffer.slot + 1), I32)
-        return Region(self.code, pointer, buffer.dtype, size, self.checked)
+        return Region(self.code, pointer, buffer.dtype, size, self.checked, bool(self.quads))
 
     def block(self) -> None:
         """Walk the rows that a block descriptor covers."""
@@ -92,19 +93,19 @@ class _Renderer:
 
     def _tiles(self, start: Value, stop: Value) -> None:
         code = self.code
-        quads = [node.detail for node in in_order(self.roots) if node.op == "quad"]
-        if not quads:
+        if not self.quads:
             self._columns(start, stop)
             return
         with code.count(start, stop, TILE) as tile:
             size = code.smaller(code.binary("sub", stop, tile), literal(TILE))
-            for quad in quads:
+            for quad in self.quads:
                 self._stage(quad, tile, size)
             self._columns(tile, code.binary("add", tile, size))
 
     def _stage(self, quad: Quad, tile: Value, size: Value) -> None:
         code, dtype = self.code, quad.lanes[0].dtype
-        lanes = self.lanes if self.kernel.vectorize else 1
+        # Philox is one long chain of dependent steps, so it takes more vectors to keep a core busy.
+        lanes = 2 * self.lanes if self.kernel.vectorize else 1
         capacity = TILE * quad.count
         pointer = code.stack(f"[{capacity} x {type_name(dtype)}]")
         region = Region(code, pointer, dtype, literal(capacity), self.checked)
