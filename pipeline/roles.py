@@ -7,6 +7,10 @@ role on.
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+import numpy as np
+
+from dalliance.kernels.batch import DType
+
 BoxFormat: TypeAlias = Literal["ltrb", "xywh", "cxcywh"]
 """Left, top, right, bottom; left, top, width, height; or the centre, width and height."""
 
@@ -14,6 +18,13 @@ BoxFormat: TypeAlias = Literal["ltrb", "xywh", "cxcywh"]
 @dataclass(frozen=True)
 class Mask:
     """Label values for each pixel, which are never interpolated or normalised."""
+
+    fill: int = 0
+    """The label of pixels that padding or a warp adds."""
+
+    def check(self, dtype: DType) -> None:
+        if dtype.kind in "iu" and not np.iinfo(dtype).min <= self.fill <= np.iinfo(dtype).max:
+            raise ValueError(f"a {dtype} mask cannot hold its fill_value {self.fill}")
 
 
 @dataclass(frozen=True)

@@ -34,11 +34,11 @@ import numpy as np
 
 from dalliance.augment.geometry.boxes import label_rows, moved_boxes, unstacked
 from dalliance.augment.geometry.picture import Picture
-from dalliance.pipeline.roles import Boxes, Labels, Mask
 from dalliance.kernels.batch import Array, Batch, Extent, same_extents
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.node import DataNode, Identity
 from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.roles import Boxes, Labels, Mask
 
 __all__ = ["Geometric", "Picture", "Plan", "axis_map"]
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.pipeline.roles import Boxes, BoxFormat
 from dalliance.kernels.batch import Array, Batch, Extent, as_extent, product
 from dalliance.kernels.memory import address_of
+from dalliance.pipeline.roles import Boxes, BoxFormat
 
 RELATIVE_LIMIT = 1.5
 """Relative boxes may overhang a little, as annotations do. Beyond this they are in pixels."""
@@ -37,7 +37,7 @@ def unstacked(rows: Array, counts: Array, role: Any = None) -> Batch:
     return Batch(addresses, extents, rows.dtype, (rows,), role=role)
 
 
-def box_rows(batch: Batch, relative: bool) -> tuple[Array, Array]:
+def box_rows(batch: Batch, role: Boxes) -> tuple[Array, Array]:
     """As `stacked`, for a batch that must hold boxes."""
     if batch.ndim != 2 or np.any((batch.extents[1] != 4) & (batch.sizes != 0)):
         raise ValueError(f"boxes must have the shape (count, 4), not {batch.shape(0)}")
@@ -45,7 +45,7 @@ def box_rows(batch: Batch, relative: bool) -> tuple[Array, Array]:
     extreme = float(np.abs(rows).max(initial=0))
     if not extreme < np.inf:
         raise ValueError(f"boxes must be finite, not {extreme}")
-    if relative and extreme > RELATIVE_LIMIT:
+    if role.relative and extreme > RELATIVE_LIMIT:
         raise ValueError(
             f"these boxes must be relative, from 0 to 1, but reach {extreme:g}, so they seem to be "
             "in pixels; give the reader ratio=True, or divide them by the picture's size"
@@ -97,7 +97,7 @@ def moved_boxes(
     rows each sample had.
     """
     role: Boxes = boxes.role
-    rows, counts = box_rows(boxes, role.relative)
+    rows, counts = box_rows(boxes, role)
     owner = np.repeat(np.arange(len(counts)), counts)
     corners = to_corners(rows, role.format)
     if role.relative:

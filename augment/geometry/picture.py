@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dalliance.pipeline.roles import Mask
-from dalliance.kernels.batch import Batch, DType, Extent
+import numpy as np
+
+from dalliance.kernels.batch import Array, Batch, DType, Extent
 from dalliance.pipeline.context import Context
+from dalliance.pipeline.roles import Mask
 
 
 class Picture:
@@ -38,6 +40,19 @@ class Picture:
         if self.layout == "HWC":
             return height, width, self.channels
         return (self.channels, height, width) if self.planar else (height, width)
+
+    def fill(self, given: Array, name: str = "fill_value") -> Array:
+        """Return (samples or 1, channels) float64 values for new pixels. A mask has its own."""
+        if self.is_mask:
+            return np.full((1, self.channels), self.batch.role.fill, np.float64)
+        if given[0].size not in (1, self.channels):
+            raise ValueError(
+                f"{name} must be one value, or one for each of the {self.channels} channels, "
+                f"not {given[0].size}"
+            )
+        values = np.empty((len(given), self.channels))
+        values[:] = given.reshape(len(given), -1)
+        return values
 
     def output(
         self, ctx: Context, height: Extent, width: Extent, dtype: DType | None = None

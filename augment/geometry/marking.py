@@ -1,0 +1,71 @@
+"""Operators that say once what a node holds, so that geometric operators move it rightly."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+from dalliance.augment.geometry.boxes import box_rows, label_rows, unstacked
+from dalliance.kernels.batch import Batch
+from dalliance.pipeline.arguments import arg
+from dalliance.pipeline.context import Context
+from dalliance.pipeline.node import DataNode, Identity
+from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.roles import LABELS, Boxes, BoxFormat, Mask
+
+
+class AsMask(Operator, kind="as_mask"):
+    """Mark a node as a mask: a label for each pixel, which geometric operators never blend.
+
+    They sample it with the nearest pixel and keep its type. Colour, noise and filter operators
+    that get it in a list with its image pass it on unchanged.
+
+    Args:
+        fill_value: The label of new pixels, where its image is padded or filled. Give the loss's
+            ignore index, often 255, to leave them out of training.
+    """
+
+    fill_value: int = arg(0, min=-(2**53), max=2**53)
+
+    runs_at_once = False
+
+    def run(self, ctx: Context, x: Batch) -> Batch:
+        if x.ndim not in (2, 3):
+            raise ValueError(f"a mask must be HW, HWC or CHW, not of shape {x.shape(0)}")
+        mask = Mask(self.fill_value)
+        mask.check(x.dtype)
+        return dataclasses.replace(x, role=mask)
+
+
+class AsBoxes(Operator, kind="as_boxes"):
+    """Mark a node of shape (count, 4) as boxes, and any further nodes as their labels.
+
+    `boxes, labels = fn.as_boxes(boxes, labels, format="ltrb", relative=False)`. Labels are any
+    arrays with a row for each box, such as classes or crowd flags. Geometric operators given
+    `[image, boxes, labels]` move and clip the boxes, and drop those that leave the picture together
+    with their labels. Boxes become float32, and keep their format and unit.
+
+    Args:
+        format: "ltrb" (left, top, right, bottom), "xywh" (left, top, width, height, as in COCO)
+            or "cxcywh" (centre, width, height, as in YOLO).
+        relative: True if the picture spans 0 to 1, False if the unit is the pixel.
+    """
+
+    format: BoxFormat
+    relative: bool
+
+    host_only = True
+    runs_at_once = False
+
+    def connect(self, identity: Identity, *inputs: DataNode) -> Any:
+        step = super().connect(identity, *inputs).step
+        outputs = tuple(DataNode(step, index) for index in range(len(inputs)))
+        return outputs if len(outputs) > 1 else outputs[0]
+
+    def run(self, ctx: Context, boxes: Batch, *labels: Batch) -> list[Batch]:
+        role = Boxes(self.format, self.relative, labelled=bool(labels))
+        rows, counts = box_rows(ctx.read(boxes), role)
+        for each in labels:
+            label_rows(ctx.read(each), counts)
+        marked = [dataclasses.replace(each, role=LABELS) for each in labels]
+        return [unstacked(rows.astype("float32"), counts, role), *marked]

@@ -1,0 +1,189 @@
+"""Affine warps and rotation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dalliance.augment.geometry.affine import cos_sin, inverted
+from dalliance.augment.geometry.base import Geometric, Picture
+from dalliance.augment.geometry.warp_kernel import (
+    COEFFICIENTS,
+    ELEMENTS,
+    MAX_SIDE,
+    PLANES,
+    warp_kernel,
+)
+from dalliance.kernels.batch import Array, Batch, Extent, as_extent, largest, smallest
+from dalliance.pipeline.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.context import Context
+from dalliance.pipeline.enums import DALIInterpType
+
+_SLACK = 1e-2  # pixels by which DALI lets a rotated picture overhang its canvas
+
+
+@dataclass(frozen=True)
+class Warp:
+    height: Extent
+    width: Extent
+    matrices: Array
+    """(samples or 1, 2, 3) maps from the output to the source."""
+
+
+class _Warping(Geometric[Warp]):
+    size: Arg = arg(None, min=0.5, max=MAX_SIDE)
+    fill_value: Arg = arg(None, finite=False)
+    interp_type: DALIInterpType = DALIInterpType.INTERP_LINEAR
+    dtype: DTypeArg = None
+
+    def validate(self) -> None:
+        if self.interp_type > DALIInterpType.INTERP_LINEAR:
+            raise ValueError(
+                f"interp_type must be INTERP_NN or INTERP_LINEAR, not {self.interp_type.name}"
+            )
+        if isinstance(self.size, np.ndarray):
+            _check_size(self.size.shape)
+
+    def canvas(self, ctx: Context, picture: Picture) -> tuple[Extent, Extent]:
+        """Return the height and width that `size` asks for, or else the picture's."""
+        size = ctx.arg("size")
+        if size is None:
+            return picture.height, picture.width
+        _check_size(size.shape[1:])
+        height, width = (size + 0.5).astype(np.int64).T
+        return as_extent(height), as_extent(width)
+
+    def move(self, ctx: Context, picture: Picture, plan: Warp) -> Batch:
+        source, channels = picture.batch, picture.channels
+        sides = picture.height, picture.width
+        if smallest(source.sizes) == 0 or max(map(largest, sides)) > MAX_SIDE:
+            raise ValueError(f"a picture must not be empty, nor have a side above {MAX_SIDE:,}")
+        values = dict(zip(COEFFICIENTS, plan.matrices.reshape(-1, 6).T, strict=True))
+        fills = self.fill_value is not None
+        fill = ctx.constant(picture.fill(ctx.arg("fill_value"))) if fills else None
+        dtype = source.dtype if picture.is_mask or self.dtype is None else self.dtype
+        linear = self.interp_type == DALIInterpType.INTERP_LINEAR and not picture.is_mask
+        form, rows, columns = channels, plan.height, plan.width
+        if picture.planar and channels > 1:
+            form, rows = PLANES, rows * channels
+        elif channels > 4:
+            form, columns = ELEMENTS, columns * channels
+        pairs = linear and form != ELEMENTS and source.dtype.kind != "f" and smallest(sides[1]) > 1
+        output = picture.output(ctx, plan.height, plan.width, dtype)
+        ctx.launch(
+            warp_kernel(source.dtype, dtype, form, linear, fills, pairs),
+            rows,
+            columns,
+            source=source,
+            output=output,
+            fill=fill,
+            height=picture.height,
+            width=picture.width,
+            channels=channels,
+            **values,
+        )
+        return output
+
+    def mapping(self, ctx: Context, picture: Picture, plan: Warp) -> Array:
+        return inverted(plan.matrices, "to move boxes")
+
+
+def _check_size(shape: tuple[int, ...]) -> None:
+    if shape != (2,):
+        raise ValueError(f"size must be two numbers, the height and width, not of shape {shape}")
+
+
+def _check_matrix(shape: tuple[int, ...]) -> None:
+    if shape not in ((6,), (2, 3)):
+        raise ValueError(f"matrix must have 2 rows of 3 numbers, or be those 6, not {shape}")
+
+
+class WarpAffine(_Warping, kind="warp_affine"):
+    """Move a picture's pixels by an affine map, such as one from `fn.transforms`.
+
+    Coordinates are (x, y) in pixels, and (0, 0) is the corner of the first pixel. Given
+    `[image, mask, boxes, labels]`, it moves them together.
+
+    Args:
+        matrix: Two rows of three numbers. The output at (x, y) is the input at
+            `matrix @ (x, y, 1)`. It may be the second positional argument.
+        inverse_map: False if the matrix takes the input's points to the output's instead.
+        size: The output's (height, width). By default it is the input's.
+        fill_value: The value, or one for each channel, outside the input. By default the
+            input's edge is repeated.
+        interp_type: `INTERP_LINEAR` or `INTERP_NN`. Neither antialiases.
+        dtype: The output's type, by default the input's. Values are not rescaled.
+    """
+
+    matrix: Arg = arg()
+    inverse_map: bool = True
+
+    positional = ("matrix",)
+
+    def validate(self) -> None:
+        super().validate()
+        if isinstance(self.matrix, np.ndarray):
+            _check_matrix(self.matrix.shape)
+            self._backwards(self.matrix[None])
+
+    def _backwards(self, given: Array) -> Array:
+        matrices = given.reshape(-1, 2, 3).astype(np.float64)
+        return matrices if self.inverse_map else inverted(matrices, "with inverse_map=False")
+
+    def plan(self, ctx: Context, picture: Picture) -> Warp:
+        given = ctx.arg("matrix")
+        _check_matrix(given.shape[1:])
+        return Warp(*self.canvas(ctx, picture), self._backwards(given))
+
+
+class Rotate(_Warping, kind="rotate"):
+    """Rotate a picture about its centre. The canvas grows to hold all of it.
+
+    Given `[image, mask, boxes, labels]`, it moves them together.
+
+    Args:
+        angle: Degrees, counter-clockwise.
+        keep_size: Keep the input's size, and so cut off the corners.
+        size: The output's (height, width).
+        fill_value: The value, or one for each channel, outside the input. By default the
+            input's edge is repeated.
+        interp_type: `INTERP_LINEAR` or `INTERP_NN`.
+        dtype: The output's type, by default the input's. Values are not rescaled.
+    """
+
+    angle: Arg = arg(scalar=True)
+    keep_size: bool = False
+
+    def validate(self) -> None:
+        super().validate()
+        if self.keep_size and self.size is not None:
+            raise ValueError("give size or keep_size, not both")
+
+    @property
+    def drops_boxes(self) -> bool:
+        return self.keep_size or self.size is not None
+
+    def plan(self, ctx: Context, picture: Picture) -> Warp:
+        cos, sin = cos_sin(ctx.arg("angle"))
+        if self.drops_boxes:
+            height, width = self.canvas(ctx, picture)
+        else:
+            along, across = np.abs(cos), np.abs(sin)
+            height = _holding(along, across, picture.height, picture.width)
+            width = _holding(along, across, picture.width, picture.height)
+        x = (picture.width - cos * width + sin * height) / 2
+        y = (picture.height - sin * width - cos * height) / 2
+        entries = np.empty((6, len(x)))
+        entries[0], entries[1], entries[2] = cos, -sin, x
+        entries[3], entries[4], entries[5] = sin, cos, y
+        return Warp(height, width, entries.T.reshape(-1, 2, 3))
+
+
+def _holding(along: Array, across: Array, side: Extent, other: Extent) -> Extent:
+    """Return the extent that holds a rotated picture.
+
+    It is odd or even as the side most nearly along it is, so that the centre's pixels stay sharp.
+    """
+    extent = np.ceil(along * side + across * other - _SLACK).astype(np.int64)
+    return as_extent(extent + (extent + np.where(across <= along + 1e-9, side, other) & 1))
