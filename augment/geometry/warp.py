@@ -165,13 +165,18 @@ class Rotate(_Warping, kind="rotate"):
         return self.keep_size or self.size is not None
 
     def plan(self, ctx: Context, picture: Picture) -> Warp:
-        cos, sin = cos_sin(ctx.arg("angle"))
+        angle = ctx.arg("angle")
+        cos, sin = cos_sin(angle)
         if self.drops_boxes:
             height, width = self.canvas(ctx, picture)
         else:
-            along, across = np.abs(cos), np.abs(sin)
-            height = _holding(along, across, picture.height, picture.width)
-            width = _holding(along, across, picture.width, picture.height)
+            # On the diagonals, DALI's rounding of the angle to float32 radians decides.
+            radians = np.fmod(angle, 360, dtype=np.float64).astype(np.float32) * np.float32(
+                np.pi / 180
+            )
+            upright = np.abs(np.tan(radians, dtype=np.float64)) <= 1
+            height = _holding(cos, sin, upright, picture.height, picture.width)
+            width = _holding(cos, sin, upright, picture.width, picture.height)
         x = (picture.width - cos * width + sin * height) / 2
         y = (picture.height - sin * width - cos * height) / 2
         entries = np.empty((6, len(x)))
@@ -180,10 +185,10 @@ class Rotate(_Warping, kind="rotate"):
         return Warp(height, width, entries.T.reshape(-1, 2, 3))
 
 
-def _holding(along: Array, across: Array, side: Extent, other: Extent) -> Extent:
+def _holding(cos: Array, sin: Array, upright: Array, side: Extent, other: Extent) -> Extent:
     """Return the extent that holds a rotated picture.
 
     It is odd or even as the side most nearly along it is, so that the centre's pixels stay sharp.
     """
-    extent = np.ceil(along * side + across * other - _SLACK).astype(np.int64)
-    return as_extent(extent + (extent + np.where(across <= along + 1e-9, side, other) & 1))
+    extent = np.ceil(np.abs(cos) * side + np.abs(sin) * other - _SLACK).astype(np.int64)
+    return as_extent(extent + (extent + np.where(upright, side, other) & 1))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dalliance.kernels.batch import DType
 from dalliance.kernels.cpu.ir import Function, Value, literal, type_name
-from dalliance.kernels.expr import BOOL, U8, U32
+from dalliance.kernels.expr import BOOL, U8, U32, U64
 
 _LINE, _PREFETCH_DISTANCE = 64, 4096  # bytes
 
@@ -71,8 +71,8 @@ class Region:
             values = [
                 code.shuffle(wide, None, [i * count + k for i in order]) for k in range(count)
             ]
-        elif lanes > 1 and self._stored.itemsize == 1 and 1 < count <= 4:
-            values = self._gather_bytes(index.value, count)
+        elif lanes > 1 and self._stored.itemsize <= 2 and count > 1:
+            values = self._gather_packed(index.value, count)
         else:
             values = [
                 self._gather(code.binary("add", index.value, k), self._stored) for k in range(count)
@@ -90,23 +90,31 @@ class Region:
             vector = self.code.emit(text, dtype, index.lanes)
         return vector
 
-    def _gather_bytes(self, index: Value, count: int) -> list[Value]:
-        """Fetch each pixel as one word, moved back where it would pass the sample's end."""
-        code = self.code
+    def _gather_packed(self, index: Value, count: int) -> list[Value]:
+        """Fetch small elements by the word, moved back where it would pass the sample's end."""
+        code, lanes, size = self.code, index.lanes, self._stored.itemsize
+        word = U32 if count * size <= 4 else U64
+        held = word.itemsize // size
+        if count > held:
+            rest = self._gather_packed(code.binary("add", index, held), count - held)
+            return self._gather_packed(index, held) + rest
         # A sample shorter than a word is read from a copy.
-        spare = Region(code, code.stack("i32"), self._stored, literal(4), False)
-        last = code.binary("sub", self.size, 1)
-        for k in range(3):
-            spare._write(literal(k), self._read(code.smaller(literal(k), last), self._stored))
-        spare._write(literal(3), literal(0, self._stored))
-        short = code.binary("icmp slt", self.size, 4)
+        short = code.binary("icmp slt", self.size, held)
+        spare = Region(code, code.stack(type_name(word)), self._stored, literal(held), False)
+        with code.count(literal(0), code.select(short, self.size, literal(0)), 1) as k:
+            spare._write(k, self._read(k, self._stored))
         pointer = code.assign(f"select {short}, ptr {spare.pointer}, ptr {self.pointer}")
-        start = code.smaller(index, code.select(short, literal(0), code.binary("sub", last, 3)))
-        words = Region(code, pointer, self._stored, self.size, False)._gather(start, U32)
-        words = code.binary("lshr", words, code.binary("shl", code.binary("sub", index, start), 3))
+        last = code.select(short, literal(0), code.binary("sub", self.size, held))
+        start = code.smaller(index, last)
+        words = Region(code, pointer, self._stored, self.size, False)._gather(start, word)
+        moved = code.binary("mul", code.binary("sub", index, start), 8 * size)
+        parts = [code.binary("lshr", words, code.convert("zext", moved, word))]
+        if word == U64:
+            halves = code.emit(f"bitcast {parts[0]} to {type_name(U32, 2 * lanes)}", U32, 2 * lanes)
+            parts = [code.shuffle(halves, None, range(k, 2 * lanes, 2)) for k in range(2)]
         return [
-            code.convert("trunc", code.binary("lshr", words, 8 * k), self._stored)
-            for k in range(count)
+            code.convert("trunc", code.binary("lshr", parts[at // 4], 8 * (at % 4)), self._stored)
+            for at in range(0, count * size, size)
         ]
 
     def store(self, index: Index, values: Sequence[Value]) -> None:
