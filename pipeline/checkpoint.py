@@ -60,7 +60,8 @@ class Checkpoint:
             )
         for name, kind in _FIELD_TYPES.items():
             value = content.get(name, ...)
-            if not isinstance(value, kind) or (isinstance(value, int) and value < 0):
+            wrong = isinstance(value, bool) or not isinstance(value, kind)
+            if wrong or (isinstance(value, int) and value < 0):
                 raise ValueError(f"the checkpoint is damaged: {name} is missing or invalid")
         return cls(**{name: content[name] for name in _FIELD_TYPES})
 

@@ -1,5 +1,9 @@
 """Runs small graphs for tests, and finds the shared pictures."""
 
+import os
+import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +46,20 @@ def run(graph, *inputs, **settings):
     outputs = [each.as_cpu() for each in make(graph, *inputs, **settings).run()]
     samples = [[each.at(index) for index in range(len(each))] for each in outputs]
     return samples[0] if len(samples) == 1 else samples
+
+
+def python(script, *, check=True, timeout=120, **environment):
+    """Run a script in a new interpreter, and return the finished process."""
+    result = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(script)],
+        cwd=ROOT,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+    )
+    assert not check or result.returncode == 0, result.stderr
+    return result
 
 
 def pictures(dtype=np.uint8, channels=3, sizes=((37, 53), (64, 41), (19, 19), (45, 70), (33, 18))):

@@ -1,0 +1,104 @@
+import gc
+import threading
+import time
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from dalliance import fn
+from tests.pipeline.numbered import numbered
+from tests.running import make, python
+
+BUSY = """
+    import os, signal, sys, threading, time
+    from dalliance import fn, pipeline_def
+    define = pipeline_def(lambda: fn.random.normal(shape=100_000), batch_size=8, num_threads=3)
+    pipe = define(seed=1)
+    first = pipe.run()[0].at(0)[0]
+"""
+
+
+def test_a_kept_batch_is_never_overwritten():
+    pipe = make(lambda: fn.random.normal(shape=20_000))
+    view = pipe.run()[0].at(1)[5:]
+    copy = view.copy()
+    for _ in range(30):
+        pipe.run()
+    pipe.close()
+    del pipe
+    gc.collect()
+    assert_array_equal(view, copy)
+
+
+def test_buffers_are_recycled_without_the_cycle_collector():
+    pipe = make(lambda: fn.noise.gaussian(fn.random.normal(shape=20_000)))
+    gc.disable()
+    try:
+        addresses = {pipe.run()[0].as_array().ctypes.data for _ in range(100)}
+    finally:
+        gc.enable()
+    assert len(addresses) <= 8
+
+
+def test_outputs_may_be_written_without_touching_inputs_or_each_other():
+    data = np.zeros((2, 3))
+    batch = make(lambda x: [x, fn.copy(x)], data).run()
+    batch[0].as_array()[...] = 1
+    assert not data.any() and not batch[1].as_array().any()
+
+
+def test_prefetching_is_bounded():
+    asked = []
+
+    def source(iteration):
+        asked.append(iteration)
+        return np.zeros((4, 1))
+
+    make(lambda: fn.external_source(source), prefetch_queue_depth=3).run()
+    assert asked == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("end", ["drop", "close"])
+def test_threads_end_with_their_pipeline(end):
+    before = set(threading.enumerate())
+    pipe = numbered(num_threads=3)
+    for _ in pipe:
+        break
+    workers = set(threading.enumerate()) - before
+    if end == "drop":
+        del pipe
+    else:
+        pipe.close()
+        with pytest.raises(RuntimeError, match="closed"):
+            pipe.run()
+    deadline = time.monotonic() + 60
+    for worker in workers:
+        worker.join(deadline - time.monotonic())
+    assert len(workers) == 3 and not any(worker.is_alive() for worker in workers)
+
+
+def test_ctrl_c_interrupts_a_stuck_pipeline_and_the_process_exits():
+    script = f"""{BUSY}
+    def stuck(x):
+        os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(1000)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    graph = lambda: fn.python_function(fn.random.normal(), function=stuck)
+    pipeline_def(graph, batch_size=1, num_threads=1)().run()
+    """
+    assert "KeyboardInterrupt" in python(script, check=False).stderr
+
+
+def test_a_forked_child_raises_for_a_started_pipeline_and_runs_a_new_one():
+    script = f"""{BUSY}
+    if os.fork() == 0:
+        try:
+            pipe.run()
+        except RuntimeError as error:
+            print(error)
+        print(define(seed=1).run()[0].at(0)[0] == first)
+        sys.exit()
+    sys.exit(os.wait()[1])
+    """
+    assert python(script).stdout.endswith("create the pipeline in the child process\nTrue\n")

@@ -1,0 +1,43 @@
+"""Runs the manual's examples: each page's `python` fences, in order and in one namespace."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from samples.pictures import draw_pictures
+from tests.running import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def script(page):
+    return "\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S))
+
+
+def example(page):
+    needs_peer = re.search(r"^(from|import) .*\b(torch|pytorch|jax)", script(page), re.M)
+    return pytest.param(page, id=page.name, marks=[pytest.mark.peers] if needs_peer else [])
+
+
+@pytest.mark.parametrize("page", [example(page) for page in PAGES if script(page)])
+def test_examples_run(page, tmp_path):
+    draw_pictures(tmp_path / "photos", per_class=4)
+    (tmp_path / "examples.py").write_text(script(page))
+    result = subprocess.run(
+        [sys.executable, "examples.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert result.returncode == os.EX_OK, result.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", page.read_text(), flags=re.M | re.S)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
