@@ -75,7 +75,7 @@ class Pending:
         self.extents, self.layout, self.ndim = extents, layout, len(extents)
         self.sizes = product(extents)
         self.device = ctx.queue.device
-        self.role = next((each.role for each in inputs if each.role is not None), None)
+        self.role = operator.output_role(*inputs)
         self.real = operator.real_type(*inputs)
         self.input_count = len(inputs) if operator.reads_inputs else 0
         self.operands: dict[str | int, Any] = {}

@@ -90,8 +90,9 @@ class Step:
 
 
 def _method(name: str, *, reflected: bool = False) -> Callable[..., DataNode]:
-    def method(self: DataNode, *others: Any) -> DataNode:
-        node: DataNode = NODE_METHODS[name](*((*others, self) if reflected else (self, *others)))
+    def method(self: DataNode, *others: Any, **options: Any) -> DataNode:
+        operands = (*others, self) if reflected else (self, *others)
+        node: DataNode = NODE_METHODS[name](*operands, **options)
         return node
 
     return method
@@ -136,5 +137,7 @@ class DataNode:
     __and__, __rand__ = _method("and"), _method("and", reflected=True)
     __or__, __ror__ = _method("or"), _method("or", reflected=True)
     __xor__, __rxor__ = _method("xor"), _method("xor", reflected=True)
+    __lshift__, __rlshift__ = _method("lshift"), _method("lshift", reflected=True)
+    __rshift__, __rrshift__ = _method("rshift"), _method("rshift", reflected=True)
     __lt__, __le__, __gt__, __ge__ = _method("lt"), _method("le"), _method("gt"), _method("ge")
     __eq__, __ne__ = _method("eq"), _method("ne")  # type: ignore[assignment]

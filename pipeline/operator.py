@@ -88,7 +88,7 @@ class Operator(_Declared):
         if isinstance(value, DataNode) or (value is None and field.default is None):
             return value
         if isinstance(value, list | tuple) and any(isinstance(item, DataNode) for item in value):
-            return _Vector()(*(v if isinstance(v, DataNode) else np.float64(v) for v in value))
+            return _Vector()(*(v if isinstance(v, DataNode) else np.asarray(v) for v in value))
         return numeric_constant(name, value, self.per_sample()[name])
 
     @classmethod

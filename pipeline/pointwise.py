@@ -62,6 +62,10 @@ class Pointwise(Operator):
         widest = max(inputs, key=lambda batch: (batch.ndim, bool(batch.layout)))
         return functools.reduce(_broadcast, (each.extents for each in inputs)), widest.layout
 
+    def output_role(self, *inputs: Batch) -> Any:
+        """Return the output's role, which is that of the first input that has one."""
+        return next((each.role for each in inputs if each.role is not None), None)
+
     def real_type(self, *inputs: Batch) -> DType:
         """Return the float type to compute in: float32 unless that would lose an input's digits."""
         exact = all(each.dtype.itemsize < 4 or each.dtype == F32 for each in inputs)

@@ -11,8 +11,11 @@ from dalliance.kernels.expr import (
     Operand,
     bitcast,
     const,
+    copysign,
     floor,
     fma,
+    loop,
+    maximum,
     unify,
     where,
 )
@@ -72,3 +75,22 @@ def ceil(x: Operand) -> Expr:
 def fabs(x: Operand) -> Expr:
     """Give the absolute value, as a float."""
     return abs(reals(x)[0])
+
+
+def fmod(x: Operand, y: Operand) -> Expr:
+    """Give the exact remainder of `x / y`, with the sign of x."""
+    x, y = reals(x, y)
+    size = abs(y)
+    mantissa = decompose(size)[0]
+
+    def subtract(_: Expr, state: list[Expr]) -> list[Expr]:
+        # Scale the divisor until the quotient has about 20 bits; the remainder is then exact.
+        (rest,) = state
+        exponent = decompose(rest)[1] - 20
+        half = exponent >> 1
+        divisor = maximum(mantissa * two_to(half, x.dtype) * two_to(exponent - half, x.dtype), size)
+        rest = fma(-floor(rest / divisor), divisor, rest)
+        return [where(rest < 0.0, rest + divisor, rest)]
+
+    start = where((abs(x) < np.inf) & (size > 0.0), abs(x), np.nan)
+    return copysign(loop(128, [start], subtract, lambda state: ~(state[0] >= size))[0], x)

@@ -1,0 +1,1 @@
+"""Operators on tensors of any shape: arithmetic, views, copies, reductions and fills."""

@@ -1,0 +1,123 @@
+"""Arithmetic, comparisons and mathematical functions of graph nodes."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from dalliance.augment.tensors.constants import as_constant
+from dalliance.augment.tensors.functions import FUNCTIONS, OPERATORS
+from dalliance.kernels.batch import Batch, DType, Extent, same_extents
+from dalliance.kernels.elementary.powers import MULTIPLIED
+from dalliance.kernels.expr import F32, I64, U64, Expr, cast, const, promote
+from dalliance.pipeline.context import Context
+from dalliance.pipeline.fusion import Number, Site
+from dalliance.pipeline.node import NODE_METHODS, DataNode
+from dalliance.pipeline.operator import Constant
+from dalliance.pipeline.pointwise import Pointwise
+
+
+class Arithmetic(Pointwise, kind="math"):
+    """One function of some inputs and numbers. Kernels take the numbers as parameters."""
+
+    function: str
+    numbers: Any
+    """For each operand, a Python float or NumPy scalar, or None where it is an input."""
+
+    def validate(self) -> None:
+        vars(self)["kind"] = f"math.{self.function}"
+
+    @functools.cached_property
+    def variant(self) -> object:
+        return Arithmetic, self.function, tuple(map(type, self.numbers)), self._small_exponent
+
+    @property
+    def _small_exponent(self) -> int | None:
+        last = self.numbers[-1]
+        return int(last) if self.function in ("pow", "fpow") and last in MULTIPLIED else None
+
+    @functools.cached_property
+    def _parameters(self) -> dict[str, Number]:
+        parameters = {}
+        for place, number in enumerate(self.numbers):
+            if number is not None:
+                dtype = np.asarray(number).dtype
+                value = number.view(I64) if dtype == U64 else number
+                parameters[f"number{place}"] = Number(value, dtype)
+        return parameters
+
+    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
+        return self._parameters
+
+    def real_type(self, *inputs: Batch) -> DType:
+        return F32
+
+    def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
+        if len(inputs) == 1:
+            return inputs[0].extents, inputs[0].layout
+        layouts = sorted({each.layout for each in inputs}, key=lambda each: (len(each), each))
+        for layout in layouts:
+            if not layouts[-1].endswith(layout):
+                raise ValueError(
+                    f"the layouts {layout} and {layouts[-1]} do not line up from the right; use "
+                    "fn.transpose, or fn.expand_dims to add a missing axis"
+                )
+        return super().output_shape(ctx, *inputs)
+
+    def output_role(self, *inputs: Batch) -> Any:
+        """Keep a role against smaller operands only: an image times a mask is an image."""
+        marked = next((each for each in inputs if each.role is not None), None)
+        if marked is None or any(
+            each.role is None
+            and each.ndim >= marked.ndim
+            and (each.layout or same_extents(each.extents[:2], marked.extents[:2]))
+            for each in inputs
+        ):
+            return None
+        return marked.role
+
+    def compute(self, site: Site, *inputs: Expr) -> Expr:
+        # A Python float is float32, unless it meets float64.
+        real = functools.reduce(promote, [each.dtype for each in inputs], F32)
+        remaining, operands = iter(inputs), []
+        for place, number in enumerate(self.numbers):
+            value = next(remaining) if number is None else getattr(self, f"number{place}")
+            operands.append(cast(value, real) if type(number) is float else value)
+        if self._small_exponent is not None:
+            dtype = promote(operands[0].dtype, operands[1].dtype)
+            dtype = promote(dtype, F32) if self.function == "fpow" else dtype
+            operands[1] = const(self._small_exponent, dtype)
+        return FUNCTIONS[self.function](*operands)
+
+
+def _as_number(operand: Any) -> Any:
+    """Return an operand that is one known number as `Arithmetic` holds it, and else None."""
+    if isinstance(operand, float):
+        return float(operand)
+    if isinstance(operand, DataNode):
+        source = operand.step.operator
+        if isinstance(source, Constant) and source.value.ndim == 0 and source.device is None:
+            return source.value[()]
+    if isinstance(operand, np.number | np.bool_) and operand.dtype.kind in "biuf":
+        return operand
+    if isinstance(operand, int) or (isinstance(operand, np.ndarray) and operand.ndim == 0):
+        return as_constant(operand)[()]
+    return None
+
+
+def apply(function: str, *operands: Any) -> Any:
+    """Add a function of nodes, numbers and arrays to the graph, or run it at once on arrays."""
+    numbers = [_as_number(operand) for operand in operands]
+    if all(number is not None for number in numbers):
+        first, numbers[0] = numbers[0], None
+        operands = (Constant(value=first)(), *operands[1:])
+    inputs = [each for each, number in zip(operands, numbers, strict=True) if number is None]
+    if any(isinstance(each, DataNode) for each in inputs):
+        inputs = [as_constant(each) if isinstance(each, np.ndarray) else each for each in inputs]
+    return Arithmetic(function=function, numbers=tuple(numbers))(*inputs)
+
+
+NODE_METHODS.update({name: functools.partial(apply, name) for name in OPERATORS})
+NODE_METHODS["pos"] = lambda node: node

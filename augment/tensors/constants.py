@@ -1,0 +1,165 @@
+"""Values that are known on the host: constants, shapes and the epoch."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from dalliance.augment.tensors.axes import check_layout
+from dalliance.kernels.batch import Array, Batch, DType, checked_size
+from dalliance.kernels.expr import F32, I32, I64, U32, U64
+from dalliance.pipeline.arguments import DTypeArg, as_dtype, static_value
+from dalliance.pipeline.context import Context
+from dalliance.pipeline.node import NODE_METHODS, DataNode
+from dalliance.pipeline.operator import Constant, Operator
+
+
+def converted(values: Array, dtype: DType) -> Array:
+    """Convert on the host as kernels do: ties away from zero, saturating, and NaN to 0."""
+    if dtype.kind not in "iu" or values.dtype.kind == "b":
+        with np.errstate(over="ignore"):
+            return values.astype(dtype)
+    limits = np.iinfo(dtype)
+    if values.dtype.kind != "f":
+        own = np.iinfo(values.dtype)
+        return np.asarray(values.clip(max(own.min, limits.min), min(own.max, limits.max)), dtype)
+    real = np.nan_to_num(values.astype(np.float64))
+    whole = np.trunc(real + np.copysign(np.nextafter(0.5, 0), real))
+    high = whole >= limits.max
+    inside = np.where(high, 0, np.maximum(whole, limits.min)).astype(dtype)
+    return np.where(high, dtype.type(limits.max), inside)
+
+
+def as_constant(value: Any, dtype: DType | None = None) -> Array:
+    """Return numbers as an array. Without a dtype, they are at most 32 bits wide, as in DALI.
+
+    Integers that need 64 bits keep them.
+    """
+    array = np.array(value)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"a constant must be numbers of at most 64 bits, not {value!r}")
+    if dtype is None and array.dtype.itemsize >= 8:
+        dtype = F32 if array.dtype.kind == "f" else U32 if array.dtype == U64 else I32
+        if dtype != F32 and (array != array.astype(dtype)).any():
+            return array
+    return array if dtype is None else converted(array, dtype)
+
+
+def _shaped(array: Array, shape: tuple[int, ...] | None) -> Array:
+    if shape is None:
+        return array
+    checked_size(shape)
+    if array.size not in (1, math.prod(shape)):
+        raise ValueError(f"{array.size} values do not fill the shape {shape}")
+    return np.full(shape, array.flat[0]) if array.size == 1 else array.reshape(shape)
+
+
+def _retyped(dtype: str) -> Callable[[ConstantNode], ConstantNode]:
+    def method(self: ConstantNode) -> ConstantNode:
+        return constant(self.value, dtype)
+
+    return method
+
+
+class ConstantNode(DataNode):
+    """A node that can be given another type, as in `types.Constant(10).uint8()`."""
+
+    value: Any
+
+    int8, int16, int32, int64 = map(_retyped, ("i1", "i2", "i4", "i8"))
+    uint8, uint16, uint32, uint64 = map(_retyped, ("u1", "u2", "u4", "u8"))
+    float16, float32, float64, bool = map(_retyped, ("f2", "f4", "f8", "?"))
+
+
+def constant(
+    value: Any,
+    dtype: Any = None,
+    shape: Any = None,
+    layout: str | None = None,
+    device: Any = None,
+) -> ConstantNode:
+    """Return a node that gives `value` for every sample, spread or reshaped to `shape`.
+
+    Without a `dtype`, floats become float32, and integers 32 bits wide if they fit.
+    """
+    if dtype is None and isinstance(value, np.integer):
+        dtype = value.dtype
+    array = as_constant(value, None if dtype is None else as_dtype("dtype", dtype))
+    array = _shaped(array, static_value("shape", shape, tuple[int, ...] | None))
+    check_layout(layout or "", array.ndim)
+    node = ConstantNode(Constant(value=array, layout=layout or "", device=device)().step)
+    node.value = value
+    return node
+
+
+class ConstantData(Operator, kind="constant"):
+    """Give the same tensor for every sample. `types.Constant` does so for an array.
+
+    Args:
+        fdata: The values, as floats: one, or one for each element.
+        idata: The values, as integers. Give this or `fdata`.
+        shape: The tensor's shape. By default it has one axis.
+        dtype: Its type. By default float32 for `fdata` and int32 for `idata`.
+        layout: The names of its axes.
+    """
+
+    fdata: tuple[float, ...] | None = None
+    idata: tuple[int, ...] | None = None
+    shape: tuple[int, ...] | None = None
+    dtype: DTypeArg = None
+    layout: str | None = None
+
+    host_only = True
+    runs_at_once = False
+
+    def validate(self) -> None:
+        if (self.fdata is None) == (self.idata is None):
+            raise ValueError("give either fdata or idata")
+        values = np.array(self.fdata) if self.idata is None else np.array(self.idata, I64)
+        self.value = _shaped(as_constant(values, self.dtype), self.shape)
+        check_layout(self.layout or "", self.value.ndim)
+
+    def run(self, ctx: Context) -> Batch:
+        return Batch.repeat(self.value, ctx.count, self.layout or "")
+
+
+class Shapes(Operator, kind="shapes"):
+    """Give each sample's shape as a vector, as `node.shape()` does. No element is read.
+
+    Args:
+        dtype: The output's type, int64 by default.
+    """
+
+    dtype: DTypeArg = None
+
+    host_only = True
+
+    @property
+    def reads_inputs(self) -> bool:
+        return False
+
+    def run(self, ctx: Context, x: Batch) -> Batch:
+        return Batch.from_array(x.shapes if self.dtype is None else converted(x.shapes, self.dtype))
+
+
+class Epoch(Operator, kind="epoch"):
+    """Give the number of the sample's epoch, counted from 0, as an int32 scalar.
+
+    Use it to make a strength follow a schedule: `stddev=math.min(fn.epoch() * 2.0, 20.0)`.
+    """
+
+    host_only = True
+    runs_at_once = False
+
+    def run(self, ctx: Context) -> Batch:
+        return Batch.from_array(np.full(ctx.count, ctx.samples.epoch, I32))
+
+
+def _shape(node: DataNode, *, dtype: Any = None, device: Any = "cpu") -> Any:
+    return Shapes(dtype=dtype, device=None if device == "cpu" else device)(node)
+
+
+NODE_METHODS["shape"] = _shape
