@@ -18,7 +18,8 @@ _HINTS = {
         host_memory_padding_jpeg2k hw_decoder_load hybrid_huffman_threshold memory_stats
         preallocate_height_hint preallocate_width_hint split_stages use_chunk_allocator""",
     "external_source": "blocking prefetch_queue_depth use_copy_kernel",
-    "resize": "minibatch_size temp_buffer_hint",
+    "crop": "image_type",
+    "resize": "image_type minibatch_size temp_buffer_hint",
     "random_resized_crop": "minibatch_size temp_buffer_hint",
 }
 

@@ -1,0 +1,160 @@
+"""Resampling filters, and the kernels that turn one into each output pixel's weights."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dalliance.kernels.batch import Batch, DType
+from dalliance.kernels.elementary import exp
+from dalliance.kernels.expr import (
+    F32,
+    F64,
+    I16,
+    I32,
+    Expr,
+    cast,
+    clamp,
+    const,
+    floor,
+    fma,
+    loop,
+    maximum,
+    polynomial,
+    where,
+)
+from dalliance.kernels.kernel import Kernel
+from dalliance.pipeline.context import Context
+from dalliance.pipeline.enums import DALIInterpType as Interp
+
+RADII = np.array([0.5, 1.0, 2.0, 3.0, 1.0, 1.0])
+"""Each `DALIInterpType`'s reach, in pixels, before it is stretched for antialiasing."""
+
+
+def _triangle(x: Expr) -> Expr:
+    return maximum(1.0 - x, 0.0)
+
+
+def _cubic(x: Expr) -> Expr:
+    """Keys' cubic with a = -1/2."""
+    outer = where(x < 2.0, polynomial(x, (2.0, -4.0, 2.5, -0.5)), 0.0)
+    return where(x < 1.0, polynomial(x, (1.0, 0.0, -2.5, 1.5)), outer)
+
+
+def _lanczos(x: Expr) -> Expr:
+    """sinc(x) sinc(x/3), from one series, since sin 3a = sin a (3 - 4 sin^2 a)."""
+    square = x * x * (math.pi / 3) ** 2
+    sinc = polynomial(square, [(-1) ** k / math.factorial(2 * k + 1) for k in range(10)])
+    value = sinc * sinc * fma(sinc * sinc * square, -4 / 3, 1.0)
+    return where((x < 3.0) & (x != 1.0) & (x != 2.0), value, 0.0)
+
+
+def _gaussian(x: Expr) -> Expr:
+    return where(x < 1.0, exp(x * x * -4.0), 0.0)
+
+
+_SHAPES: dict[int, Callable[[Expr], Expr]] = {
+    Interp.INTERP_NN: lambda x: const(1, F32),
+    Interp.INTERP_LINEAR: _triangle,
+    Interp.INTERP_CUBIC: _cubic,
+    Interp.INTERP_LANCZOS3: _lanczos,
+    Interp.INTERP_TRIANGULAR: _triangle,
+    Interp.INTERP_GAUSSIAN: _gaussian,
+}
+
+
+class Axis(NamedTuple):
+    """How one axis is resampled. Each field is a number, or an array of one for each sample."""
+
+    extent: Any
+    """The input's pixels."""
+    size: Any
+    """The output's pixels."""
+    start: Any
+    """Where the output's first edge lies in the input."""
+    length: Any
+    """The way from there to its last edge, which is negative for a flip."""
+    filter: Any
+    stretch: Any
+    """How much wider antialiasing makes the filter."""
+    reach: Any
+    taps: Any
+    """Consecutive input pixels that make an output pixel."""
+    low: Any
+    span: Any
+    """All taps lie among the `span` pixels from `low` on."""
+    bits: Any
+    """The fraction bits of fixed-point weights."""
+
+
+class Weights(NamedTuple):
+    """An axis's taps, in scratch memory."""
+
+    first: Batch
+    """Each output pixel's first tap."""
+    values: Batch
+    """Of shape (pairs of taps, output pixels, 2), with zeros up to a multiple of four taps."""
+
+
+def centre(index: Expr, start: Expr, length: Expr, size: Expr, extent: Expr) -> Expr:
+    """Give an output pixel's centre in the input. Beyond the input, its edge is repeated."""
+    return clamp(start + (cast(index, F64) + 0.5) * length / size, 0.0, extent)
+
+
+def _sampler(kernel: Kernel, filters: frozenset[int]) -> tuple[Expr, Callable[[Expr], Expr]]:
+    """Give this column's centre, and the function from an input pixel to its raw weight."""
+    names = "start", "length", "size", "extent"
+    middle = centre(kernel.column, *(kernel.scalar(name, F64) for name in names))
+    chosen, squeeze = kernel.scalar("filter"), 1.0 / kernel.scalar("stretch", F64)
+
+    def weight(pixel: Expr) -> Expr:
+        distance = abs(cast((cast(pixel, F64) + 0.5 - middle) * squeeze, F32))
+        value, *others = (_SHAPES[each](distance) for each in sorted(filters))
+        for each, other in zip(sorted(filters)[1:], others, strict=True):
+            value = where(chosen == each, other, value)
+        return value
+
+    return middle, weight
+
+
+@functools.cache
+def _span_kernel(filters: frozenset[int]) -> Kernel:
+    kernel = Kernel("filter_spans")
+    middle, weight = _sampler(kernel, filters)
+    taps, low = kernel.scalar("taps"), kernel.scalar("low")
+    edge = cast(floor(middle + (0.5 - kernel.scalar("reach", F64))), I32)
+    first = clamp(edge, low, low + kernel.scalar("span") - taps)
+    (total,) = loop(taps, [const(0, F64)], lambda tap, state: [state[0] + weight(first + tap)])
+    kernel.buffer("first", I32)[kernel.column] = first
+    kernel.buffer("norm", F32)[kernel.column] = 1.0 / total
+    return kernel
+
+
+@functools.cache
+def _weight_kernel(filters: frozenset[int], dtype: DType) -> Kernel:
+    kernel = Kernel("filter_weights")
+    _, weight = _sampler(kernel, filters)
+    first = kernel.buffer("first", I32)[kernel.column]
+    norm, taps = kernel.buffer("norm", F32)[kernel.column], kernel.scalar("taps")
+    if dtype == I16:
+        norm = norm * cast(const(1, I32) << kernel.scalar("bits"), F32)
+    pair = [kernel.row * 2 + odd for odd in range(2)]
+    values = [where(tap < taps, weight(first + tap) * norm, 0.0) for tap in pair]
+    kernel.buffer("values", dtype).store((kernel.row * kernel.columns + kernel.column) * 2, values)
+    return kernel
+
+
+def weights(ctx: Context, axis: Axis, filters: frozenset[int], dtype: DType) -> Weights:
+    """Queue an axis's weights, as int16 or float32. `filters` holds all that its samples use.
+
+    As in Pillow, taps outside the picture are left out and the rest are scaled to sum to one.
+    """
+    pairs = (axis.taps + 3 >> 2) * 2
+    first, norm = ctx.scratch((axis.size,), I32), ctx.scratch((axis.size,), F32)
+    values = ctx.scratch((pairs, axis.size, 2), dtype)
+    given = axis._asdict() | {"first": first, "norm": norm, "values": values}
+    ctx.launch(_span_kernel(filters), 1, axis.size, **given)
+    ctx.launch(_weight_kernel(filters, dtype), pairs, axis.size, **given)
+    return Weights(first, values)

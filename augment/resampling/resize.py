@@ -1,0 +1,300 @@
+"""The operators that resize."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from dalliance.augment.geometry.base import Geometric, Picture, axis_map
+from dalliance.augment.geometry.window import check_range, random_window
+from dalliance.augment.resampling import sizing
+from dalliance.augment.resampling.crop import Cropping
+from dalliance.augment.resampling.filters import RADII, Axis
+from dalliance.augment.resampling.separable import Resampling, resample, resample_nearest
+from dalliance.augment.resampling.sizing import Box, axis_pairs, both_axes
+from dalliance.kernels.batch import Array, Batch, DType, as_extent
+from dalliance.kernels.expr import F16, F32, I16, U8, U16
+from dalliance.pipeline.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.context import Context
+from dalliance.pipeline.enums import DALIInterpType as Interp
+from dalliance.pipeline.node import DataNode
+
+MAX_SHRINK = 100_000
+"""Beyond this factor, fixed-point weights would be too coarse."""
+
+_FAR = 2**30  # pixels; kernels index with 32 bits
+_FILTERED_TYPES = (U8, U16, I16, F16, F32)
+_FILTER_NAMES = ("min_filter", "mag_filter")
+_FILTER_ARGS = """\
+        interp_type: The filter: `types.INTERP_NN`, `INTERP_LINEAR` (the default), `INTERP_CUBIC`,
+            `INTERP_LANCZOS3`, `INTERP_GAUSSIAN`, or `INTERP_TRIANGULAR`, which is the linear one.
+        min_filter: The filter for an axis that shrinks, in place of `interp_type`.
+        mag_filter: The filter for an axis that does not shrink, in place of `interp_type`.
+        antialias: Widen the filter by the factor that the picture shrinks, as Pillow does.
+        dtype: The output's type: the input's, or `types.FLOAT`, which does not rescale.
+"""
+_SIZE_ARGS = """\
+        size: (height, width) in pixels, or one number for both. An extent of 0 is missing, and a
+            negative one flips its axis.
+        resize_x: The width, in place of `size`.
+        resize_y: The height, in place of `size`.
+        resize_shorter: The shorter side's length. The aspect ratio is kept.
+        resize_longer: The longer side's length. The aspect ratio is kept.
+        mode: "default" scales a missing extent as much as the given one, and "stretch" leaves it
+            as it is. "not_larger" and "not_smaller" keep the aspect ratio, and make the picture
+            just fit in the size or just cover it.
+        max_size: A limit on (height, width), or on both. With `resize_shorter`, `resize_longer`,
+            "not_larger" or "not_smaller", the aspect ratio is still kept.
+        roi_start: The (y, x) where the region to resize starts. The filter sees pixels around it.
+        roi_end: The (y, x) where it ends. An end before the start flips that axis.
+        roi_relative: The region is in shares of the height and width, not in pixels.
+        subpixel_scale: Where a size must be rounded, keep the exact scale and adjust the region
+            by a fraction of a pixel. Pillow and torchvision do not.
+        size_rounding: How a fractional size becomes whole: "round", or "truncate" as in
+            torchvision.
+"""
+
+
+def _filter_arg(default: Any = None) -> Any:
+    return arg(default, min=0, max=len(RADII) - 1, integer=True, scalar=True)
+
+
+def _size_arg(scalar: bool = True) -> Any:
+    return arg(None, min=-_FAR, max=_FAR, scalar=scalar)
+
+
+def check_filtered_type(source: DType, target: DType) -> None:
+    """Refuse the types that filters do not take."""
+    if source not in _FILTERED_TYPES:
+        raise TypeError(
+            f"the input must be uint8, uint16, int16, float16 or float32, not {source}; use fn.cast"
+        )
+    if target not in (source, F32):
+        raise TypeError(f"dtype must be the input's, {source}, or types.FLOAT, not {target}")
+
+
+class _Resampler(Geometric[Resampling]):
+    """Fits a box of the input to the output."""
+
+    interp_type: Arg = _filter_arg(Interp.INTERP_LINEAR)
+    min_filter: Arg = _filter_arg()
+    mag_filter: Arg = _filter_arg()
+    antialias: bool = True
+    dtype: DTypeArg = None
+
+    def box(self, ctx: Context, picture: Picture, extent: Array) -> Box:
+        raise NotImplementedError
+
+    @functools.cached_property
+    def _filter_names(self) -> list[str]:
+        return ["interp_type" if getattr(self, name) is None else name for name in _FILTER_NAMES]
+
+    @functools.cached_property
+    def _filters(self) -> frozenset[int]:
+        """All that a sample may use."""
+        values = [getattr(self, name) for name in self._filter_names]
+        if any(isinstance(value, DataNode) for value in values):
+            return frozenset(range(len(RADII)))
+        return frozenset(int(value.item()) for value in values)
+
+    def plan(self, ctx: Context, picture: Picture) -> Resampling:
+        extent = both_axes(picture.height, picture.width)
+        if not (extent.all() and picture.channels):
+            raise ValueError("an empty picture cannot be resized")
+        size, start, length = self.box(ctx, picture, extent)
+        scale = abs(length) / size
+        if len(self._filters) == 1:
+            chosen = np.full((2, 1), min(self._filters))
+        else:
+            chosen = np.where(scale > 1, *map(ctx.arg, self._filter_names)).astype(np.int64)
+        stretch = np.maximum(scale * (chosen != Interp.INTERP_NN) * self.antialias, 1.0)
+        if stretch.max() > MAX_SHRINK:
+            raise ValueError(
+                f"antialiasing shrinks an axis by at most {MAX_SHRINK:,} times, not "
+                f"{stretch.max():,.0f}; resize in two steps"
+            )
+        reach = RADII[chosen] * stretch
+        taps = np.minimum(np.ceil(2 * reach), extent)
+        near = start + np.minimum(length, 0)
+        low = np.minimum(
+            np.maximum(np.floor(near - reach), 0), extent - np.minimum(taps + 1, extent)
+        )
+        high = np.minimum(np.maximum(np.ceil(near + abs(length) + reach), low + taps), extent)
+        # Wider filters have smaller weights, so 16 bits hold more of their digits. Pillow has 22.
+        bits = np.minimum(np.maximum(np.frexp(np.minimum(stretch, extent))[1] + 12, 14), 22)
+        whole = extent, size, chosen, taps, low, high - low, bits
+        axes = []
+        for row in range(2):
+            fields = [as_extent(each[row]) for each in whole]
+            axes.append(
+                Axis(
+                    *fields[:2],
+                    start[row],
+                    length[row],
+                    fields[2],
+                    stretch[row],
+                    reach[row],
+                    *fields[3:],
+                )
+            )
+        return Resampling(axes[0], axes[1], self._filters)
+
+    def move(self, ctx: Context, picture: Picture, plan: Resampling) -> Batch:
+        source = picture.batch.dtype
+        dtype = source if self.dtype is None or picture.is_mask else self.dtype
+        nearest = picture.is_mask or plan.filters == {Interp.INTERP_NN}
+        if not nearest or dtype not in (source, F32):
+            check_filtered_type(source, dtype)
+        output = picture.output(ctx, plan.height, plan.width, dtype)
+        (resample_nearest if nearest else resample)(ctx, picture, plan, output)
+        return output
+
+    def mapping(self, ctx: Context, picture: Picture, plan: Resampling) -> Array:
+        x, y = (axis.size / axis.length for axis in (plan.x, plan.y))
+        return axis_map(x, y, -plan.x.start * x, -plan.y.start * y)
+
+
+class Resize(_Resampler, kind="resize"):
+    __doc__ = f"""Resize pictures, with antialiasing.
+
+    Takes uint8, uint16, int16, float16 and float32, and any type with `INTERP_NN`. A mask is
+    always sampled by its nearest pixel.
+
+    Args:
+{_SIZE_ARGS}{_FILTER_ARGS}"""
+
+    size: Arg = _size_arg(scalar=False)
+    resize_x: Arg = _size_arg()
+    resize_y: Arg = _size_arg()
+    resize_shorter: Arg = _size_arg()
+    resize_longer: Arg = _size_arg()
+    mode: sizing.Mode = "default"
+    max_size: Arg = arg(None, min=0)
+    roi_start: Arg = _size_arg(scalar=False)
+    roi_end: Arg = _size_arg(scalar=False)
+    roi_relative: bool = False
+    subpixel_scale: bool = True
+    size_rounding: sizing.SizeRounding = "round"
+
+    @property
+    def drops_boxes(self) -> bool:
+        return self.roi_start is not None
+
+    def validate(self) -> None:
+        by_axis = self.resize_y if self.resize_x is None else self.resize_x
+        ways = self.size, by_axis, self.resize_shorter, self.resize_longer
+        if sum(way is not None for way in ways) != 1:
+            raise ValueError(
+                "give exactly one of size, resize_shorter, resize_longer, or resize_x and resize_y"
+            )
+        if self.mode != "default" and self.size is None and by_axis is None:
+            raise ValueError("resize_shorter and resize_longer imply a mode; leave mode out")
+        if (self.roi_start is None) != (self.roi_end is None):
+            raise ValueError("roi_start and roi_end must be given together")
+        for name in ("size", "max_size", "roi_start", "roi_end"):
+            if isinstance(getattr(self, name), np.ndarray):
+                axis_pairs(name, getattr(self, name)[None])
+
+    def _wanted(self, ctx: Context) -> tuple[Array, sizing.Mode]:
+        if self.resize_shorter is not None:
+            return axis_pairs("resize_shorter", ctx.arg("resize_shorter")), "not_smaller"
+        if self.resize_longer is not None:
+            return axis_pairs("resize_longer", ctx.arg("resize_longer")), "not_larger"
+        if self.size is not None:
+            return axis_pairs("size", ctx.arg("size")), self.mode
+        y, x = ctx.arg("resize_y"), ctx.arg("resize_x")
+        return both_axes(0 if y is None else y, 0 if x is None else x), self.mode
+
+    def _region(self, ctx: Context, extent: Array) -> tuple[Array, Array]:
+        if self.roi_start is None:
+            return np.zeros((2, 1)), extent
+        unit = extent if self.roi_relative else 1
+        start, end = (axis_pairs(name, ctx.arg(name)) * unit for name in ("roi_start", "roi_end"))
+        if (start == end).any():
+            raise ValueError("the region is empty: roi_start and roi_end must differ on each axis")
+        return start, end - start
+
+    def box(self, ctx: Context, picture: Picture, extent: Array) -> Box:
+        (wanted, mode), (start, length) = self._wanted(ctx), self._region(ctx, extent)
+        limit = None
+        if self.max_size is not None:
+            limit = axis_pairs("max_size", ctx.arg("max_size"))
+            limit[limit == 0] = np.inf
+        exact = self.size_rounding == "truncate"
+        fractional = sizing.fractional_size(abs(wanted), abs(length), mode, limit, exact)
+        if fractional.max() > _FAR:
+            raise ValueError(f"the output would be {fractional.max():,.0f} pixels long")
+        box = Box(sizing.whole_size(fractional, self.size_rounding), start, length)
+        if self.subpixel_scale and (box.size != fractional).any():
+            box = sizing.keeping_scale(box, fractional)
+        return sizing.flipped(box, wanted < 0) if wanted.min() < 0 else box
+
+
+class ResizeCropMirror(Resize, Cropping, kind="resize_crop_mirror"):
+    __doc__ = f"""Resize, crop and flip in one step, which computes only the pixels that are kept.
+
+    Args:
+{Cropping.ARGS}\
+        mirror: 1 flips left and right, 2 flips top and bottom, and 3 does both.
+{_SIZE_ARGS}{_FILTER_ARGS}"""
+
+    mirror: Arg = arg(0, min=0, max=3, integer=True, scalar=True)
+
+    @property
+    def drops_boxes(self) -> bool:
+        return True
+
+    def validate(self) -> None:
+        Resize.validate(self)
+        Cropping.validate(self)
+
+    def box(self, ctx: Context, picture: Picture, extent: Array) -> Box:
+        whole = super().box(ctx, picture, extent)
+        corner, size = self.window(ctx, whole.size)
+        self.require_inside(size, whole.size, "make the crop smaller or the picture larger")
+        step = whole.length / whole.size
+        mirror = ctx.arg("mirror").astype(np.int64)
+        box = Box(size, whole.start + corner * step, size * step)
+        return sizing.flipped(box, both_axes(mirror & 2, mirror & 1))
+
+
+class RandomResizedCrop(_Resampler, kind="random_resized_crop"):
+    __doc__ = f"""Resize a random window of each picture to one size.
+
+    For encoded pictures, `fn.decoders.image_random_crop` and then `fn.resize` is faster.
+
+    Args:
+        size: The output's (height, width) in pixels, or one number for both.
+        random_area: The lowest and highest share of the picture's area that the window covers.
+        random_aspect_ratio: The window's lowest and highest width over height. Its logarithm is
+            drawn uniformly.
+        num_attempts: How often to draw for a window that fits, before taking the largest one
+            with an allowed aspect ratio.
+{_FILTER_ARGS}"""
+
+    size: Arg = arg(min=1, max=_FAR, integer=True)
+    random_area: Arg = (0.08, 1.0)
+    random_aspect_ratio: Arg = (3 / 4, 4 / 3)
+    num_attempts: int = arg(10, min=1, max=65535)
+    seed: int | None = None
+
+    def validate(self) -> None:
+        if isinstance(self.size, np.ndarray):
+            axis_pairs("size", self.size[None])
+        for name, most in _RANGES.items():
+            if isinstance(getattr(self, name), np.ndarray):
+                check_range(name, getattr(self, name)[None], most)
+
+    def box(self, ctx: Context, picture: Picture, extent: Array) -> Box:
+        ranges = {name: ctx.arg(name) for name in _RANGES}
+        for name in ranges.keys() & ctx.step.arguments:
+            check_range(name, ranges[name], _RANGES[name])
+        area, aspect_ratio = ranges.values()
+        drawn = random_window(
+            ctx, picture.height, picture.width, area, aspect_ratio, self.num_attempts
+        )
+        window = np.array(drawn, np.float64)
+        return Box(axis_pairs("size", ctx.arg("size")), window[:2], window[2:])
+
+
+_RANGES = {"random_area": 1.0, "random_aspect_ratio": np.inf}

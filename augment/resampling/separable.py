@@ -1,0 +1,191 @@
+"""Resamples pictures along their rows, then along their columns, as Pillow does."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from dalliance.augment.geometry.picture import Picture
+from dalliance.augment.resampling.filters import Axis, centre, weights
+from dalliance.kernels.batch import Batch, DType, Extent
+from dalliance.kernels.expr import (
+    F32,
+    F64,
+    I16,
+    I32,
+    U8,
+    Expr,
+    cast,
+    const,
+    fma,
+    loop,
+    minimum,
+    where,
+)
+from dalliance.kernels.kernel import Kernel
+from dalliance.pipeline.context import Context
+
+MAX_LANES = 4
+"""The most interleaved channels that a kernel handles together."""
+
+
+class Resampling(NamedTuple):
+    """A chunk's plan."""
+
+    y: Axis
+    x: Axis
+    filters: frozenset[int]
+
+    @property
+    def height(self) -> Extent:
+        return self.y.size
+
+    @property
+    def width(self) -> Extent:
+        return self.x.size
+
+
+def weight_type(source: DType, target: DType) -> DType:
+    """Return int16 where bytes become bytes, which is done in fixed point, and else float32."""
+    return I16 if source == target == U8 else F32
+
+
+def weighted_sums(
+    taps: Expr,
+    term: Callable[[Expr], tuple[Expr, Sequence[Expr]]],
+    lanes: int,
+    bits: Expr | None,
+    real: DType = F64,
+) -> list[Expr]:
+    """Sum `term(tap)`, a weight and `lanes` values: in fixed point if it has fraction `bits`."""
+
+    def step(tap: Expr, totals: list[Expr]) -> list[Expr]:
+        weight, values = term(tap)
+        pairs = zip(totals, values, strict=True)
+        if bits is not None:
+            return [total + cast(weight, I32) * cast(value, I32) for total, value in pairs]
+        # A NaN or an infinity must not spread through a tap that has no weight.
+        return [
+            where(weight == 0.0, total, fma(weight, cast(value, real), total))
+            for total, value in pairs
+        ]
+
+    if bits is None:
+        return loop(taps, [const(0, real)] * lanes, step)
+    return [total >> bits for total in loop(taps, [const(1, I32) << bits - 1] * lanes, step)]
+
+
+def _filtered(
+    kernel: Kernel, index: Expr, dtype: DType, lanes: int, read: Callable[[Expr], Sequence[Expr]]
+) -> list[Expr]:
+    """Give output pixel `index` of an axis, from `read(input pixel)`."""
+    first, values = kernel.buffer("first", I32)[index], kernel.buffer("values", dtype)
+    size = kernel.scalar("size")
+
+    def term(tap: Expr) -> tuple[Expr, Sequence[Expr]]:
+        even, odd = values.load(((tap >> 1) * size + index) * 2, 2)
+        return where(tap & 1, odd, even), read(first + tap)
+
+    bits = kernel.scalar("bits") if dtype == I16 else None
+    return weighted_sums(kernel.scalar("taps"), term, lanes, bits)
+
+
+def _columns(kernel: Kernel, lanes: int) -> tuple[Expr, Expr | int, Expr | int]:
+    """Give the column's pixel, its first channel, and a pixel's elements.
+
+    With no `lanes`, there are too many channels to unroll, and a column is one element.
+    """
+    if lanes:
+        return kernel.column, 0, lanes
+    channels = kernel.scalar("channels")
+    return kernel.column // channels, kernel.column % channels, channels
+
+
+def _store(kernel: Kernel, dtype: DType, values: Sequence[Expr]) -> Kernel:
+    place = (kernel.row * kernel.columns + kernel.column) * len(values)
+    kernel.buffer("target", dtype).store(place, values)
+    return kernel
+
+
+@functools.cache
+def _across_kernel(source_type: DType, dtype: DType, lanes: int) -> Kernel:
+    kernel = Kernel("resample_across")
+    source = kernel.buffer("source", source_type)
+    pixel, channel, channels = _columns(kernel, lanes)
+    lines = kernel.scalar("lines")
+    line = kernel.row // lines * kernel.scalar("height") + kernel.scalar("top") + kernel.row % lines
+    origin = line * kernel.scalar("extent") * channels + channel
+
+    def read(x: Expr) -> list[Expr]:
+        return source.load(origin + x * channels, lanes or 1)
+
+    values = _filtered(kernel, pixel, weight_type(source_type, dtype), lanes or 1, read)
+    return _store(kernel, dtype, values)
+
+
+@functools.cache
+def _down_kernel(dtype: DType) -> Kernel:
+    kernel = Kernel("resample_down")
+    source, height = kernel.buffer("source", dtype), kernel.scalar("height")
+    origin = kernel.row // height * kernel.scalar("span") - kernel.scalar("low")
+
+    def read(y: Expr) -> list[Expr]:
+        return [source[(origin + y) * kernel.columns + kernel.column]]
+
+    values = _filtered(kernel, kernel.row % height, weight_type(dtype, dtype), 1, read)
+    return _store(kernel, dtype, values)
+
+
+@functools.cache
+def _nearest_kernel(source_type: DType, dtype: DType, lanes: int) -> Kernel:
+    kernel = Kernel("resample_nearest")
+    pixel, channel, channels = _columns(kernel, lanes)
+    height = kernel.scalar("height")
+    place = kernel.row // height
+    for axis, index in (("y", kernel.row % height), ("x", pixel)):
+        start, length, size, extent = (kernel.scalar(f"{axis}{k}", F64) for k in range(4))
+        nearest = minimum(centre(index, start, length, size, extent), extent - 1.0)
+        place = place * cast(extent, I32) + cast(nearest, I32)
+    source = kernel.buffer("source", source_type)
+    return _store(kernel, dtype, source.load(place * channels + channel, lanes or 1))
+
+
+def split_channels(picture: Picture) -> tuple[int, int]:
+    """Return the planes, and the channels that are interleaved in each."""
+    return (picture.channels, 1) if picture.planar else (1, picture.channels)
+
+
+def _grid(channels: int, plan: Resampling) -> tuple[int, Extent]:
+    """Return the channels that a column holds together, or 0, and the columns."""
+    return (channels, plan.x.size) if channels <= MAX_LANES else (0, plan.x.size * channels)
+
+
+def resample_nearest(ctx: Context, picture: Picture, plan: Resampling, target: Batch) -> None:
+    """Queue nearest sampling, which keeps the values of any type."""
+    planes, channels = split_channels(picture)
+    lanes, columns = _grid(channels, plan)
+    places = {
+        f"{name}{k}": value
+        for name, axis in (("y", plan.y), ("x", plan.x))
+        for k, value in enumerate((axis.start, axis.length, axis.size, axis.extent))
+    }
+    kernel = _nearest_kernel(picture.batch.dtype, target.dtype, lanes)
+    given = {"source": picture.batch, "target": target, "channels": channels, **places}
+    ctx.launch(kernel, planes * plan.y.size, columns, height=plan.y.size, **given)
+
+
+def resample(ctx: Context, picture: Picture, plan: Resampling, target: Batch) -> None:
+    """Queue both passes. Between them, the picture is rounded to the target's type."""
+    source, y, x = picture.batch, plan.y, plan.x
+    dtype = weight_type(source.dtype, target.dtype)
+    down, across = (weights(ctx, axis, plan.filters, dtype) for axis in (y, x))
+    planes, channels = split_channels(picture)
+    lanes, columns = _grid(channels, plan)
+    between = ctx.scratch((planes, y.span, x.size, channels), target.dtype)
+    given = x._asdict() | across._asdict()
+    given.update(source=source, target=between, channels=channels)
+    given.update(height=y.extent, top=y.low, lines=y.span)
+    kernel = _across_kernel(source.dtype, target.dtype, lanes)
+    ctx.launch(kernel, planes * y.span, columns, **given)
+    given = y._asdict() | down._asdict()
+    given.update(source=between, target=target, height=y.size)
+    ctx.launch(_down_kernel(target.dtype), planes * y.size, x.size * channels, **given)
