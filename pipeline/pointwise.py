@@ -60,7 +60,7 @@ class Pointwise(Operator):
     def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
         """Check the inputs, and return the output's extents and layout."""
         widest = max(inputs, key=lambda batch: (batch.ndim, bool(batch.layout)))
-        return functools.reduce(_broadcast, (each.extents for each in inputs)), widest.layout
+        return functools.reduce(broadcast_extents, (each.extents for each in inputs)), widest.layout
 
     def output_role(self, *inputs: Batch) -> Any:
         """Return the output's role, which is that of the first input that has one."""
@@ -122,7 +122,7 @@ class Pointwise(Operator):
         return result if ctx.step in ctx.evaluation.graph.fused_into else result.stored()
 
 
-def _broadcast(first: tuple[Extent, ...], second: tuple[Extent, ...]) -> tuple[Extent, ...]:
+def broadcast_extents(first: tuple[Extent, ...], second: tuple[Extent, ...]) -> tuple[Extent, ...]:
     if not second or same_extents(first, second):
         return first
     if not first:

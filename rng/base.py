@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+import functools
 import inspect
+import numbers
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -13,21 +16,23 @@ from dalliance.kernels.batch import Batch, DType, Extent, as_extent, same_extent
 from dalliance.kernels.expr import F16, F32, F64, U64, Expr, cast, unify
 from dalliance.pipeline.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.context import Context
+from dalliance.pipeline.errors import blame, user_line
 from dalliance.pipeline.fusion import Number, Site
 from dalliance.pipeline.node import DataNode, Identity
 from dalliance.pipeline.operator import as_node
-from dalliance.pipeline.pointwise import Pointwise
+from dalliance.pipeline.pointwise import Pointwise, broadcast_extents
 from dalliance.rng.stream import Stream, site_stream, stream_values
 
 _GENERATOR_FIELDS = ("shape", "dtype")
 _NOISE_FIELDS = ("noise", "return_noise")
+_LARGEST = {real: float(np.finfo(real).max) for real in (F32, F64)}
 
 
 class RNGBase(Pointwise):
     """Declare arguments as fields, and define `generate` and, if there is an input, `apply`.
 
     With `generate(self, rng)` alone the operator makes tensors, and takes `shape=` (or an input
-    whose shape it copies) and `dtype=`. With `generate(self, rng, x)` and `apply(self, x, noise)`
+    whose shape it copies, or else its arguments' shape) and `dtype=`. With `generate(self, rng, x)` and `apply(self, x, noise)`
     it changes its input and keeps its dtype; `return_noise=True` also gives the noise, and
     `noise=` applies a given one. The methods run once, on traced values.
     """
@@ -91,6 +96,36 @@ class RNGBase(Pointwise):
                 raise TypeError(f"the argument {name} is not supported")
         if self.output_dtype == F16:
             raise TypeError("dtype cannot be float16; draw float32 and use fn.cast")
+        if self.is_generator():
+            for name in self._traced_arguments():
+                if isinstance(value := getattr(self, name), np.ndarray):
+                    _require_within(name, value, self.ceiling())
+
+    def ceiling(self) -> float:
+        """Return the largest size of a generator's arguments that its dtype can serve."""
+        return _LARGEST[self.real_type()]
+
+    @classmethod
+    @functools.cache
+    def _traced_arguments(cls) -> list[str]:
+        """Name the finite arguments that the methods see as numbers."""
+        return [
+            name
+            for name, limits in cls.per_sample().items()
+            if limits.finite and not limits.table and name not in cls.host_arguments()
+        ]
+
+    def __call__(
+        self, *inputs: Any, batch_size: int | None = None, layout: str | None = None
+    ) -> Any:
+        if self.is_generator() and inputs and _is_plain(inputs[0]):
+            error = TypeError(
+                f"the input only gives a shape, so it cannot be {inputs[0]!r}; give arguments by "
+                f"name: {', '.join(sorted(self.per_sample()))}"
+            )
+            blame(error, f"{self.kind} ({user_line()})")
+            raise error
+        return super().__call__(*inputs, batch_size=batch_size, layout=layout)
 
     def noise_request(self) -> tuple[Any, bool]:
         """Return the noise that was given, or None, and whether the noise was asked for."""
@@ -98,8 +133,7 @@ class RNGBase(Pointwise):
         return getattr(self, given), getattr(self, wanted, False)
 
     def connect(self, identity: Identity, *inputs: DataNode) -> Any:
-        if self.shape is not None and inputs:
-            raise ValueError("give shape or an input whose shape to copy, not both")
+        require_one_shape(self.shape, inputs)
         given, wanted = self.noise_request()
         if self._steps != "both" or (given is None and not wanted):
             return super().connect(identity, *inputs)
@@ -117,11 +151,16 @@ class RNGBase(Pointwise):
         return part
 
     def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
+        if self.shape is not None:
+            return drawn_shape(ctx), ""
         if not inputs:
-            shape = np.empty((1, 0)) if self.shape is None else ctx.arg("shape")
-            if shape.ndim > 2:
-                raise ValueError("shape must be a number or a list of numbers")
-            return tuple(map(as_extent, shape.reshape(len(shape), shape[0].size).T)), ""
+            values = {name: getattr(self, name) for name in self._traced_arguments()}
+            shapes = [
+                value.shape if isinstance(value, np.ndarray) else ctx.arg_batch(name).extents
+                for name, value in values.items()
+                if value is not None and not self.per_sample()[name].scalar
+            ]
+            return functools.reduce(broadcast_extents, shapes, ()), ""
         if not same_extents(super().output_shape(ctx, *inputs)[0], inputs[0].extents):
             raise ValueError(
                 f"{self.noise_fields[0]} must have the input's shape, or one that broadcasts to it"
@@ -130,11 +169,18 @@ class RNGBase(Pointwise):
 
     def real_type(self, *inputs: Batch) -> DType:
         if self.is_generator():
-            return F32 if self.output_dtype == F32 else F64
+            return F32 if self.output_dtype == F32 or self.output_dtype.itemsize < 4 else F64
         return super().real_type(inputs[0])
 
     def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
         operands = super().operands(ctx, *inputs)
+        ceiling = self.ceiling() if self.is_generator() else _LARGEST[self.real_type(*inputs)]
+        for name in self._traced_arguments():
+            if isinstance(value := operands.get(name), Number):
+                _require_within(name, value.values, ceiling)
+            elif value is not None and _holds_more(value.dtype, ceiling):
+                for index in range(len(value) if name in ctx.step.arguments else 1):
+                    _require_within(name, value.sample(index), ceiling)
         return operands | {f"_{k}": Number(v, U64) for k, v in stream_values(ctx).items()}
 
     @classmethod
@@ -154,6 +200,43 @@ class RNGBase(Pointwise):
         if self._steps == "generate":
             return noise
         return _traced(self.apply(value, noise)).astype(x.dtype)
+
+
+def require_one_shape(shape: Any, shape_like: Sequence[DataNode]) -> None:
+    if shape is not None and shape_like:
+        raise ValueError("give shape or an input whose shape to copy, not both")
+
+
+def drawn_shape(ctx: Context) -> tuple[Extent, ...]:
+    """Return the extents that the argument `shape` asks for."""
+    shape = ctx.arg("shape")
+    if shape is None:
+        return ()
+    if shape.ndim > 2:
+        raise ValueError("shape must be a number or a list of numbers")
+    return tuple(map(as_extent, shape.reshape(len(shape), shape[0].size).T))
+
+
+def _is_plain(value: Any) -> bool:
+    items = value if isinstance(value, list | tuple) else [value]
+    return all(isinstance(item, numbers.Real) for item in items)
+
+
+@functools.cache
+def _holds_more(dtype: DType, ceiling: float) -> bool:
+    if dtype.kind == "f":
+        return float(np.finfo(dtype).max) > ceiling
+    return dtype.kind != "b" and np.iinfo(dtype).max > ceiling
+
+
+def _require_within(name: str, values: Any, ceiling: float) -> None:
+    if isinstance(values, np.ndarray):
+        values = abs(values).max(initial=0).item() if _holds_more(values.dtype, ceiling) else 0
+    if abs(values) > ceiling:
+        raise ValueError(
+            f"{name} must be at most {ceiling:.10g} in size for this dtype, not {values:.10g}; "
+            "use a wider dtype"
+        )
 
 
 def _traced(value: Any) -> Expr:

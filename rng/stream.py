@@ -38,6 +38,7 @@ from dalliance.kernels.kernel import Kernel
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.fusion import Site
 from dalliance.rng.normal import box_muller
+from dalliance.rng.normal64 import box_muller64
 from dalliance.rng.philox import philox
 
 _MAX_NUMBER = 0xFFFF  # of a draw, and of an attempt
@@ -51,7 +52,20 @@ def _normals(block: list[Expr]) -> list[Expr]:
     return box_muller(*block[:2]) + box_muller(*block[2:])
 
 
+def _normals64(blocks: list[Expr]) -> list[Expr]:
+    return box_muller64(*blocks[:2], *blocks[4:6]) + box_muller64(*blocks[2:4], *blocks[6:])
+
+
 _Transform = Callable[[list[Expr]], list[Expr]]
+"""Maps the words of one block, or of two in a row, to the values of four elements."""
+
+
+def below(word: Expr, probability: Operand) -> Expr:
+    """Whether `word / 2**32 < probability`, without rounding, so that 0 and 1 are exact."""
+    threshold = -floor(cast(probability, F64) * -(2.0**32))
+    return (word < cast(cast(clamp(threshold, 0.0, 2.0**32 - 1), I64), U32)) | (
+        threshold >= 2.0**32
+    )
 
 
 @dataclass(frozen=True)
@@ -73,6 +87,9 @@ class Blocks:
         key = [cast(self.key, U32), cast(self.key >> 32, U32)]
         return philox([cast(index, U32), cast(draw, U32), *position], key)
 
+    def words(self, index: Expr, draws: Sequence[int]) -> list[Expr]:
+        return [word for draw in draws for word in self.block(index, draw)]
+
 
 class Stream:
     """The random draws of one element. Every call gives a new, independent value."""
@@ -82,9 +99,9 @@ class Stream:
         self._element = element
         self._site = site
 
-    def _draw(self, transform: _Transform) -> Expr:
-        element = self._element
-        a, b, c, d = transform(self._blocks.block(element >> 2, self._blocks.next_draw()))
+    def _draw(self, transform: _Transform, blocks: int = 1) -> Expr:
+        element, draws = self._element, [self._blocks.next_draw() for _ in range(blocks)]
+        a, b, c, d = transform(self._blocks.words(element >> 2, draws))
         return where(element & 2, where(element & 1, d, c), where(element & 1, b, a))
 
     def bits(self) -> Expr:
@@ -102,15 +119,13 @@ class Stream:
             return cast(bitcast(self.bits64() >> 11, I64), F64) * 2.0**-53
         return cast(bitcast(self.bits() >> 8, I32), F32) * 2.0**-24
 
-    def normal(self) -> Expr:
-        """Draw a standard normal float32."""
-        return self._draw(_normals)
+    def normal(self, dtype: DTypeLike = F32) -> Expr:
+        """Draw a standard normal float32, or a float64 with all its digits random."""
+        return self._draw(_normals64, 2) if np.dtype(dtype) == F64 else self._draw(_normals)
 
     def bernoulli(self, probability: Operand) -> Expr:
-        """Draw True where `word / 2**32 < probability`, so that 0 and 1 are exact."""
-        threshold = -floor(cast(probability, F64) * -(2.0**32))
-        below = self.bits() < cast(cast(clamp(threshold, 0.0, 2.0**32 - 1), I64), U32)
-        return below | (threshold >= 2.0**32)
+        """Draw True with a probability, which is exact at 0 and 1 and else within 2**-32."""
+        return below(self.bits(), probability)
 
     def integer(self, count: Expr | int) -> Expr:
         """Draw an int64 from 0 to `count - 1`, for a count up to 2**32 (bias below 2**-32)."""
@@ -201,28 +216,29 @@ class _Dense(Stream):
         super().__init__(blocks, kernel.column * count + lane, site)
         self._kernel, self._count, self._lane, self._memo = kernel, count, lane, memo
 
-    def _draw(self, transform: _Transform) -> Expr:
-        draw = self._blocks.next_draw()
-        key = draw, transform, self._count
+    def _draw(self, transform: _Transform, blocks: int = 1) -> Expr:
+        draws = [self._blocks.next_draw() for _ in range(blocks)]
+        key = draws[0], transform, self._count
         if key not in self._memo:
             self._memo[key] = self._kernel.quad(
-                lambda index: transform(self._blocks.block(index, draw)), self._count
+                lambda index: transform(self._blocks.words(index, draws)), self._count
             )
         value: Expr = self._memo[key][self._lane]
         return value
 
 
 class _Attempt(Stream):
-    """Inside a retry. A word is the next of the element's block, and a normal takes two."""
+    """Inside a retry. A word is the next of the element's block, and a normal takes 2 or 4."""
 
     def __init__(self, blocks: Blocks, element: Expr, number: Expr):
         super().__init__(blocks, element)
         self._attempt = cast(number + 1, U32) << 16
         self._unused: list[Expr] = []
 
-    def _draw(self, transform: _Transform) -> Expr:
-        if transform is _normals:
-            return box_muller(self.bits(), self.bits())[0]
+    def _draw(self, transform: _Transform, blocks: int = 1) -> Expr:
+        if transform is not _words:
+            method = box_muller if blocks == 1 else box_muller64
+            return method(*(self.bits() for _ in range(2 * blocks)))[0]
         if not self._unused:
             self._unused = self._blocks.block(
                 self._element, self._attempt | self._blocks.next_draw()
@@ -246,8 +262,16 @@ def site_stream(site: Site, key: Expr, position: Expr) -> Stream:
 
 def kernel_stream(kernel: Kernel, element: Expr | int = 0) -> Stream:
     """Return an element's stream in a kernel that is launched with `**stream_values(ctx)`."""
-    blocks = Blocks(kernel.scalar("key", U64), kernel.scalar("position", U64))
-    return Stream(blocks, cast(element, I32))
+    return Stream(_launched_blocks(kernel), cast(element, I32))
+
+
+def column_stream(kernel: Kernel) -> Stream:
+    """Return what `kernel_stream(kernel, kernel.column)` does, at a quarter of the cost."""
+    return _Dense(_launched_blocks(kernel), kernel, 1, 0, {})
+
+
+def _launched_blocks(kernel: Kernel) -> Blocks:
+    return Blocks(kernel.scalar("key", U64), kernel.scalar("position", U64))
 
 
 def stream_values(ctx: Context) -> dict[str, Any]:

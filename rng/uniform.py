@@ -19,6 +19,7 @@ _DEFAULT_RANGE = (-1.0, 1.0)
 
 def split_range(values: Array) -> tuple[Array, Array]:
     """Return each sample's low and high bound, given the values of a `range` argument."""
+    values = values.astype(np.int8) if values.dtype == BOOL else values
     if values.shape[1:] != (2,):
         raise ValueError(f"range must be two numbers, (low, high), not of shape {values.shape[1:]}")
     low, high = values.T
@@ -122,7 +123,10 @@ class Uniform(RNGBase, kind="random.uniform"):
         if dtype.kind == "f":
             return between(rng, operands)
         last = operands["_last"]
-        offset = wide_integer(rng, last) if dtype.itemsize == 8 else rng.integer(last + 1)
+        if dtype.itemsize == 1:
+            offset = (cast(rng.bits(), U64) * (last + 1 & _LOW)) >> 32
+        else:
+            offset = wide_integer(rng, last) if dtype.itemsize == 8 else rng.integer(last + 1)
         return cast(operands["_low"] + cast(offset, U64), dtype)
 
 

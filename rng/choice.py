@@ -1,0 +1,180 @@
+"""Random picks from a sample's first axis: with replacement, or each once."""
+
+import functools
+import inspect
+import numbers
+from typing import Any
+
+import numpy as np
+
+from dalliance.kernels.batch import Batch, DType, Extent, product
+from dalliance.kernels.expr import F64, I32, I64, Expr, const, loop, where
+from dalliance.kernels.kernel import Buffer, Kernel
+from dalliance.kernels.permutation import permute
+from dalliance.pipeline.arguments import Arg, arg
+from dalliance.pipeline.context import Context
+from dalliance.pipeline.fusion import MAX_LANES
+from dalliance.pipeline.node import DataNode, Identity, current_scope
+from dalliance.pipeline.operator import Operator, as_node
+from dalliance.rng.base import drawn_shape, require_one_shape
+from dalliance.rng.stream import Stream, column_stream, kernel_stream, stream_values
+from dalliance.rng.uniform import wide_integer
+from dalliance.rng.weights import running_sums, weight_table
+
+
+def _category(rng: Stream, sums: Buffer) -> Expr:
+    """Find the last running sum that a uniform draw reaches, by bisection."""
+    u = rng.uniform(F64)
+
+    def halve(_: Expr, state: list[Expr]) -> list[Expr]:
+        low, high = state
+        middle = low + (high - low >> 1)
+        reached = sums[middle] <= u
+        return [where(reached, middle, low), where(reached, high, middle)]
+
+    return loop(31, [const(0, I32), sums.size - 1], halve, lambda s: s[1] - s[0] == 1)[0]
+
+
+@functools.cache
+def _choice_kernel(dtype: DType, weighted: bool, single: bool) -> Kernel:
+    kernel = Kernel("choice", vectorize=not single)
+    rng = kernel_stream(kernel) if single else column_stream(kernel)
+    if weighted:
+        index = _category(rng, kernel.buffer("sums", F64))
+    elif dtype.itemsize == 8:
+        index = wide_integer(rng, kernel.scalar("size", np.uint64) - 1)
+    else:
+        index = rng.integer(kernel.scalar("size", I64))
+    kernel.buffer("indices", dtype)[kernel.column] = index
+    return kernel
+
+
+@functools.cache
+def _shuffle_kernel() -> Kernel:
+    kernel = Kernel("shuffle")
+    place = permute(kernel.column, kernel.columns, kernel_stream(kernel).bits64())
+    kernel.buffer("indices", I32)[kernel.column] = place
+    return kernel
+
+
+@functools.cache
+def _take_kernel(dtype: DType, short: int) -> Kernel:
+    """Copy the rows that `indices` name. A column takes a whole row of `short` elements."""
+    kernel = Kernel("take")
+    source, output = kernel.buffer("source", dtype), kernel.buffer("output", dtype)
+    indices, row, column = kernel.buffer("indices", I32), kernel.row, kernel.column
+    if short:
+        output.store(column * short, source.load(indices[column] * short, short))
+    else:
+        output[row * kernel.columns + column] = source[indices[row] * kernel.columns + column]
+    return kernel
+
+
+def _take(
+    ctx: Context, source: Batch, indices: Batch, shape: tuple[Extent, ...], layout: str
+) -> Batch:
+    output = ctx.output((*shape, *source.extents[1:]), source.dtype, layout)
+    output.role = source.role
+    length = product(source.extents[1:])
+    short = length if isinstance(length, int) and length <= MAX_LANES else 0
+    grid = (1, indices.sizes) if short else (indices.sizes, length)
+    ctx.launch(
+        _take_kernel(source.dtype, short), *grid, source=source, indices=indices, output=output
+    )
+    return output
+
+
+class Choice(Operator, kind="random.choice"):
+    """Pick from `a` with replacement. The result has the dtype of `a`.
+
+    `a` is a list of values, an array whose first axis is picked from, or an integer n, which
+    stands for 0 to n - 1. Outside a pipeline, an integer, a list of numbers, or any `a` with
+    `batch_size=` serves all samples; otherwise `a` is a batch.
+
+    Args:
+        p: Each item's probability, or a weight that is divided by the weights' sum. By default all
+            are equally likely.
+        shape: The shape of the picks, unless a second input gives it. By default, one pick.
+    """
+
+    p: Arg = arg(None, min=0, table=True)
+    shape: Arg = arg(None, min=0, max=2**31, integer=True)
+    seed: int | None = None
+
+    def validate(self) -> None:
+        self._sums = running_sums(self.p[None]) if isinstance(self.p, np.ndarray) else None
+
+    def __call__(
+        self, *inputs: Any, batch_size: int | None = None, layout: str | None = None
+    ) -> Any:
+        a, *rest = inputs
+        items = a if isinstance(a, list | tuple) else [a]
+        plain = batch_size is not None or all(isinstance(item, numbers.Real) for item in items)
+        if plain and current_scope().written is None:
+            return _SharedChoice(**self.given, a=a)(*rest, batch_size=batch_size, layout=layout)
+        return super().__call__(*inputs, batch_size=batch_size, layout=layout)
+
+    def connect(self, identity: Identity, *inputs: DataNode) -> Any:
+        require_one_shape(self.shape, inputs[1:])
+        return super().connect(identity, *inputs)
+
+    def run(self, ctx: Context, a: Batch, shape_like: Batch | None = None) -> Batch:
+        shape = drawn_shape(ctx) if shape_like is None else shape_like.extents
+        values = stream_values(ctx) | {"size": a.extents[0] if a.ndim else _range_size(ctx, a)}
+        if np.min(values["size"]) < 1:
+            raise ValueError("a must have at least one item to pick from")
+        if self.p is not None:
+            values["sums"] = weight_table(ctx, self._sums)
+            wrong = np.broadcast_arrays(values["sums"].sizes - 1, values["size"])
+            if (at := np.flatnonzero(wrong[0] != wrong[1])).size:
+                given, needed = (each.flat[at[0]] for each in wrong)
+                raise ValueError(f"p must have a weight for each of {needed} items, not {given}")
+        indices = ctx.empty(shape, I32) if a.ndim else ctx.output(shape, a.dtype)
+        kernel = _choice_kernel(indices.dtype, self.p is not None, not shape)
+        ctx.launch(kernel, 1, indices.sizes, indices=indices, **values)
+        if not a.ndim:
+            return indices
+        return _take(ctx, a, indices, shape, a.layout[1 - len(shape) :] if len(shape) < 2 else "")
+
+
+class _SharedChoice(Choice, kind=Choice.kind):
+    """Outside a pipeline an input is a batch, so items that serve all samples are an argument."""
+
+    a: Any
+
+    __call__ = Operator.__call__
+
+    @classmethod
+    def input_parameters(cls) -> list[inspect.Parameter]:
+        return super().input_parameters()[1:]
+
+    def connect(self, identity: Identity, *inputs: DataNode) -> Any:
+        return super().connect(identity, as_node(self.a), *inputs)
+
+
+def _range_size(ctx: Context, a: Batch) -> Any:
+    if a.dtype.kind not in "iu":
+        raise TypeError(f"a must be a list of values or an integer, not one {a.dtype}")
+    sizes = ctx.read(a).array()
+    if sizes.max() >= 2**63:
+        raise ValueError(f"a must be below 2**63, not {sizes.max()}")
+    return sizes.astype(I64)
+
+
+class Shuffle(Operator, kind="random.shuffle"):
+    """Put each sample's first axis in a random order.
+
+    Given a list of nodes, such as `[points, labels]`, it puts them all in the same order.
+    """
+
+    seed: int | None = None
+
+    def run(self, ctx: Context, x: Batch) -> Batch:
+        if not x.ndim:
+            raise ValueError(
+                "the samples are single numbers, with no axis to shuffle; fn.permute_batch "
+                "reorders the samples of a batch"
+            )
+        indices = ctx.scratch(x.extents[:1], I32)
+        ctx.launch(_shuffle_kernel(), 1, indices.sizes, indices=indices, **stream_values(ctx))
+        return _take(ctx, x, indices, x.extents[:1], x.layout)
