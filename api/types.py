@@ -2,8 +2,8 @@
 
 from dalliance.augment.tensors.constants import constant as _constant
 from dalliance.pipeline.enums import DALIDataType, DALIImageType, DALIInterpType
-from dalliance.pipeline.external import BatchInfo as BatchInfo
-from dalliance.pipeline.external import SampleInfo as SampleInfo
+from dalliance.pipeline.external_feeds import BatchInfo as BatchInfo
+from dalliance.pipeline.external_feeds import SampleInfo as SampleInfo
 
 UINT8, UINT16, UINT32, UINT64, INT8, INT16, INT32, INT64, FLOAT16, FLOAT, FLOAT64, BOOL = (
     DALIDataType

@@ -1,12 +1,14 @@
 """Turns the arrays that users hand over into batches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence, Sized
 from typing import Any
 
 import numpy as np
 
 from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.tensors import TensorList
+
+_SMALL = 1 << 13  # bytes
 
 
 def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -22,6 +24,8 @@ def as_sample(value: Any, *, copy: bool) -> Array:
     if isinstance(value, bytes | bytearray):
         value = np.frombuffer(value, np.uint8)
     array = np.asarray(value)
+    if array.dtype == object and hasattr(value, "__dlpack__"):
+        array = np.from_dlpack(value)
     return array.copy() if copy else array
 
 
@@ -29,25 +33,59 @@ def _on_gpu(value: Any) -> bool:
     return hasattr(value, "__cuda_array_interface__")
 
 
+def kept_sample(value: Any, *, copy: bool) -> Any:
+    """Return one sample, of either device, in a form that `as_batch` takes in a list."""
+    return as_batch([value], copy=copy) if _on_gpu(value) else as_sample(value, copy=copy)
+
+
+def is_empty(data: Any) -> bool:
+    """Whether a batch has no sample."""
+    return isinstance(data, Sized) and getattr(data, "ndim", 1) > 0 and not len(data)
+
+
+def fitted_layouts(wanted: list[str], ranks: list[int], for_all: bool) -> list[str]:
+    """Return each output's layout. One given `for_all` goes to those with that many axes."""
+    pairs = zip(wanted, ranks, strict=True)
+    layouts = [layout if len(layout) == rank else "" for layout, rank in pairs]
+    if layouts != wanted and not (for_all and any(layouts)):
+        given = wanted[0] if for_all else wanted
+        raise ValueError(f"the layout {given!r} does not fit samples with {ranks} axes")
+    return layouts
+
+
+def _gathered(samples: Sequence[Any], layout: str, copy: bool) -> Batch:
+    arrays = [each if type(each) is np.ndarray else as_sample(each, copy=False) for each in samples]
+    first = arrays[0]
+    # Copying a small sample costs less than finding its address.
+    if first.nbytes <= _SMALL and len({(array.shape, array.dtype) for array in arrays}) == 1:
+        return Batch.from_array(np.array(arrays), layout)
+    return Batch.from_samples([array.copy() for array in arrays] if copy else arrays, layout)
+
+
 def as_batch(data: Any, layout: str = "", *, copy: bool = True) -> Batch:
     """Return a list of samples, or an array whose first axis is the sample, as a batch."""
     if isinstance(data, TensorList):
         layout = layout or data.layout()
-        data = [data.at(index) for index in range(len(data))]
+        dense = data.is_dense_tensor()
+        data = data.as_array() if dense else [data.at(index) for index in range(len(data))]
     is_list = isinstance(data, list | tuple)
-    if not is_list and not _on_gpu(data) and np.ndim(data) == 0:
-        raise TypeError(
-            "a batch must be a list of samples or an array whose first axis is the sample, "
-            f"not {type(data).__name__}; for single samples use batch=False"
-        )
+    if not is_list and not _on_gpu(data):
+        given, data = data, as_sample(data, copy=False)
+        if data.ndim == 0 or isinstance(given, bytes | bytearray):
+            raise TypeError(
+                "a batch must be a list of samples or an array whose first axis is the sample, "
+                f"not {type(given).__name__}; for single samples use batch=False"
+            )
     if not len(data):
         raise ValueError("a batch must have at least one sample")
-    if _on_gpu(data[0] if is_list else data):
+    if is_list and isinstance(data[0], Batch):
+        batch = Batch.concatenate(data)
+    elif _on_gpu(data[0] if is_list else data):
         from dalliance.kernels.cuda.device import import_batch
 
         batch = import_batch(data, layout, copy=copy)
     elif is_list:
-        batch = Batch.from_samples([as_sample(each, copy=copy) for each in data], layout)
+        batch = _gathered(data, layout, copy)
     else:
         batch = Batch.from_array(as_sample(data, copy=copy), layout)
     if layout and len(layout) != batch.ndim:

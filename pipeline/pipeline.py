@@ -16,16 +16,18 @@ from dalliance.pipeline.arguments import checked_count, static_value
 from dalliance.pipeline.checkpoint import Checkpoint, describe_start
 from dalliance.pipeline.errors import BadFile
 from dalliance.pipeline.explain import explain
+from dalliance.pipeline.feeds import epoch_lengths
 from dalliance.pipeline.graph import Graph
 from dalliance.pipeline.hints import without_hints
 from dalliance.pipeline.keys import checked_seed, fresh_seed, is_manual
-from dalliance.pipeline.node import Identity, current_scope, scope
+from dalliance.pipeline.node import DataNode, Identity, current_scope, scope
 from dalliance.pipeline.operator import as_node
 from dalliance.pipeline.order import Cursor, LastBatch, Order
 from dalliance.pipeline.recovery import OnError
 from dalliance.pipeline.replay import Replay, replay, require_seekable
 from dalliance.pipeline.runtime import Runtime
 from dalliance.pipeline.sharding import OrderRequest, reader_meta, require_runnable, settle_order
+from dalliance.pipeline.sources import Feed
 from dalliance.pipeline.stats import Stats
 from dalliance.pipeline.tensors import TensorList
 from dalliance.pipeline.threads import usable_cores
@@ -110,6 +112,10 @@ class Pipeline:
     @property
     def seed(self) -> int:
         return self._request.seed
+
+    @property
+    def num_outputs(self) -> int:
+        return len(self._planned().outputs)
 
     @staticmethod
     def current() -> Pipeline | None:
@@ -199,13 +205,19 @@ class Pipeline:
         self._closed = True
         self._stop()
 
-    def feed_input(self, name: str, data: Any, layout: str | None = None) -> None:
-        """Queue a batch for the `external_source` of that name."""
-        feeds = {step.identity.name: feed for step, feed in self._built().schedule.feeds.items()}
-        if name not in feeds:
+    def feed_input(self, name: str | DataNode, data: Any, layout: str | None = None) -> None:
+        """Queue a batch for an `external_source`, given its name or its node."""
+        self._feed(name).give(data, layout)
+
+    def _feed(self, name: str | DataNode) -> Feed:
+        by_step = self._built().schedule.feeds
+        if isinstance(name, DataNode) and name.step in by_step:
+            return by_step[name.step]
+        feeds = {step.identity.name: feed for step, feed in by_step.items()}
+        if not isinstance(name, str) or name not in feeds:
             known = ", ".join(repr(each) for each in feeds if each) or "none"
             raise ValueError(f"no external_source is named {name!r}; the names are {known}")
-        feeds[name].give(data, layout)
+        return feeds[name]
 
     def run(self, /, **inputs: Any) -> tuple[TensorList, ...]:
         """Return the next batch of each output, going on from one epoch into the next.
@@ -214,8 +226,13 @@ class Pipeline:
         external source that does not cycle, it raises StopIteration once.
         """
         schedule = self._built().schedule
-        for name, data in inputs.items():
-            self.feed_input(name, data)
+        with ExitStack() as undo:  # a call that fails leaves no input a batch ahead of the others
+            for name, data in inputs.items():
+                self.feed_input(name, data)
+                undo.callback(self._feed(name).withdraw)
+            if inputs:
+                schedule.require_ready()
+            undo.pop_all()
         self._loop_epoch = None
         while True:
             fresh = schedule.cursor.position == 0
@@ -223,7 +240,7 @@ class Pipeline:
             outputs = schedule.take()
             if outputs is not None:
                 return outputs
-            if ended and (fresh or not any(feed.cycles for feed in schedule.feeds.values())):
+            if ended and (fresh or not all(feed.cycles for feed in schedule.feeds.values())):
                 raise StopIteration
 
     def __iter__(self) -> Iterator[tuple[TensorList, ...]]:
@@ -240,7 +257,7 @@ class Pipeline:
     def __len__(self) -> int:
         """Return this shard's number of batches in a whole epoch."""
         schedule = self._built().schedule
-        lengths = [schedule.order.steps_left(), *(feed.length for feed in schedule.feeds.values())]
+        lengths = epoch_lengths(schedule.feeds, schedule.order.steps_left())
         if all(length is None for length in lengths):
             raise TypeError("this pipeline has no length, since it has no reader or sized source")
         least = min(length for length in lengths if length is not None)

@@ -1,6 +1,8 @@
 """Lets a framework's loader give a pipeline its process group's shard and seed."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from dalliance.pipeline import sharding
 from dalliance.pipeline.order import LastBatch
@@ -10,6 +12,24 @@ from dalliance.pipeline.pipeline import Pipeline
 def requested_shard(pipe: Pipeline) -> tuple[int | None, int | None]:
     """Return the shard_id and num_shards that the pipeline or its readers were given."""
     return sharding.requested_shard(pipe._planned(), pipe._request)
+
+
+def requested_last_batch(pipe: Pipeline) -> LastBatch | None:
+    return pipe._request.last_batch
+
+
+def is_seeded(pipe: Pipeline) -> bool:
+    """Whether the pipeline or its readers were given a seed, and did not take a fresh one."""
+    order_seed = sharding.requested_order_seed(pipe._planned(), pipe._request)
+    return pipe._request.seed_is_common or order_seed is not None
+
+
+def checkpoint_in(state: Any) -> str:
+    """Return the checkpoint in a loader's `state_dict()`."""
+    if not isinstance(state, Mapping) or "checkpoint" not in state:
+        raise ValueError(f"the state must be a loader's state_dict(), not {state!r:.80}")
+    checkpoint: str = state["checkpoint"]
+    return checkpoint
 
 
 def seeds(pipe: Pipeline) -> tuple[int, int]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from dalliance.pipeline.errors import blame
 from dalliance.pipeline.executor import Executor, Job
+from dalliance.pipeline.feeds import pull_together
 from dalliance.pipeline.node import Step
 from dalliance.pipeline.order import Cursor, Order
 from dalliance.pipeline.recovery import Recovery
@@ -48,7 +49,7 @@ class Schedule:
         self._entries: deque[_Entry] = deque()
         self._planned = Cursor()
         self._iteration = 0
-        self._feeds_epoch = 0
+        self._feeds_epoch = -1
 
     def seek(self, cursor: Cursor) -> None:
         """Go on from `cursor`, dropping the batches in flight unless they start there."""
@@ -95,11 +96,15 @@ class Schedule:
         self.delivered += job.outputs is not None
         return job.outputs
 
-    def _plan(self) -> None:
-        order, cursor = self.order, self._planned
+    def require_ready(self) -> None:
+        """Raise if an input that must be fed has no batch."""
         for step, feed in self.feeds.items():
             with self._blaming(step):
                 feed.require_ready()
+
+    def _plan(self) -> None:
+        order, cursor = self.order, self._planned
+        self.require_ready()
         job: Job | None = Job(order.samples(cursor))
         assert job is not None
         count = order.batch_size
@@ -125,10 +130,7 @@ class Schedule:
                 with self._blaming(step):
                     feed.rewind()
             self._feeds_epoch = samples.epoch
-        pulled = {}
-        for step, feed in self.feeds.items():
-            with self._blaming(step):
-                pulled[step] = feed.pull(samples, self._iteration)
+        pulled = pull_together(self.feeds, samples, self._iteration, self.order, self._blaming)
         fed = {step: batches for step, batches in pulled.items() if batches}
         if len(fed) < len(pulled):
             return None, 0

@@ -82,6 +82,16 @@ class Feed(ABC):
         """Take a batch from `run(name=data)` or `feed_input`."""
         raise ValueError("this input has a source of its own, so it cannot be fed")
 
+    def withdraw(self) -> None:
+        """Take back the batch that was given last."""
+        raise NotImplementedError
+
+    def fitted(
+        self, pulled: tuple[Batch, ...] | None, samples: Samples, iteration: int
+    ) -> tuple[Batch, ...] | None:
+        """If it `cycles`: bring what it gave to `len(samples)`, starting again at its end."""
+        raise NotImplementedError
+
 
 class Source(_Origin):
     """Samples that are pulled in order, on the thread that runs the pipeline."""

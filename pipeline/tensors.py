@@ -73,6 +73,11 @@ class TensorList(_Exported):
         return self._batch.dtype
 
     @property
+    def role(self) -> Any:
+        """The mark of a mask, of boxes or of their labels; otherwise None."""
+        return self._batch.role
+
+    @property
     def epoch(self) -> int:
         return self._samples.epoch
 

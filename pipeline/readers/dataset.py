@@ -14,7 +14,7 @@ from dalliance.kernels.memory import address_of
 from dalliance.pipeline.arguments import arg, static_value
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.errors import blame
-from dalliance.pipeline.intake import as_sample, call_user
+from dalliance.pipeline.intake import as_sample, call_user, fitted_layouts
 from dalliance.pipeline.node import DataNode, Identity
 from dalliance.pipeline.sources import Reader
 
@@ -168,11 +168,7 @@ class DatasetReader(Reader, kind="readers.dataset"):
 
     def _fitted(self, ranks: list[int]) -> list[str]:
         """Return each output's layout, given its number of axes."""
-        pairs = zip(self._layouts, ranks, strict=True)
-        layouts = [layout if len(layout) == rank else "" for layout, rank in pairs]
-        if layouts != self._layouts and not (isinstance(self.layout, str) and any(layouts)):
-            raise ValueError(f"the layout {self.layout!r} does not fit outputs with {ranks} axes")
-        return layouts
+        return fitted_layouts(self._layouts, ranks, isinstance(self.layout, str))
 
     @property
     def output_count(self) -> int:

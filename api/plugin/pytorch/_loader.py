@@ -1,0 +1,114 @@
+"""`Loader`: a pipeline in the place of a PyTorch DataLoader."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from dalliance.pipeline import ranks
+from dalliance.pipeline.arguments import static_value
+from dalliance.pipeline.pipeline import Pipeline
+from dalliance.pipeline.roles import Boxes, Labels, Mask
+from dalliance.pipeline.tensors import TensorList
+from dalliance.plugin.pytorch._group import share_seeds, take_shard
+from dalliance.plugin.pytorch._tensors import BatchSamples, as_torch
+
+
+class Loader:
+    """Yields a pipeline's batches as tuples of tensors, an epoch for each loop.
+
+    The tensors share the batches' memory, which is theirs for as long as they live. Under
+    torch.distributed, a pipeline that was given no shard takes its rank's, and all take rank 0's
+    seed, so every rank must make its loader. `num_shards=1` on the pipeline keeps it out of that.
+
+    Args:
+        pipeline: The pipeline.
+        labels: The places of the outputs to make ready for `cross_entropy`: int64, and without a
+            channel axis of length 1. By default these are the integer outputs that hold one number
+            for each sample, and those marked as masks.
+        ragged: The places of outputs to give as a list of tensors in every batch. Boxes and their
+            labels always are; any other output is in the batches where its shapes differ.
+        group: The process group whose ranks are the shards. The default is all ranks.
+    """
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        *,
+        labels: Sequence[int] | None = None,
+        ragged: Sequence[int] = (),
+        group: Any = None,
+    ):
+        if not isinstance(pipeline, Pipeline):
+            raise TypeError(f"give a Pipeline, such as a pipeline_def's result, not {pipeline!r}")
+        self.pipeline = pipeline
+        self.batch_size = pipeline.batch_size
+        self._labels = None if labels is None else self._places("labels", labels)
+        self._ragged = self._places("ragged", ragged)
+        self._samples: BatchSamples | None = None
+        take_shard(pipeline, group)
+        share_seeds([pipeline], group)
+
+    def _places(self, name: str, given: Sequence[int]) -> set[int]:
+        count = self.pipeline.num_outputs
+        places = static_value(name, given, tuple[int, ...])
+        if not all(-count <= place < count for place in places):
+            raise ValueError(f"{name} must hold places among the {count} outputs, not {given}")
+        return {place % count for place in places}
+
+    def __len__(self) -> int:
+        return len(self.pipeline)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        return map(self._converted, self.pipeline)
+
+    @property
+    def samples(self) -> BatchSamples:
+        """Which samples the batch that was last yielded holds, and which of them are padding."""
+        if self._samples is None:
+            raise RuntimeError("no batch has been yielded yet")
+        return self._samples
+
+    @property
+    def epoch(self) -> int:
+        """The epoch of the next batch."""
+        return self.pipeline.epoch
+
+    def set_epoch(self, epoch: int) -> None:
+        """Make the next batch the first of `epoch`. A restored epoch keeps its place."""
+        self.pipeline.set_epoch(epoch)
+
+    def state_dict(self) -> dict[str, str]:
+        """Return the place of the next batch. Any rank's serves all ranks."""
+        return {"checkpoint": self.pipeline.checkpoint()}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Go on from `state_dict`'s place, also with another batch size or number of ranks."""
+        self.pipeline.restore(ranks.checkpoint_in(state))
+
+    def _converted(self, outputs: tuple[TensorList, ...]) -> tuple[Any, ...]:
+        self._samples = BatchSamples(outputs[0], len(outputs[0]))
+        return tuple(self._output(place, batch) for place, batch in enumerate(outputs))
+
+    def _output(self, place: int, batch: TensorList) -> Any:
+        rows = place in self._ragged or isinstance(batch.role, Boxes | Labels)
+        result = as_torch(batch, rows)
+        is_list = isinstance(result, list)
+        if self._labels is not None:
+            is_label = place in self._labels
+        elif batch.dtype.kind not in "iu":
+            is_label = False
+        else:
+            single = not is_list and result.shape[1:] in ((), (1,))
+            is_label = single or isinstance(batch.role, Mask | Labels)
+        if not is_label:
+            return result
+        layout = batch.layout()
+        return [_as_labels(x, layout) for x in result] if is_list else _as_labels(result, layout)
+
+
+def _as_labels(tensor: Any, layout: str) -> Any:
+    """A tensor's only axis stays: it counts a batch's samples, or a sample's boxes."""
+    channels = layout.find("C") - len(layout) if "C" in layout else -1
+    return (tensor.squeeze(channels) if tensor.ndim > 1 else tensor).long()
