@@ -39,6 +39,11 @@ class Context:
         seed, name = self.evaluation.graph.streams[self.step.identity]
         return derive_key(self.evaluation.seed if seed is None else seed, self.samples.epoch, name)
 
+    def part(self, places: Array) -> Context:
+        """Return this step on some of its samples, given by their rising indices."""
+        whole = len(places) == self.count
+        return self if whole else Context(self.evaluation, self.step, self.slots[places])
+
     def arg(self, name: str) -> Any:
         """Return an `Arg`'s checked values, or None if it was not given.
 
@@ -114,11 +119,11 @@ class Context:
         self.queue.label = self.label
         self.queue.launch(kernel, self.slots, rows, columns, values)
 
-    def call(self, native: Native, *arguments: Any) -> None:
+    def call(self, native: Native, *arguments: Any, at_once: bool = False) -> None:
         """Queue a hand-written loop on the host, as `HostQueue.call` describes."""
         self.evaluation.note_kernel(self.step, native)
         self.host.label = self.label
-        self.host.call(native, self.slots, arguments)
+        self.host.call(native, self.slots, arguments, at_once=at_once)
 
     def report(self, name: str, values: Array) -> None:
         """Tell `replay` and `preview` of a parameter drawn here that no node holds."""

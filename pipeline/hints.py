@@ -15,8 +15,9 @@ _HINTS = {
         use_o_direct""",
     "decoders.": """affine cache_batch_copy cache_debug cache_threshold cache_type
         device_memory_padding device_memory_padding_jpeg2k host_memory_padding
-        host_memory_padding_jpeg2k hw_decoder_load hybrid_huffman_threshold memory_stats
-        preallocate_height_hint preallocate_width_hint split_stages use_chunk_allocator""",
+        host_memory_padding_jpeg2k hw_decoder_load hybrid_huffman_threshold
+        jpeg_fancy_upsampling memory_stats preallocate_height_hint preallocate_width_hint
+        split_stages use_chunk_allocator""",
     "external_source": "blocking prefetch_queue_depth use_copy_kernel",
     "crop": "image_type",
     "resize": "image_type minibatch_size temp_buffer_hint",

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, dataclass_transform
 
 import numpy as np
 
-from dalliance.kernels.batch import Batch
+from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.arguments import Arg, Limits, numeric_constant, static_value
 from dalliance.pipeline.errors import blame, own_frames, user_line
 from dalliance.pipeline.keys import checked_seed
@@ -123,6 +123,10 @@ class Operator(_Declared):
     def reads_inputs(self) -> bool:
         """False if only the inputs' shapes matter, so they need not be on this device."""
         return True
+
+    def remembers(self, ctx: Context) -> Array | None:
+        """Given its reader's step, tell which samples it can compute without their being read."""
+        return None
 
     def validate(self) -> None:
         """Check what the fields' own declarations cannot, when the graph is built."""

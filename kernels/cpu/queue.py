@@ -155,11 +155,14 @@ class HostQueue(Queue):
         for store in kernel.stores:
             self._busy.update(map(id, values[store.buffer.name].owners))
 
-    def call(self, native: Native, slots: Array, arguments: Sequence[Any]) -> None:
+    def call(
+        self, native: Native, slots: Array, arguments: Sequence[Any], *, at_once: bool = False
+    ) -> None:
         """Queue a hand-written loop, which may write to any batch that it is given.
 
         An integer, or an array of one per sample, fills one place of the loop's row, and a batch
-        two: its address and its number of elements. Floats go in a batch.
+        two: its address and its number of elements. Floats go in a batch. A very short loop over
+        finished batches may run `at_once`, which keeps the GIL.
         """
         batches = [argument for argument in arguments if isinstance(argument, Batch)]
         width = len(arguments) + len(batches)
@@ -171,7 +174,11 @@ class HostQueue(Queue):
         by_slot = table.T
         for slot, column in enumerate(columns):
             by_slot[slot] = column
-        self._launches.append(_Launch(native.name, self.label, native.address, table, batches))
+        launch = _Launch(native.name, self.label, native.address, table, batches)
+        if at_once:
+            _run([launch], _HOLDING_GIL, self.seconds)
+            return
+        self._launches.append(launch)
         for batch in batches:
             self._busy.update(map(id, batch.owners))
 
