@@ -1,9 +1,11 @@
 """Operators that decode image files."""
 
 from dalliance.augment.decoding import image as _image
+from dalliance.augment.decoding import regions as _regions
 from dalliance.pipeline.function import as_function
 
-__all__ = ["image", "image_random_crop"]
+__all__ = ["image", "image_random_crop", "mask"]
 
 image = as_function(_image.ImageDecoder)
-image_random_crop = as_function(_image.RandomCropDecoder)
+image_random_crop = as_function(_regions.RandomCropDecoder)
+mask = as_function(_image.MaskDecoder)

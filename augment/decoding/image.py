@@ -1,58 +1,120 @@
-"""The operators that decode whole pictures, or a window of each."""
+"""The operators that decode whole pictures and masks, or read only a picture's shape."""
 
 import numpy as np
 
-from dalliance.augment.geometry.window import check_range, random_window
-from dalliance.kernels.batch import Batch
-from dalliance.pipeline.arguments import Arg, DTypeArg, arg
+from dalliance.augment.decoding import jpeg, libjpeg
+from dalliance.augment.decoding.base import Decoder, encoded, for_each_file
+from dalliance.kernels.batch import Array, Batch
+from dalliance.pipeline.arguments import DTypeArg, arg
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.enums import DALIImageType
 from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.roles import MASK
+
+_FILE_ARGS = """
+        adjust_orientation: Turn each picture upright by its EXIF tag.
+        max_pixels: A file that declares more pixels is refused before memory is taken for it.
+        cache_size: Keep up to this many MB (2**20 bytes) of whole decoded pictures, so that later
+            epochs need not decode them. The results are the same.
+    """
+PICTURE_ARGS = (
+    """
+        output_type: `types.RGB`, `BGR`, `GRAY`, `YCbCr` (BT.601, studio range), or `ANY_DATA` for
+            the file's own channels: grey or RGB, with alpha if it has any. The others drop alpha.
+        dtype: An integer type of up to 32 bits, whose largest value is white, or a float type,
+            for 0 to 1.
+        reduce_to: Decode large JPEGs at a half, quarter or eighth of their size, which is faster,
+            as long as the shorter side keeps this many pixels. Windows are then parts of the
+            reduced picture. Other formats keep their size.
+        use_fast_idct: Only False is supported."""
+    + _FILE_ARGS
+)
 
 
-class ImageDecoder(Operator, kind="decoders.image"):
-    """Decode pictures to HWC."""
+class ImageDecoder(Decoder, kind="decoders.image"):
+    __doc__ = f"""Decode image files to HWC pictures, with the pixels that Pillow gives.
+
+    The content decides the format: JPEG, PNG, WebP, AVIF, GIF, BMP, TIFF, PNM or JPEG 2000. Of
+    several frames the first is taken. A file that is truncated, empty or no picture is an error,
+    or is handled as the pipeline's `on_error` says.
+
+    Args:{PICTURE_ARGS}"""
 
     output_type: DALIImageType = DALIImageType.RGB
-    dtype: DTypeArg = np.uint8
+    reduce_to: int | None = arg(None, min=1)
+    use_fast_idct: bool = False
+
+    def validate(self) -> None:
+        super().validate()
+        if self.dtype.kind != "f" and (self.dtype.kind == "b" or self.dtype.itemsize > 4):
+            raise TypeError(
+                f"dtype must be a float or an integer of up to 32 bits, not {self.dtype}"
+            )
+        if self.use_fast_idct:
+            raise ValueError("use_fast_idct is not supported, since its pixels vary; leave it out")
+
+    def decode_file(self, data: Array) -> Array:
+        from dalliance.augment.decoding.pillow import decode_picture
+
+        options = self.dtype, self.adjust_orientation, self.max_pixels
+        return decode_picture(data, self.output_type, self.reduce_to, *options)
+
+    def survey(self, ctx: Context, files: Batch) -> tuple[Array, DALIImageType] | None:
+        if self.output_type is DALIImageType.YCbCr or libjpeg.library() is None:
+            return None
+        return jpeg.survey(ctx, files, self.adjust_orientation, self.reduce_to), self.output_type
+
+
+class MaskDecoder(Decoder, kind="decoders.mask"):
+    __doc__ = f"""Decode label maps to masks of shape (height, width, 1).
+
+    A palette picture gives its indices, not its colours, and a grey one its values, unscaled.
+    Geometric operators move the result with its image and never blend its values.
+
+    Args:
+        dtype: An integer type. A label that does not fit in it is an error.{_FILE_ARGS}"""
+
+    role = MASK
+
+    def validate(self) -> None:
+        super().validate()
+        if self.dtype.kind not in "iu":
+            raise TypeError(f"dtype must be an integer type, not {self.dtype}")
+
+    def decode_file(self, data: Array) -> Array:
+        from dalliance.augment.decoding.pillow import decode_labels
+
+        return decode_labels(data, self.dtype, self.adjust_orientation, self.max_pixels)
+
+
+class PeekImageShape(Operator, kind="peek_image_shape"):
+    """Give the (height, width, channels) that decoding would, from each file's header.
+
+    Args:
+        image_type: The decoder's `output_type`, which decides the number of channels.
+        adjust_orientation: Give the size after turning by the EXIF tag.
+        dtype: The type of the three numbers, at least 32 bits wide.
+    """
+
+    image_type: DALIImageType = DALIImageType.RGB
     adjust_orientation: bool = True
-    max_pixels: int = arg(180_000_000, min=1)
+    dtype: DTypeArg = np.int64
 
     host_only = True
 
+    def validate(self) -> None:
+        if self.dtype is None or self.dtype.itemsize < 4:
+            raise TypeError(f"dtype must be at least 32 bits wide, not {self.dtype}")
+
+    def _peek(self, data: Array) -> tuple[int, int, int]:
+        from dalliance.augment.decoding.pillow import peek_shape
+
+        return peek_shape(data, self.image_type, self.adjust_orientation)
+
     def run(self, ctx: Context, x: Batch) -> Batch:
-        from dalliance.augment.decoding import pillow
-
-        x = ctx.read(x)
-        options = self.output_type, self.dtype, self.adjust_orientation, self.max_pixels
-        pictures, reasons = [], {}
-        for index in range(ctx.count):
-            try:
-                pictures.append(pillow.decode_picture(x.sample(index), *options))
-            except pillow.Undecodable as error:
-                reasons[index] = str(error)
-        if reasons:
-            raise ctx.bad_files(reasons)
-        return Batch.from_samples(self.cut(ctx, pictures), "HWC")
-
-    def cut(self, ctx, pictures):
-        return pictures
-
-
-class RandomCropDecoder(ImageDecoder, kind="decoders.image_random_crop"):
-    """Decode a random window of each picture."""
-
-    random_area: Arg = (0.08, 1.0)
-    random_aspect_ratio: Arg = (3 / 4, 4 / 3)
-    num_attempts: int = arg(10, min=1, max=65535)
-    seed: int | None = None
-
-    def validate(self):
-        check_range("random_area", self.random_area, 1)
-        check_range("random_aspect_ratio", self.random_aspect_ratio)
-
-    def cut(self, ctx, pictures):
-        height, width, _ = np.array([each.shape for each in pictures]).T
-        ranges = ctx.arg("random_area"), ctx.arg("random_aspect_ratio")
-        windows = random_window(ctx, height, width, *ranges, self.num_attempts)
-        return [p[t : t + h, x : x + w] for p, t, x, h, w in zip(pictures, *windows, strict=True)]
+        files = encoded(ctx, x)
+        records = jpeg.survey(ctx, files, self.adjust_orientation)
+        shapes = jpeg.shapes(records, self.image_type)
+        if len(others := np.flatnonzero(~jpeg.is_usual(records, 1 << 32))):
+            shapes[others] = for_each_file(ctx, files, others, self._peek)
+        return Batch.from_array(shapes.astype(self.dtype))

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 import numpy as np
 from PIL import Image
 
+from dalliance.augment.decoding.jpeg import FLIPS_COLUMNS, FLIPS_ROWS
 from dalliance.kernels.batch import Array, DType
 from dalliance.pipeline.enums import DALIImageType
 
@@ -23,11 +24,12 @@ class Undecodable(Exception):
     """A file's content is at fault. The message says how."""
 
 
-def too_large(height: int, width: int, max_pixels: int) -> str:
-    return (
-        f"it declares {width:,} x {height:,} pixels, and the limit is {max_pixels:,} in all "
-        "(the decoder's max_pixels)"
-    )
+def _check_size(image: Image.Image, max_pixels: int) -> None:
+    if image.width * image.height > max_pixels:
+        raise Undecodable(
+            f"it declares {image.width:,} x {image.height:,} pixels, and the limit is "
+            f"{max_pixels:,} in all (the decoder's max_pixels)"
+        )
 
 
 def _open(data: Array) -> Image.Image:
@@ -49,11 +51,9 @@ def _open(data: Array) -> Image.Image:
 
 
 @contextmanager
-def _opened(data: Array, max_pixels: int | None = None) -> Iterator[Image.Image]:
+def _opened(data: Array) -> Iterator[Image.Image]:
     try:
         with _open(data) as image:
-            if max_pixels is not None and image.width * image.height > max_pixels:
-                raise Undecodable(too_large(image.height, image.width, max_pixels))
             yield image
     except (Undecodable, MemoryError):
         raise
@@ -65,8 +65,11 @@ def _opened(data: Array, max_pixels: int | None = None) -> Iterator[Image.Image]
 
 def _orientation(image: Image.Image) -> int:
     """Return the EXIF orientation, from 1 to 8. A damaged tag is no reason to lose a picture."""
+    exif = Image.Exif()
+    # `getexif` would decode a PNG, and would fall back on XMP, which viewers ignore.
     with suppress(SyntaxError, ValueError, struct.error):
-        value = image.getexif().get(_ORIENTATION)
+        exif.load(image.info.get("exif", b""))
+        value = (image.getexif() if image.format == "TIFF" else exif).get(_ORIENTATION)
         if value in range(1, 9):
             return int(value)
     return 1
@@ -82,13 +85,15 @@ def _pending_turn(image: Image.Image, upright: bool) -> int:
 
 def _turn(pixels: Array, orientation: int) -> Array:
     pixels = pixels.reshape(*pixels.shape[:2], -1)
-    pixels = pixels[::-1] if orientation in (3, 4, 6, 7) else pixels
-    pixels = pixels[:, ::-1] if orientation in (2, 3, 7, 8) else pixels
+    pixels = pixels[::-1] if FLIPS_ROWS[orientation] else pixels
+    pixels = pixels[:, ::-1] if FLIPS_COLUMNS[orientation] else pixels
     return np.ascontiguousarray(pixels.swapaxes(0, 1) if orientation > 4 else pixels)
 
 
-def _own_mode(image: Image.Image) -> str:
-    """Return the mode that keeps a picture's channels, with a palette or CMYK made RGB."""
+def _mode(image: Image.Image, colors: DALIImageType) -> str:
+    """Return the mode to convert to. Even as its own channels, a palette or CMYK is made RGB."""
+    if colors is not DALIImageType.ANY_DATA:
+        return "L" if colors is DALIImageType.GRAY else "RGB"
     grey = Image.getmodebase(image.mode) == "L"
     alpha = image.mode[-1] in "Aa" or (image.mode == "P" and "transparency" in image.info)
     return ("L" if grey else "RGB") + "A" * alpha
@@ -113,14 +118,19 @@ def _ycbcr(rgb: Array) -> Array:
 
 
 def decode_picture(
-    data: Array, colors: DALIImageType, dtype: DType, upright: bool, max_pixels: int
+    data: Array,
+    colors: DALIImageType,
+    reduce_to: int | None,
+    dtype: DType,
+    upright: bool,
+    max_pixels: int,
 ) -> Array:
     """Return the first frame as an HWC array."""
-    with _opened(data, max_pixels) as image:
-        modes = {DALIImageType.GRAY: "L", DALIImageType.ANY_DATA: _own_mode(image)}
-        mode = modes.get(colors, "RGB")
-        if mode == "L" and image.format in ("JPEG", "MPO"):
-            image.draft("L", None)  # the stored luma, as the JPEG loops give
+    with _opened(data) as image:
+        _check_size(image, max_pixels)
+        mode = _mode(image, colors)
+        if image.format in ("JPEG", "MPO"):  # as in the JPEG loops, grey is the stored luma
+            image.draft(mode, (reduce_to, reduce_to) if reduce_to else None)
         if not mode.endswith("A"):
             image.info.pop("transparency", None)
         orientation = _pending_turn(image, upright)
@@ -137,7 +147,8 @@ def decode_picture(
 
 def decode_labels(data: Array, dtype: DType, upright: bool, max_pixels: int) -> Array:
     """Return a palette picture's indices, or a grey one's values, as an HW1 array."""
-    with _opened(data, max_pixels) as image:
+    with _opened(data) as image:
+        _check_size(image, max_pixels)
         if image.mode not in ("1", "L", "LA", "P", "PA") and not image.mode.startswith("I"):
             raise Undecodable(f"a mask must be a palette or integer grey picture, not {image.mode}")
         orientation = _pending_turn(image, upright)
@@ -149,8 +160,8 @@ def decode_labels(data: Array, dtype: DType, upright: bool, max_pixels: int) -> 
     return _turn(labels, orientation)
 
 
-def peek_shape(data: Array, upright: bool) -> tuple[int, int, int]:
-    """Return the height, width and own number of channels."""
+def peek_shape(data: Array, colors: DALIImageType, upright: bool) -> tuple[int, int, int]:
+    """Return the height, width and number of channels."""
     with _opened(data) as image:
         width, height = image.size[::-1] if _pending_turn(image, upright) > 4 else image.size
-        return height, width, len(_own_mode(image))
+        return height, width, len(_mode(image, colors))

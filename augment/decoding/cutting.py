@@ -1,0 +1,234 @@
+"""Cuts a window's coded blocks out of a baseline JPEG, as a smaller JPEG with the same pixels.
+
+libjpeg must decode every block before the ones that are wanted, which takes most of its time.
+Here they are only passed over, and the window's bits are copied. Each block codes its DC value as
+a difference from the block before it, so the first blocks after a gap get new differences.
+
+At anything irregular the record stays as it is, and libjpeg takes the whole file.
+"""
+
+import numpy as np
+
+from dalliance.augment.decoding import huffman
+from dalliance.augment.decoding import survey as s
+from dalliance.kernels.batch import Array
+from dalliance.kernels.cpu.native import Native, compiled
+from dalliance.kernels.cpu.pointers import (
+    View,
+    load_word,
+    memccpy,
+    memmove,
+    shift_down,
+    span,
+    store_word,
+    view,
+)
+
+_MOST_WORTHWHILE = 0.8
+"""The share of a picture's blocks above which cutting costs more than it saves."""
+_MAX_BLOCKS = 10  # in an MCU
+_CATEGORIES = 12  # of a DC difference: its number of bits
+_MARGIN = 8192
+"""Bytes for the new headers, and after the end: libjpeg is faster while many are left."""
+
+# After the blocks' places in `mcu`: each component's DC value in the old and the new stream.
+_OLD, _NEW, _MCU_SIZE = 4 * _MAX_BLOCKS, 4 * _MAX_BLOCKS + 3, 4 * _MAX_BLOCKS + 6
+_TABLES_SIZE = 8 * huffman.TABLE_SIZE
+_FIXED = 8 * _MCU_SIZE + 2 * _TABLES_SIZE
+
+
+def workspace_size(file_size: int) -> int:
+    """Return the bytes that `cut` needs for files up to a size."""
+    return _FIXED + 3 * (file_size + 2 * _MARGIN)
+
+
+@compiled
+def _lay_out(data: View, record: View, tables: View, mcu: View) -> tuple[int, int, int]:
+    """Fill the tables and `mcu`. Return an MCU's blocks, height and width; or no blocks."""
+    frame, scan, components = record[s.FRAME], record[s.SCAN], record[s.COMPONENTS]
+    header = data[scan + 2] << 8 | data[scan + 3]
+    if data[frame + 1] == s.SOF2 or header != 6 + 2 * components or data[scan + 4] != components:
+        return 0, 0, 0
+    blocks = tallest = widest = built = 0
+    for component in range(components):
+        sampling = data[frame + 11 + 3 * component] if components > 1 else 0x11
+        count, choice = (sampling >> 4) * (sampling & 15), data[scan + 6 + 2 * component]
+        in_order = data[frame + 10 + 3 * component] == data[scan + 5 + 2 * component]
+        if not in_order or choice & 0xCC or not 0 < count <= _MAX_BLOCKS - blocks:
+            return 0, 0, 0
+        dc, ac = choice >> 4, 4 + (choice & 3)
+        for table in (dc, ac):
+            at, base = record[s.TABLES + table], table * huffman.TABLE_SIZE
+            if not built >> table & 1 and not (at and huffman.build_table(data, at, tables, base)):
+                return 0, 0, 0
+            built |= 1 << table
+        for block in range(4 * blocks, 4 * (blocks + count), 4):
+            mcu[block], mcu[block + 1] = dc * huffman.TABLE_SIZE, ac * huffman.TABLE_SIZE
+            mcu[block + 2], mcu[block + 3] = _OLD + component, block + 4
+        mcu[_NEW + component] = 0
+        blocks += count
+        tallest, widest = max(tallest, sampling & 15), max(widest, sampling >> 4)
+    mcu[4 * blocks - 1] = 0
+    return blocks, 8 * tallest, 8 * widest
+
+
+@compiled
+def _unstuff(data: View, at: int, size: int, stream: View) -> tuple[int, int]:
+    """Copy coded bytes, with FF for FF 00. Return their number, and the next marker's offset."""
+    length = 0
+    while at < size - 1:
+        left = size - 1 - at
+        start = span(stream, length, left)
+        end = memccpy(start, span(data, at, left), np.int32(0xFF), left)
+        if not end:
+            break
+        length += end - start
+        at += end - start + 1
+        if data[at - 1]:
+            return length - 1, at - 2
+    return 0, -1
+
+
+@compiled
+def _append(bits: View, position: int, value: int, count: int) -> int:
+    """Write the top `count` bits of a value, up to 56, and return the next position."""
+    used = position & 7
+    kept = (bits[position >> 3] & 0xFF00 >> used) << 56
+    store_word(span(bits, position >> 3, 8), kept | shift_down(value, used))
+    return position + count
+
+
+@compiled
+def _write_file(data: View, record: View, bits: View, count: int, file: View, room: int) -> int:
+    """Write the headers and `count` coded bytes. Return whether there was room."""
+    scan = record[s.SCAN]
+    memmove(span(file, 0, scan), span(data, 0, scan), scan)
+    store_word(span(file, scan, 8), (0xFF00 | s.DRI) << 48 | 4 << 32)  # no restarts
+    at, written = scan + 6, 0
+    for component in range(record[s.COMPONENTS]):
+        table = data[scan + 6 + 2 * component] >> 4
+        if written >> table & 1:
+            continue
+        written |= 1 << table
+        # Every category gets a further code of 16 bits, which leaves the old codes as they are.
+        old, size = record[s.TABLES + table], 17
+        for length in range(1, 17):
+            size += data[old + length]
+        store_word(span(file, at, 8), (0xFF00 | s.DHT) << 48 | 2 + size + _CATEGORIES << 32)
+        memmove(span(file, at + 4, size), span(data, old, size), size)
+        if size > 17 + 255 - _CATEGORIES:
+            return False
+        file[at + 4 + 16] += _CATEGORIES
+        for category in range(_CATEGORIES):
+            file[at + 4 + size + category] = category
+        at += 4 + size + _CATEGORIES
+    size = 8 + 2 * record[s.COMPONENTS]
+    memmove(span(file, at, size), span(data, scan, size), size)
+    at, done = at + size, 0
+    while done < count:
+        left = count - done
+        if at + left + 9 > room:
+            return False
+        start = span(file, at, left)
+        end = memccpy(start, span(bits, done, left), np.int32(0xFF), left)
+        size = end - start if end else left
+        file[at + size] = 0
+        done, at = done + size, at + size + (end != 0)
+    store_word(span(file, at, 8), (0xFF00 | s.EOI) << 48)
+    return True
+
+
+@compiled
+def _covering(start: int, extent: int, whole: int, unit: int, factor: int) -> tuple[int, int]:
+    """Return the first MCU on an axis that some reduced pixels need, and the one after the last."""
+    margin = factor if unit > 8 else 0  # subsampled colour is interpolated between neighbours
+    first = min(start * factor - margin, whole - 8 * factor)  # but not in a very narrow picture
+    return max(first, 0) // unit, -(-min((start + extent) * factor + margin, whole) // unit)
+
+
+@Native
+def cut(row: Array) -> None:
+    """Point a record at a smaller file, in the workspace, that holds its window."""
+    record, work = view(row[0], s.FIELDS, np.int64), row[2]
+    size, factor = record[s.SIZE], record[s.FACTOR]
+    height, width = record[s.HEIGHT], record[s.WIDTH]
+    if record[s.ROWS] * record[s.COLUMNS] * factor * factor > _MOST_WORTHWHILE * height * width:
+        return
+    room = size + _MARGIN
+    part = room + _MARGIN
+    data, mcu = view(record[s.DATA], size, np.uint8), view(work, _MCU_SIZE, np.int64)
+    tables = view(work + 8 * _MCU_SIZE, _TABLES_SIZE, np.uint16)
+    stream, bits = view(work + _FIXED, part, np.uint8), view(work + _FIXED + part, part, np.uint8)
+    file = view(work + _FIXED + 2 * part, part, np.uint8)
+    blocks, tall, wide = _lay_out(data, record, tables, mcu)
+    if not blocks:
+        return
+    for block in range(blocks):
+        if tables[mcu[4 * block] + huffman.LIMITS + 16] > 0xFFFF - _CATEGORIES:
+            return
+    top, bottom = _covering(record[s.TOP], record[s.ROWS], height, tall, factor)
+    left, right = _covering(record[s.LEFT], record[s.COLUMNS], width, wide, factor)
+    per_row = -(-width // wide)
+    total = per_row * -(-height // tall)
+    interval = record[s.INTERVAL] if record[s.INTERVAL] else total
+
+    at, written = record[s.SCAN] + 8 + 2 * record[s.COMPONENTS], np.int64(0)
+    for first in range(0, total, interval):
+        last = min(first + interval, total)
+        length, at = _unstuff(data, at, size, stream)
+        if at < 0 or data[at + 1] != (s.RST0 + (first // interval & 7) if last < total else s.EOI):
+            return
+        at += 2
+        mcu[_OLD] = mcu[_OLD + 1] = mcu[_OLD + 2] = 0
+        position, passed = np.int64(0), first
+        for line in range(max(first // per_row, top), min((last - 1) // per_row + 1, bottom)):
+            start, stop = max(line * per_row + left, first), min(line * per_row + right, last)
+            if start >= stop:
+                continue
+            # The gap; then one by one the first MCU's blocks; then the rest.
+            for step in range(-1, blocks + 1):
+                is_single = 0 <= step < blocks
+                block = 4 * step if is_single else 0
+                count = (
+                    1 if is_single else blocks * (start - passed if step < 0 else stop - start - 1)
+                )
+                begin = position
+                position = huffman.skip_blocks(stream, begin, 8 * length, tables, mcu, block, count)
+                if position < 0 or written + position - begin > 8 * room:
+                    return
+                if step < 0:
+                    continue
+                if is_single:
+                    base, old = mcu[block], mcu[block + 2]
+                    word = load_word(span(stream, begin >> 3, 8)) << (begin & 7)
+                    entry = huffman.next_symbol(tables, base, word)
+                    begin += (entry & 0xFF) + (entry >> 8)
+                    difference = mcu[old] - mcu[old + _NEW - _OLD]
+                    mcu[old + _NEW - _OLD] = mcu[old]
+                    category = 0
+                    while abs(difference) >> category:
+                        category += 1
+                    if category >= _CATEGORIES:
+                        return
+                    code = tables[base + huffman.LIMITS + 16] + category
+                    digits = difference - (difference < 0) & (1 << category) - 1
+                    value = code << 48 | digits << 48 - category
+                    written = _append(bits, written, value, 16 + category)
+                while begin < position:
+                    word = load_word(span(stream, begin >> 3, 8)) << (begin & 7)
+                    written = _append(bits, written, word, min(position - begin, 56))
+                    begin += 56
+            mcu[_NEW], mcu[_NEW + 1], mcu[_NEW + 2] = mcu[_OLD], mcu[_OLD + 1], mcu[_OLD + 2]
+            passed = stop
+
+    written = _append(bits, written, np.int64(-1), -written & 7)
+    if not _write_file(data, record, bits, written >> 3, file, room):
+        return
+    height, width = min(bottom * tall, height) - top * tall, min(right * wide, width) - left * wide
+    frame = record[s.FRAME]
+    file[frame + 5], file[frame + 6] = height >> 8, height & 0xFF
+    file[frame + 7], file[frame + 8] = width >> 8, width & 0xFF
+    record[s.DATA], record[s.SIZE], record[s.IS_CUT] = span(file, 0, part), part, 1
+    record[s.HEIGHT], record[s.WIDTH] = height, width
+    record[s.TOP] -= top * tall // factor
+    record[s.LEFT] -= left * wide // factor

@@ -1,0 +1,104 @@
+"""Reads a JPEG's header (ITU-T T.81, annex B) into the record that the other loops work from."""
+
+import numpy as np
+
+from dalliance.kernels.batch import Array
+from dalliance.kernels.cpu.native import Native, compiled
+from dalliance.kernels.cpu.pointers import View, span, view
+
+# A record's fields, all int64. Sizes and windows are as stored: before reducing and turning.
+DATA, SIZE, HEIGHT, WIDTH, COMPONENTS, ORIENTATION = range(6)
+FRAME, SCAN, INTERVAL = 6, 7, 8
+"""The offsets of the frame's and the first scan's marker, and the MCUs between restarts."""
+TABLES = 9
+"""The offsets of the eight Huffman tables, DC then AC, or 0."""
+FACTOR, TOP, LEFT, ROWS, COLUMNS = range(17, 22)
+"""By how much to reduce the picture, and the window of the reduced picture that is wanted."""
+TARGET, CHANNELS, IS_CUT, FAILURE = range(22, 26)
+MESSAGE, MESSAGE_SIZE = 26, 200
+FIELDS = MESSAGE + MESSAGE_SIZE // 8
+
+SOF0, SOF1, SOF2, DHT, RST0, SOI, EOI, SOS, DRI, APP1 = b"\xc0\xc1\xc2\xc4\xd0\xd8\xd9\xda\xdd\xe1"
+_EXIF = np.frombuffer(b"Exif\0\0", np.uint8)
+_ORIENTATION_TAG, _SHORT, _ENTRY_SIZE = 0x0112, 3, 12
+
+
+@compiled
+def _number(data: View, at: int, size: int, little: bool) -> int:
+    value = 0
+    for index in range(size):
+        value = value << 8 | data[at + size - 1 - index if little else at + index]
+    return value
+
+
+@compiled
+def _orientation(tiff: View, size: int) -> int:
+    """Return the orientation that EXIF data gives, or 0 if the data is unusual."""
+    little = tiff[0] == ord("I")
+    two, four = np.int64(2), np.int64(4)  # numba would compile `_number` anew for each literal
+    at = _number(tiff, four, four, little)
+    if _number(tiff, two, two, little) != 42 or at + 2 > size:
+        return 0
+    end = at + 2 + _ENTRY_SIZE * _number(tiff, at, two, little)
+    if end > size:
+        return 0
+    for entry in range(at + 2, end, _ENTRY_SIZE):
+        if _number(tiff, entry, two, little) == _ORIENTATION_TAG:
+            if _number(tiff, entry + 2, two, little) != _SHORT:
+                return 0
+            value = _number(tiff, entry + 8, two, little)
+            return value if 1 <= value <= 8 else 1
+    return 1
+
+
+@Native
+def survey(row: Array) -> None:
+    """Fill a zeroed record. SCAN stays 0 unless the file is a usual grey or colour JPEG."""
+    size = row[1]
+    data, record = view(row[0], size, np.uint8), view(row[2], FIELDS, np.int64)
+    record[DATA], record[SIZE], record[ORIENTATION] = row[0], size, 1
+    if size < 4 or data[0] != 0xFF or data[1] != SOI or data[2] != 0xFF:
+        return
+    at, has_exif = 2, False
+    while at + 4 <= size:
+        marker = data[at + 1]
+        if data[at] != 0xFF or marker == 0xFF or marker == 0:
+            at += 1  # stray bytes, which libjpeg passes over too
+            continue
+        end = at + 2 + (data[at + 2] << 8 | data[at + 3])
+        if marker < SOF0 or RST0 <= marker <= EOI or not at + 4 <= end <= size:
+            return
+        if marker == SOS:
+            record[SCAN] = at if record[HEIGHT] * record[WIDTH] else 0
+            return
+        if marker == DHT:
+            at += 4
+            while at + 17 <= end and data[at] & 0xEC == 0:
+                record[TABLES + (data[at] >> 2 | data[at] & 3)] = at
+                symbols = 0
+                for length in range(1, 17):
+                    symbols += data[at + length]
+                at += 17 + symbols
+            if at != end:
+                return
+        elif marker < RST0:
+            if marker > SOF2 or record[FRAME] or end < at + 10 or data[at + 4] != 8:
+                return
+            record[FRAME], record[COMPONENTS] = at, data[at + 9]
+            record[HEIGHT] = data[at + 5] << 8 | data[at + 6]
+            record[WIDTH] = data[at + 7] << 8 | data[at + 8]
+            if data[at + 9] | 2 != 3 or end != at + 10 + 3 * data[at + 9]:
+                return
+        elif marker == DRI and end == at + 6:
+            record[INTERVAL] = data[at + 4] << 8 | data[at + 5]
+        elif marker == APP1 and end >= at + 18 and not has_exif:
+            has_exif = True
+            for index in range(6):
+                has_exif &= data[at + 4 + index] == _EXIF[index]
+            if has_exif:
+                length = end - at - 10
+                tiff = view(span(data, at + 10, length), length, np.uint8)
+                record[ORIENTATION] = _orientation(tiff, length)
+                if not record[ORIENTATION]:
+                    return
+        at = end
