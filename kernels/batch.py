@@ -120,7 +120,7 @@ class Batch:
     def from_samples(cls, samples: Sequence[Array], layout: str = "") -> Batch:
         """View a non-empty list of arrays."""
         arrays = [_plain(sample) for sample in samples]
-        _require_alike({(array.dtype, array.ndim, layout) for array in arrays})
+        require_alike({(array.dtype, array.ndim, layout, "cpu") for array in arrays})
         shapes = np.array([array.shape for array in arrays], np.int64)
         extents = tuple(as_extent(column) for column in shapes.T)
         checked_size(extents)
@@ -140,7 +140,7 @@ class Batch:
         first = parts[0]
         if len(parts) == 1:
             return first
-        _require_alike({(part.dtype, part.ndim, part.layout) for part in parts})
+        require_alike({(part.dtype, part.ndim, part.layout, part.device) for part in parts})
         extents = first.extents
         if not all(part.is_uniform and part.extents == extents for part in parts):
             shapes = np.concatenate([part.shapes for part in parts])
@@ -227,9 +227,12 @@ def _plain(data: Array) -> Array:
     return np.array(array, dtype, order="C")
 
 
-def _require_alike(kinds: set[tuple[DType, int, str]]) -> None:
+def require_alike(kinds: set[tuple[DType, int, str, str]]) -> None:
+    """Take each sample's dtype, number of axes, layout and device."""
+    if len({kind[3] for kind in kinds}) > 1:
+        raise ValueError("the samples of a batch must all be on the GPU, or all on the host")
     if len(kinds) > 1:
-        names = sorted(f"{ndim}-D {dtype} {layout}".strip() for dtype, ndim, layout in kinds)
+        names = sorted(f"{ndim}-D {dtype} {layout}".strip() for dtype, ndim, layout, _ in kinds)
         raise ValueError(
             "the samples of a batch must agree in dtype, number of axes and layout, "
             f"but these are {' and '.join(names)}"

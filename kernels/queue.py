@@ -18,6 +18,15 @@ class Memory(Protocol):
     address: int
 
 
+def pack(count: int, nbytes: Extent) -> tuple[Array, int]:
+    """Return samples' offsets and the total: back to back if they have one size, else aligned."""
+    if isinstance(nbytes, int):
+        return np.arange(count, dtype=np.int64) * nbytes, nbytes * count
+    padded = nbytes + 63 & ~63
+    ends = padded.cumsum()
+    return ends - padded, int(ends[-1])
+
+
 class Queue(ABC):
     """One chunk's work on one device. It is used by one thread."""
 
@@ -45,15 +54,8 @@ class Queue(ABC):
     def empty(self, count: int, extents: Sequence[Extent], dtype: DType, layout: str = "") -> Batch:
         """Return an uninitialised batch, dense if its samples have one shape."""
         shape = tuple(map(as_extent, extents))
-        nbytes = checked_size(shape) * dtype.itemsize
-        if isinstance(nbytes, int):
-            memory = self.allocate(nbytes * count)
-            offsets = np.arange(count, dtype=np.int64) * nbytes
-        else:
-            padded = nbytes + 63 & ~63
-            ends = padded.cumsum()
-            memory = self.allocate(int(ends[-1]))
-            offsets = ends - padded
+        offsets, total = pack(count, checked_size(shape) * dtype.itemsize)
+        memory = self.allocate(total)
         return Batch(offsets + memory.address, shape, dtype, (memory,), layout, self.device)
 
     def scratch(self, count: int, extents: Sequence[Extent], dtype: DType) -> Batch:
@@ -68,7 +70,7 @@ class DeviceQueue(Queue):
 
     @abstractmethod
     def upload(self, batch: Batch) -> Batch:
-        """Return a finished host batch's copy on the device, dense if it is uniform."""
+        """Return a finished host batch's copy on the device."""
 
     @abstractmethod
     def download(self, batch: Batch) -> Batch:
@@ -87,6 +89,9 @@ class Published(Protocol):
 
     def sample(self, index: int) -> Any:
         """View one sample."""
+
+    def export(self, index: int | None) -> Any:
+        """Offer a sample, or the dense batch, to a consumer that tells its own stream."""
 
     def to_host(self) -> Batch:
         """Wait for the batch and copy it to the host."""

@@ -117,6 +117,7 @@ class Executor:
 
     def evaluation(self, samples: Samples, **options: Any) -> Evaluation:
         host = HostQueue(self._pool, self._spread)
+        options["gpu"] = self._device.queue() if self._device else None
         return Evaluation(self.graph, self.seed, samples, host, kernels=self.kernels, **options)
 
     def _sample_stage(self, job: Job, span: slice) -> _Part:
@@ -169,7 +170,7 @@ class Executor:
         samples = Samples.concatenate([part.samples for part in parts])
         if not len(samples):
             return
-        evaluation = self.evaluation(samples, gpu=self._device.queue() if self._device else None)
+        evaluation = self.evaluation(samples)
         evaluation.reports = [] if job.observe else None
         try:
             self._join(parts, evaluation)

@@ -71,7 +71,7 @@ def run_at_once(
     graph = Graph(results if several else [results], written)
     job = Job(Order(count).at(0, np.arange(count)), feeds)
     first = model[0] if isinstance(model, list | tuple) else model
-    device = _device(_device_id(first)) if graph.uses_gpu else None
+    device = _device(_device_id(feeds)) if graph.uses_gpu else None
     seed = fresh_seed() if getattr(operator, "seed", 0) is None else 0
     Executor(graph, seed, pool=_pool, device=device).submit(job)
     if job.error is not None:
@@ -81,19 +81,24 @@ def run_at_once(
     return outputs if several else outputs[0]
 
 
-def _device_id(array: Any) -> int:
-    return int(array.__dlpack_device__()[1]) if hasattr(array, "__cuda_array_interface__") else 0
+def _device_id(feeds: dict[Step, tuple[Batch, ...]]) -> int:
+    from dalliance.kernels.cuda.intake import device_for
+
+    return device_for(batch for (batch,) in feeds.values())
 
 
 def _like(output: TensorList, model: Any, first: Any, single: bool) -> Any:
     if isinstance(model, TensorList):
         return output
-    library = "numpy" if output.device == "cpu" else "cupy"
+    wrap: Any = np.asarray
     if type(first).__module__.partition(".")[0] == "torch":
-        library = "torch"
-    wrap = np.asarray if library == "numpy" else importlib.import_module(library).from_dlpack
+        wrap = importlib.import_module("torch").from_dlpack
+    elif output.device == "gpu":
+        from dalliance.kernels.cuda import driver
+
+        wrap = driver.library().from_dlpack
     if single:
-        return wrap(output.at(0))
+        return wrap(output[0])
     if isinstance(model, list | tuple) or not output.is_dense_tensor():
-        return [wrap(output.at(index)) for index in range(len(output))]
-    return wrap(output.as_array())
+        return [wrap(sample) for sample in output]
+    return wrap(output)

@@ -76,12 +76,12 @@ def as_batch(data: Any, layout: str = "", *, copy: bool = True) -> Batch:
                 "a batch must be a list of samples or an array whose first axis is the sample, "
                 f"not {type(given).__name__}; for single samples use batch=False"
             )
-    if not len(data):
+    if isinstance(data, list | tuple | np.ndarray) and not len(data):
         raise ValueError("a batch must have at least one sample")
     if is_list and isinstance(data[0], Batch):
         batch = Batch.concatenate(data)
     elif _on_gpu(data[0] if is_list else data):
-        from dalliance.kernels.cuda.device import import_batch
+        from dalliance.kernels.cuda.intake import import_batch
 
         batch = import_batch(data, layout, copy=copy)
     elif is_list:

@@ -20,22 +20,26 @@ class _Exported:
     def _array(self) -> Any:
         raise NotImplementedError
 
+    def _export(self) -> Any:
+        """Return the array or, on the GPU, what orders a consumer's stream after it."""
+        raise NotImplementedError
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if self.device != "cpu":
             raise TypeError("this data is on the GPU; call as_cpu() to copy it to the host")
         return np.array(self._array(), dtype, copy=copy)
 
     def __dlpack__(self, **options: Any) -> Any:
-        return self._array().__dlpack__(**options)
+        return self._export().__dlpack__(**options)
 
     def __dlpack_device__(self) -> Any:
-        return self._array().__dlpack_device__()
+        return self._export().__dlpack_device__()
 
     @property
     def __cuda_array_interface__(self) -> Any:
         if self.device == "cpu":
             raise AttributeError("data on the host has no CUDA array interface")
-        return self._array().__cuda_array_interface__
+        return self._export().__cuda_array_interface__
 
 
 class TensorList(_Exported):
@@ -117,18 +121,28 @@ class TensorList(_Exported):
 
     def as_array(self) -> Any:
         """View a batch whose samples have one shape as one array of its device."""
+        self._require_dense()
+        return self._storage.array()
+
+    def _require_dense(self) -> None:
         if not self.is_dense_tensor():
             raise ValueError(
                 "the samples differ in shape, so they do not form one array; "
                 "take them one by one with at(i), or resize or crop them in the graph"
             )
-        return self._storage.array()
+
+    def _export(self, index: int | None = None) -> Any:
+        if isinstance(self._storage, Batch):
+            return self.as_array() if index is None else self.at(index)
+        if index is None:
+            self._require_dense()
+        return self._storage.export(index)
 
     def _array(self) -> Any:
         return self.as_array()
 
     def as_tensor(self) -> Tensor:
-        self.as_array()
+        self._require_dense()
         return Tensor(self, None)
 
     def as_cpu(self) -> TensorList:
@@ -149,6 +163,9 @@ class Tensor(_Exported):
 
     def _array(self) -> Any:
         return self._list.as_array() if self._index is None else self._list.at(self._index)
+
+    def _export(self) -> Any:
+        return self._list._export(self._index)
 
     def shape(self) -> list[int]:
         return list(self._array().shape)

@@ -1,0 +1,171 @@
+"""Every call that needs a real GPU. Streams are raw handles, as DLPack passes them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from dalliance.kernels.batch import DType
+from dalliance.kernels.cuda import compiler
+from dalliance.kernels.cuda.render import ENTRY, THREADS
+from dalliance.kernels.kernel import Kernel
+
+DEFAULT_STREAM = 1
+"""CUDA's legacy default stream. Work on it follows the work on all other blocking streams."""
+PER_THREAD_STREAM = 2
+
+
+def library() -> Any:
+    """Return CuPy."""
+    try:
+        import cupy
+    except ImportError as error:
+        message = f"the GPU needs CuPy, which could not be imported; {compiler.INSTALL}"
+        raise RuntimeError(message) from error
+    return cupy
+
+
+def _count(cuda: Any) -> int:
+    try:
+        return int(cuda.runtime.getDeviceCount())
+    except cuda.runtime.CUDARuntimeError as error:
+        raise RuntimeError(
+            f"no NVIDIA GPU can be used ({error}); check that nvidia-smi lists one and that "
+            'the extra, cuda12 or cuda13, fits its driver, or use device="cpu"'
+        ) from error
+
+
+def current_device() -> int:
+    """Return the GPU that the calling thread has selected, through any library."""
+    cuda = library().cuda
+    return int(cuda.runtime.getDevice()) if _count(cuda) > 1 else 0
+
+
+@contextmanager
+def _selected(cuda: Any, device_id: int) -> Iterator[None]:
+    # A thread that never used CUDA counts as being on GPU 0. Going back there would create a
+    # context of some hundred megabytes on it, for every rank.
+    previous = cuda.runtime.getDevice() if cuda.driver.ctxGetCurrent() else device_id
+    cuda.runtime.setDevice(device_id)
+    try:
+        yield
+    finally:
+        if previous != device_id:
+            cuda.runtime.setDevice(previous)
+
+
+class Driver:
+    """A stream and its memory pools on one GPU. Call its methods inside `selected()`."""
+
+    def __init__(self, device_id: int):
+        self.cupy = library()
+        self.device_id = device_id
+        self._cuda = cuda = self.cupy.cuda
+        count = _count(cuda)
+        if device_id >= count:
+            raise ValueError(f"device_id is {device_id}, but the last GPU here is {count - 1}")
+        with self.selected():
+            self._stream = cuda.Stream(non_blocking=True)
+        self.stream: int = self._stream.ptr
+        self._pool, self._pinned = cuda.MemoryPool(), cuda.PinnedMemoryPool()
+
+    def selected(self) -> Any:
+        """Make this GPU the calling thread's, for the length of a `with` block."""
+        return _selected(self._cuda, self.device_id)
+
+    def allocate(self, nbytes: int) -> Any:
+        """Return device memory at `.ptr`. Once dropped, later work on `stream` may get it."""
+        with self._stream:
+            return self._pool.malloc(nbytes)
+
+    def allocate_pinned(self, nbytes: int) -> Any:
+        """Return page-locked host memory at `.ptr`. Once dropped, it may be reused at once."""
+        return self._pinned.malloc(nbytes)
+
+    def free_idle(self) -> None:
+        self._pool.free_all_blocks()
+        self._pinned.free_all_blocks()
+
+    def copy_in(self, target: int, source: int, nbytes: int) -> None:
+        runtime = self._cuda.runtime
+        runtime.memcpyAsync(target, source, nbytes, runtime.memcpyHostToDevice, self.stream)
+
+    def copy_out(self, target: int, source: int, nbytes: int) -> None:
+        runtime = self._cuda.runtime
+        runtime.memcpyAsync(target, source, nbytes, runtime.memcpyDeviceToHost, self.stream)
+
+    def load(self, kernel: Kernel) -> Any:
+        """Return a kernel's function. This needs no `selected()`."""
+        key = self.cupy, self.device_id
+        if key not in kernel.compiled:
+            with self.selected():
+                architecture = int(self._cuda.Device(self.device_id).compute_capability)
+                module = self._cuda.Module()
+                module.load(compiler.cubin(kernel, architecture))
+                kernel.compiled.setdefault(key, module.get_function(ENTRY))
+        return kernel.compiled[key]
+
+    def launch(self, function: Any, count: int, table: int, blocks: int) -> None:
+        """Run `count` block descriptors."""
+        function((count,), (THREADS,), (np.uint64(table), np.uint64(blocks)), stream=self._stream)
+
+    def record(self, stream: int) -> Any:
+        """Return an event, with `done` and `synchronize()`, for all that a stream has queued."""
+        return _record(self._cuda, stream)
+
+    def wait(self, stream: int, event: Any) -> None:
+        """Make a stream's later work follow an event. The host does not wait."""
+        self._cuda.runtime.streamWaitEvent(stream, event.ptr)
+
+    def synchronize(self) -> None:
+        """Wait for all streams of the GPU."""
+        self._cuda.runtime.deviceSynchronize()
+
+    def current_stream(self) -> tuple[int, object]:
+        """Return the calling thread's CuPy stream, and what keeps its handle valid."""
+        stream = self._cuda.get_current_stream(self.device_id)
+        return stream.ptr or DEFAULT_STREAM, stream
+
+    def view(self, address: int, shape: tuple[int, ...], dtype: DType, owner: object) -> Any:
+        """Return a CuPy array that keeps `owner` alive."""
+        nbytes = int(np.prod(shape, dtype=np.int64)) * dtype.itemsize
+        memory = self._cuda.UnownedMemory(address, nbytes, owner, self.device_id)
+        return self.cupy.ndarray(shape, dtype, self._cuda.MemoryPointer(memory, 0))
+
+
+def _record(cuda: Any, stream: int) -> Any:
+    event = cuda.Event(block=True, disable_timing=True)  # waiting must not spin on a decoder's core
+    cuda.runtime.eventRecord(event.ptr, stream)
+    return event
+
+
+def device_of(array: Any) -> int:
+    """Return the GPU that holds another library's array."""
+    if hasattr(array, "__dlpack_device__"):
+        return int(array.__dlpack_device__()[1])
+    return int(library().asarray(array).device.id)
+
+
+def adopt(arrays: Sequence[Any], device_id: int, copy: bool) -> tuple[list[Any], Any]:
+    """Return device arrays as C-contiguous CuPy arrays, and an event that follows their writing."""
+    cupy = library()
+    adopted, unordered = [], False
+    with _selected(cupy.cuda, device_id):
+        for given in arrays:
+            is_torch = hasattr(given, "contiguous")
+            if is_torch:  # on PyTorch's own stream, the copy precedes whatever overwrites it
+                given = given.clone().contiguous() if copy else given.contiguous()
+            is_cupy = isinstance(given, cupy.ndarray)
+            by_dlpack = hasattr(given, "__dlpack__") and not is_cupy
+            array = cupy.from_dlpack(given) if by_dlpack else cupy.asarray(given)
+            if (copy and not is_torch) or not array.flags.c_contiguous:
+                array = array.copy(order="C")
+                unordered |= not is_cupy
+            adopted.append(array)
+        event = _record(cupy.cuda, cupy.cuda.get_current_stream(device_id).ptr)
+        if unordered:  # nothing else keeps the arrays' own stream from overtaking the copies
+            event.synchronize()
+    return adopted, event

@@ -1,0 +1,189 @@
+"""A batch's work on the GPU: one staging copy of samples, tables and descriptors, then launches."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dalliance.kernels.batch import Array, Batch, Extent
+from dalliance.kernels.blocks import describe_blocks, grid_sizes
+from dalliance.kernels.copy import copy_kernel
+from dalliance.kernels.cpu.queue import HostQueue
+from dalliance.kernels.cuda.export import Lease
+from dalliance.kernels.cuda.intake import Foreign
+from dalliance.kernels.cuda.render import THREADS
+from dalliance.kernels.kernel import HEADER, Kernel
+from dalliance.kernels.memory import Pool
+from dalliance.kernels.queue import DeviceQueue, Queue, pack
+
+if TYPE_CHECKING:
+    from dalliance.kernels.cuda.device import CudaDevice
+
+_BLOCKS = 4096  # in a large launch: several waves on the largest GPUs, yet quick to describe
+_STEP = 4 * THREADS  # grid cells that a thread block can take at once
+_ALIGNMENT = 256  # bytes
+_MIN_STAGE = 1 << 16  # bytes
+_host_memory = Pool(keep=2)
+
+
+@dataclass(slots=True)
+class _Allocation:
+    memory: object
+    address: int
+
+
+class _Stage:
+    """Pinned memory, which one copy will take to the same places in `mirror`."""
+
+    def __init__(self, pinned: Any, mirror: _Allocation, size: int):
+        self.pinned, self.mirror, self.size = pinned, mirror, size
+        self.used = 0
+        self.shift = mirror.address - pinned.ptr
+
+
+def _blocks(table: Array) -> Array:
+    total = int(grid_sizes(table).sum())
+    return describe_blocks(table, max(-(-total // (_BLOCKS * _STEP)), 1) * _STEP)
+
+
+@functools.lru_cache(maxsize=64)
+def _uniform_blocks(count: int, rows: int, columns: int) -> Array:
+    return _blocks(np.broadcast_to(np.array([0, rows, columns], np.int64), (count, HEADER)))
+
+
+def _span(batch: Batch) -> int:
+    """Count the bytes from a batch's first sample to the end of its last."""
+    last = batch.sizes if batch.is_uniform else batch.sizes[-1]
+    return int(batch.addresses[-1] - batch.addresses[0] + last * batch.dtype.itemsize)
+
+
+def _copy(queue: Queue, source: Batch, target: Batch) -> None:
+    values = {"source": source, "target": target}
+    queue.launch(copy_kernel(source.dtype), np.arange(len(source)), 1, source.sizes, values)
+
+
+class CudaQueue(DeviceQueue):
+    def __init__(self, device: CudaDevice):
+        self._device, self._driver = device, device.driver
+        self._stages: list[_Stage] = []
+        self._launches: list[tuple[Any, int, int, int]] = []
+        self._owners: list[object] = []
+        """Of the memory that the queued work uses."""
+        self._event: Any = None
+        """Follows all that was flushed."""
+        self._reclaimed = False
+
+    def allocate(self, nbytes: int) -> _Allocation:
+        with self._driver.selected():
+            if not self._reclaimed:
+                self._reclaimed = True
+                self._device.reclaim()
+            memory = self._driver.allocate(max(nbytes, 1))
+        return _Allocation(memory, memory.ptr)
+
+    def _reserve(self, nbytes: int) -> tuple[_Stage, int]:
+        """Return a stage and the address of `nbytes` in it.
+
+        Addresses on the device are needed before the batch's total is known, so the stage is
+        sized by earlier batches. Only a batch that outgrows it takes a second copy.
+        """
+        nbytes = -(-nbytes // _ALIGNMENT) * _ALIGNMENT
+        if not self._stages or self._stages[-1].used + nbytes > self._stages[-1].size:
+            expected = 0 if self._stages else max(self._device.staged.copy())
+            size = 1 << (max(expected, nbytes) * 9 // 8 + _MIN_STAGE - 1).bit_length()
+            mirror = self.allocate(size)
+            with self._driver.selected():
+                self._stages.append(_Stage(self._driver.allocate_pinned(size), mirror, size))
+        stage = self._stages[-1]
+        stage.used += nbytes
+        return stage, stage.pinned.ptr + stage.used - nbytes
+
+    def _send(self, array: Array) -> int:
+        """Stage a small array, and return where it will be on the device."""
+        stage, address = self._reserve(array.nbytes)
+        # Unlike memmove, this keeps the GIL, which can take a whole switch interval to get back.
+        place = (ctypes.c_char * array.nbytes).from_address(address)
+        memoryview(place).cast("B")[:] = array.data.cast("B")
+        return address + stage.shift
+
+    def upload(self, batch: Batch) -> Batch:
+        if len(batch) > 1 and batch.is_uniform and (batch.addresses == batch.addresses[0]).all():
+            return self.upload(batch.take(slice(1))).take(np.zeros(len(batch), np.int64))
+        offsets, nbytes = pack(len(batch), batch.sizes * batch.dtype.itemsize)
+        stage, address = self._reserve(nbytes)
+        if nbytes and batch.is_dense:
+            ctypes.memmove(address, int(batch.addresses[0]), nbytes)
+        elif nbytes:
+            host = HostQueue(_host_memory)
+            _copy(host, batch, replace(batch, addresses=offsets + address, owners=()))
+            host.flush()
+        addresses = offsets + (address + stage.shift)
+        return replace(batch, addresses=addresses, owners=(stage.mirror,), device="gpu")
+
+    def launch(
+        self, kernel: Kernel, slots: Array, rows: Extent, columns: Extent, values: Mapping[str, Any]
+    ) -> None:
+        table = kernel.table(slots, rows, columns, values)
+        uniform = isinstance(rows, int) and isinstance(columns, int)
+        blocks = _uniform_blocks(len(table), rows, columns) if uniform else _blocks(table)
+        if len(blocks):
+            for buffer in kernel.buffers:
+                self._use(values[buffer.name])
+            function = self._driver.load(kernel)
+            self._launches.append((function, len(blocks), self._send(table), self._send(blocks)))
+
+    def _use(self, batch: Batch) -> None:
+        for owner in batch.owners:
+            if isinstance(owner, Foreign) and owner.device_id != self._driver.device_id:
+                raise ValueError(
+                    f"the data is on GPU {owner.device_id}, but the work is on GPU "
+                    f"{self._driver.device_id}; move the data, or set the pipeline's device_id"
+                )
+        self._owners += batch.owners
+
+    def flush(self) -> None:
+        self._submit(None)
+
+    def _submit(self, download: tuple[int, int, int] | None) -> None:
+        driver = self._driver
+        stages, launches, owners = self._stages, self._launches, self._owners
+        self._stages, self._launches, self._owners = [], [], []
+        foreign = {owner for owner in owners if isinstance(owner, Foreign)}
+        with driver.selected():
+            try:
+                for stage in stages:
+                    if stage.used:
+                        driver.copy_in(stage.mirror.address, stage.pinned.ptr, stage.used)
+                for owner in foreign:
+                    driver.wait(driver.stream, owner.event)
+                for launch in launches:
+                    driver.launch(*launch)
+                if download:
+                    driver.copy_out(*download)
+            finally:
+                self._event = driver.record(driver.stream)
+                if stages or foreign:
+                    self._device.hold(self._event, [*foreign, *(each.pinned for each in stages)])
+        if stages:
+            self._device.staged.append(sum(stage.used for stage in stages))
+
+    def download(self, batch: Batch) -> Batch:
+        offsets, nbytes = pack(len(batch), batch.sizes * batch.dtype.itemsize)
+        source = batch
+        if not np.array_equal(batch.addresses - batch.addresses[0], offsets):
+            source = self.empty(len(batch), batch.extents, batch.dtype)
+            _copy(self, batch, source)
+        self._use(source)
+        memory = _host_memory.allocate(nbytes)
+        span = _span(source)
+        self._submit((memory.address, int(source.addresses[0]), span) if span else None)
+        self._event.synchronize()
+        return replace(batch, addresses=offsets + memory.address, owners=(memory,), device="cpu")
+
+    def publish(self, batch: Batch) -> Lease:
+        return Lease(self._device, batch, self._event)
