@@ -95,7 +95,7 @@ class Weights(NamedTuple):
     first: Batch
     """Each output pixel's first tap."""
     values: Batch
-    """Of shape (pairs of taps, output pixels, 2), with zeros up to a multiple of four taps."""
+    """Of shape (pairs of taps, output pixels, 2), with taps and pixels padded to fours."""
 
 
 def centre(index: Expr, start: Expr, length: Expr, size: Expr, extent: Expr) -> Expr:
@@ -152,9 +152,10 @@ def weights(ctx: Context, axis: Axis, filters: frozenset[int], dtype: DType) -> 
     As in Pillow, taps outside the picture are left out and the rest are scaled to sum to one.
     """
     pairs = (axis.taps + 3 >> 2) * 2
-    first, norm = ctx.scratch((axis.size,), I32), ctx.scratch((axis.size,), F32)
-    values = ctx.scratch((pairs, axis.size, 2), dtype)
+    columns = axis.size + 3 & -4
+    first, norm = ctx.scratch((columns,), I32), ctx.scratch((columns,), F32)
+    values = ctx.scratch((pairs, columns, 2), dtype)
     given = axis._asdict() | {"first": first, "norm": norm, "values": values}
-    ctx.launch(_span_kernel(filters), 1, axis.size, **given)
-    ctx.launch(_weight_kernel(filters, dtype), pairs, axis.size, **given)
+    ctx.launch(_span_kernel(filters), 1, columns, **given)
+    ctx.launch(_weight_kernel(filters, dtype), pairs, columns, **given)
     return Weights(first, values)

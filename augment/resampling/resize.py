@@ -10,10 +10,16 @@ from dalliance.augment.geometry.window import check_range, random_window
 from dalliance.augment.resampling import sizing
 from dalliance.augment.resampling.crop import Cropping
 from dalliance.augment.resampling.filters import RADII, Axis
-from dalliance.augment.resampling.separable import Resampling, resample, resample_nearest
+from dalliance.augment.resampling.separable import (
+    Resampling,
+    check_filtered_type,
+    fraction_bits,
+    resample,
+    resample_nearest,
+)
 from dalliance.augment.resampling.sizing import Box, axis_pairs, both_axes
-from dalliance.kernels.batch import Array, Batch, DType, as_extent
-from dalliance.kernels.expr import F16, F32, I16, U8, U16
+from dalliance.kernels.batch import Array, Batch, as_extent
+from dalliance.kernels.expr import F32
 from dalliance.pipeline.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.enums import DALIInterpType as Interp
@@ -23,7 +29,6 @@ MAX_SHRINK = 100_000
 """Beyond this factor, fixed-point weights would be too coarse."""
 
 _FAR = 2**30  # pixels; kernels index with 32 bits
-_FILTERED_TYPES = (U8, U16, I16, F16, F32)
 _FILTER_NAMES = ("min_filter", "mag_filter")
 _FILTER_ARGS = """\
         interp_type: The filter: `types.INTERP_NN`, `INTERP_LINEAR` (the default), `INTERP_CUBIC`,
@@ -61,16 +66,6 @@ def _filter_arg(default: Any = None) -> Any:
 
 def _size_arg(scalar: bool = True) -> Any:
     return arg(None, min=-_FAR, max=_FAR, scalar=scalar)
-
-
-def check_filtered_type(source: DType, target: DType) -> None:
-    """Refuse the types that filters do not take."""
-    if source not in _FILTERED_TYPES:
-        raise TypeError(
-            f"the input must be uint8, uint16, int16, float16 or float32, not {source}; use fn.cast"
-        )
-    if target not in (source, F32):
-        raise TypeError(f"dtype must be the input's, {source}, or types.FLOAT, not {target}")
 
 
 class _Resampler(Geometric[Resampling]):
@@ -120,8 +115,7 @@ class _Resampler(Geometric[Resampling]):
             np.maximum(np.floor(near - reach), 0), extent - np.minimum(taps + 1, extent)
         )
         high = np.minimum(np.maximum(np.ceil(near + abs(length) + reach), low + taps), extent)
-        # Wider filters have smaller weights, so 16 bits hold more of their digits. Pillow has 22.
-        bits = np.minimum(np.maximum(np.frexp(np.minimum(stretch, extent))[1] + 12, 14), 22)
+        bits = fraction_bits(np.minimum(stretch, extent))
         whole = extent, size, chosen, taps, low, high - low, bits
         axes = []
         for row in range(2):

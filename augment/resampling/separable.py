@@ -4,15 +4,20 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from dalliance.augment.geometry.picture import Picture
+from dalliance.augment.resampling.fast_resize import resample_bytes
 from dalliance.augment.resampling.filters import Axis, centre, weights
-from dalliance.kernels.batch import Batch, DType, Extent
+from dalliance.kernels.batch import Array, Batch, DType, Extent
 from dalliance.kernels.expr import (
+    F16,
     F32,
     F64,
     I16,
     I32,
     U8,
+    U16,
     Expr,
     cast,
     const,
@@ -23,6 +28,8 @@ from dalliance.kernels.expr import (
 )
 from dalliance.kernels.kernel import Kernel
 from dalliance.pipeline.context import Context
+
+_FILTERED_TYPES = (U8, U16, I16, F16, F32)
 
 MAX_LANES = 4
 """The most interleaved channels that a kernel handles together."""
@@ -42,6 +49,31 @@ class Resampling(NamedTuple):
     @property
     def width(self) -> Extent:
         return self.x.size
+
+
+def has_fast_path(ctx: Context) -> bool:
+    """Whether the CPU's own routines for uint8 may stand in for the traced kernels."""
+    return ctx.queue.device == "cpu"
+
+
+def check_filtered_type(source: DType, target: DType) -> None:
+    """Refuse the types that filters do not take."""
+    if source not in _FILTERED_TYPES:
+        raise TypeError(
+            f"the input must be uint8, uint16, int16, float16 or float32, not {source}; use fn.cast"
+        )
+    if target not in (source, F32):
+        raise TypeError(f"dtype must be the input's, {source}, or types.FLOAT, not {target}")
+
+
+def fraction_bits(width: Array) -> Array:
+    """Return the precision of fixed-point weights that are below `2.5 / width`, and below 2.
+
+    A wider filter has smaller weights, so int16 holds more of their digits. 22 bits, which is
+    Pillow's precision, is the most that int32 sums of bytes allow.
+    """
+    bits: Array = np.minimum(np.maximum(np.frexp(width)[1] + 12, 14), 22)
+    return bits
 
 
 def weight_type(source: DType, target: DType) -> DType:
@@ -79,7 +111,7 @@ def _filtered(
 ) -> list[Expr]:
     """Give output pixel `index` of an axis, from `read(input pixel)`."""
     first, values = kernel.buffer("first", I32)[index], kernel.buffer("values", dtype)
-    size = kernel.scalar("size")
+    size = kernel.scalar("size") + 3 & -4
 
     def term(tap: Expr) -> tuple[Expr, Sequence[Expr]]:
         even, odd = values.load(((tap >> 1) * size + index) * 2, 2)
@@ -100,7 +132,8 @@ def _columns(kernel: Kernel, lanes: int) -> tuple[Expr, Expr | int, Expr | int]:
     return kernel.column // channels, kernel.column % channels, channels
 
 
-def _store(kernel: Kernel, dtype: DType, values: Sequence[Expr]) -> Kernel:
+def store_pixels(kernel: Kernel, dtype: DType, values: Sequence[Expr]) -> Kernel:
+    """Finish a kernel whose grid is its target's rows and columns."""
     place = (kernel.row * kernel.columns + kernel.column) * len(values)
     kernel.buffer("target", dtype).store(place, values)
     return kernel
@@ -119,7 +152,7 @@ def _across_kernel(source_type: DType, dtype: DType, lanes: int) -> Kernel:
         return source.load(origin + x * channels, lanes or 1)
 
     values = _filtered(kernel, pixel, weight_type(source_type, dtype), lanes or 1, read)
-    return _store(kernel, dtype, values)
+    return store_pixels(kernel, dtype, values)
 
 
 @functools.cache
@@ -132,7 +165,7 @@ def _down_kernel(dtype: DType) -> Kernel:
         return [source[(origin + y) * kernel.columns + kernel.column]]
 
     values = _filtered(kernel, kernel.row % height, weight_type(dtype, dtype), 1, read)
-    return _store(kernel, dtype, values)
+    return store_pixels(kernel, dtype, values)
 
 
 @functools.cache
@@ -146,7 +179,7 @@ def _nearest_kernel(source_type: DType, dtype: DType, lanes: int) -> Kernel:
         nearest = minimum(centre(index, start, length, size, extent), extent - 1.0)
         place = place * cast(extent, I32) + cast(nearest, I32)
     source = kernel.buffer("source", source_type)
-    return _store(kernel, dtype, source.load(place * channels + channel, lanes or 1))
+    return store_pixels(kernel, dtype, source.load(place * channels + channel, lanes or 1))
 
 
 def split_channels(picture: Picture) -> tuple[int, int]:
@@ -180,6 +213,9 @@ def resample(ctx: Context, picture: Picture, plan: Resampling, target: Batch) ->
     down, across = (weights(ctx, axis, plan.filters, dtype) for axis in (y, x))
     planes, channels = split_channels(picture)
     lanes, columns = _grid(channels, plan)
+    if dtype == I16 and lanes and has_fast_path(ctx):
+        resample_bytes(ctx, source, target, planes, channels, (y, x), (down, across))
+        return
     between = ctx.scratch((planes, y.span, x.size, channels), target.dtype)
     given = x._asdict() | across._asdict()
     given.update(source=source, target=between, channels=channels)

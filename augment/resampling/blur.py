@@ -1,0 +1,159 @@
+"""Gaussian blur."""
+
+import functools
+
+import numpy as np
+
+from dalliance.augment.geometry.picture import Picture
+from dalliance.augment.resampling import separable
+from dalliance.augment.resampling.fast_blur import blur_bytes
+from dalliance.augment.resampling.sizing import axis_pairs
+from dalliance.kernels.batch import Array, Batch, DType, as_extent
+from dalliance.kernels.elementary import exp
+from dalliance.kernels.expr import (
+    F32,
+    F64,
+    I16,
+    I32,
+    U8,
+    Expr,
+    cast,
+    const,
+    loop,
+    maximum,
+    minimum,
+    where,
+)
+from dalliance.kernels.kernel import Kernel
+from dalliance.pipeline.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.context import Context
+from dalliance.pipeline.operator import Operator
+
+MAX_WINDOW = 8191
+_MIN_SIGMA = 0.01  # below it, a pixel's neighbours have no weight in float32 anyway
+
+
+@functools.cache
+def _weight_kernel(dtype: DType) -> Kernel:
+    """Row 0 is for the vertical pass, and row 1 for the horizontal one."""
+    kernel = Kernel("gaussian_weights", vectorize=False)
+    sigma, radius, bits = (
+        where(kernel.row, kernel.scalar(f"{name}_x", kind), kernel.scalar(f"{name}_y", kind))
+        for name, kind in (("sigma", F32), ("radius", I32), ("bits", I32))
+    )
+    factor = -0.5 / (sigma * sigma)
+
+    def bell(offset: Expr) -> Expr:
+        return exp(cast(offset * offset, F32) * factor)
+
+    (half,) = loop(radius, [const(0.5, F64)], lambda k, state: [state[0] + bell(k + 1)])
+    weight = where(kernel.column <= 2 * radius, bell(kernel.column - radius) / (2.0 * half), 0.0)
+    if dtype == I16:
+        weight = weight * cast(const(1, I32) << bits, F64)
+    kernel.buffer("weights", dtype)[kernel.row * kernel.columns + kernel.column] = weight
+    return kernel
+
+
+def _reflected(index: Expr, extent: Expr) -> Expr:
+    """Mirror an index about the centres of the first and last pixels, as often as it takes."""
+    period = maximum(2 * extent - 2, 1)
+    place = abs(index) % period
+    return minimum(place, period - place)
+
+
+@functools.cache
+def _margin_kernel(dtype: DType) -> Kernel:
+    """Adds the left and right margins, so that the horizontal pass reads adjacent elements."""
+    kernel = Kernel("reflect_margins")
+    width, channels = kernel.scalar("width"), kernel.scalar("channels")
+    x = _reflected(kernel.column // channels - kernel.scalar("radius_x"), width)
+    value = kernel.buffer("source", dtype)[
+        (kernel.row * width + x) * channels + kernel.column % channels
+    ]
+    return separable.store_pixels(kernel, dtype, [value])
+
+
+@functools.cache
+def _pass_kernel(source_type: DType, dtype: DType, axis: str) -> Kernel:
+    kernel = Kernel("blur_down" if axis == "y" else "blur_across")
+    source, radius = kernel.buffer("source", source_type), kernel.scalar(f"radius_{axis}")
+    weights = kernel.buffer("weights", separable.weight_type(source_type, dtype))
+    height, channels = kernel.scalar("height"), kernel.scalar("channels")
+
+    def term(tap: Expr) -> tuple[Expr, list[Expr]]:
+        if axis == "x":
+            start = kernel.row * (kernel.columns + 2 * radius * channels) + tap * channels
+            return weights[weights.size // 2 + tap], [source[start + kernel.column]]
+        y = kernel.row % height
+        line = kernel.row - y + _reflected(y + tap - radius, height)
+        return weights[tap], [source[line * kernel.columns + kernel.column]]
+
+    bits = kernel.scalar(f"bits_{axis}") if weights.dtype == I16 else None
+    sums = separable.weighted_sums(2 * radius + 1, term, 1, bits, F32)
+    return separable.store_pixels(kernel, dtype, sums)
+
+
+def _window(sigma: Array, window: Array) -> tuple[Array, Array]:
+    """Return each axis's sigma and radius, deriving either from the other as DALI does."""
+    sigma, window = axis_pairs("sigma", sigma), axis_pairs("window_size", window)
+    if ((sigma == 0) & (window == 0)).any():
+        raise ValueError("give a sigma or a window_size above 0 for each axis")
+    if ((window > 0) & (window % 2 == 0)).any():
+        raise ValueError(f"window_size must be odd, not {window[window % 2 == 0].max():.0f}")
+    radius = np.where(window > 0, window // 2, np.ceil(np.float32(3) * sigma.astype(F32)))
+    return np.where(sigma > 0, np.maximum(sigma, _MIN_SIGMA), (radius - 1) * 0.3 + 0.8), radius
+
+
+class GaussianBlur(Operator, kind="gaussian_blur"):
+    """Blur pictures with a Gaussian. Beyond its edges a picture is mirrored, as in `dcb|abcd|cba`.
+
+    Takes uint8, uint16, int16, float16 and float32. In a list, masks and boxes stay as they are.
+
+    Args:
+        sigma: The standard deviation in pixels, up to 1365: one number, or (vertical, horizontal).
+            0 means `0.3 * (radius - 1) + 0.8`, for a window of `2 * radius + 1`.
+        window_size: The filter's odd length in pixels, up to 8191, given like `sigma`. 0 means
+            `2 * ceil(3 * sigma) + 1`.
+        dtype: The output's type: the input's, or `types.FLOAT`, which does not rescale.
+    """
+
+    sigma: Arg = arg(0.0, min=0, max=MAX_WINDOW // 6)
+    window_size: Arg = arg(0, min=0, max=MAX_WINDOW, integer=True)
+    dtype: DTypeArg = None
+
+    by_channels = True
+
+    def validate(self) -> None:
+        if isinstance(self.sigma, np.ndarray) and isinstance(self.window_size, np.ndarray):
+            _window(self.sigma[None], self.window_size[None])
+
+    def run(self, ctx: Context, x: Batch) -> Batch:
+        if x.role is not None:
+            return x
+        picture, dtype = Picture(x), x.dtype if self.dtype is None else self.dtype
+        separable.check_filtered_type(x.dtype, dtype)
+        sigma, radius = _window(ctx.arg("sigma"), ctx.arg("window_size"))
+        height, width = picture.height, picture.width
+        output = picture.output(ctx, height, width, dtype)
+        planes, channels = separable.split_channels(picture)
+        if not np.all(x.sizes):
+            raise ValueError("an empty picture cannot be blurred")
+        fraction = separable.fraction_bits(2 * np.minimum(sigma, radius))
+        radii, bits = ((as_extent(each[0]), as_extent(each[1])) for each in (radius, fraction))
+        kind = separable.weight_type(x.dtype, dtype)
+        weights = ctx.scratch((2, 2 * np.maximum(*radii) + 2), kind)
+        given = {"weights": weights, "height": height, "width": width, "channels": channels}
+        for name, pair in (("sigma", sigma), ("radius", radii), ("bits", bits)):
+            given[f"{name}_y"], given[f"{name}_x"] = pair
+        ctx.launch(_weight_kernel(kind), *weights.extents, **given)
+        if kind == I16 and separable.has_fast_path(ctx):
+            blur_bytes(ctx, x, output, (planes, height, width, channels), radii, bits, weights)
+            return output
+        rows, columns = planes * height, width * channels
+        padded = ctx.scratch((rows, columns + 2 * radii[1] * channels), x.dtype)
+        between = ctx.scratch((rows, columns), U8 if kind == I16 else F32)
+        ctx.launch(_margin_kernel(x.dtype), *padded.extents, source=x, target=padded, **given)
+        for axis, source, target in (("x", padded, between), ("y", between, output)):
+            kernel = _pass_kernel(source.dtype, target.dtype, axis)
+            ctx.launch(kernel, rows, columns, source=source, target=target, **given)
+        return output
