@@ -114,6 +114,8 @@ class Kernel:
         self.scalars: list[tuple[str, int, bool]] = []
         """Name, slot, and whether the slot holds a float64."""
         self.stores: list[Store] = []
+        self.scattered: list[Buffer] = []
+        """A hint: buffers that are read nearly whole, in an order that no prefetcher follows."""
         self.width = HEADER
         """Slots in a row of the launch table."""
         self.compiled: dict[object, Any] = {}

@@ -27,6 +27,8 @@ COEFFICIENTS = ("xx", "xy", "x0", "yx", "yy", "y0")
 PLANES, ELEMENTS = -1, 0
 """Forms of kernel for CHW and for HWC with many channels. Any other form is a channel count."""
 
+_BELOW_HALF = 0.5 - 2.0**-25
+
 
 class _Site:
     """The output cell being computed, and the way to the source's values for it."""
@@ -123,6 +125,7 @@ def warp_kernel(
     """
     kernel = Kernel("warp")
     site = _Site(kernel, kernel.buffer("source", source_type), form)
+    kernel.scattered.append(site.source)
     shift = -0.5 if linear else 0.0
     x = _coordinate(kernel, site, COEFFICIENTS[:3], shift)
     y = _coordinate(kernel, site, COEFFICIENTS[3:], shift)
@@ -131,6 +134,9 @@ def warp_kernel(
         given = kernel.buffer("fill", F64).load(site.channel, site.count)
         fill = [value.astype(output_type) for value in given]
     pixel = _linear(site, x, y, fill, pairs) if linear else _nearest(site, x, y, fill)
+    if linear and output_type == source_type and source_type.kind == "u" and pixel[0].dtype == F32:
+        # A blend of such values is in range, so rounding needs no clamp.
+        pixel = [cast(cast(value + _BELOW_HALF, I32), output_type) for value in pixel]
     place = kernel.row * kernel.columns * site.count + kernel.column * site.count
     kernel.buffer("output", output_type).store(place, pixel)
     return kernel

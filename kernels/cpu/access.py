@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from dalliance.kernels.batch import DType
 from dalliance.kernels.cpu.ir import Function, Value, literal, type_name
-from dalliance.kernels.expr import BOOL, U8, U32, U64
+from dalliance.kernels.expr import BOOL, I32, U8, U32, U64
 
 _LINE, _PREFETCH_DISTANCE = 64, 4096  # bytes
+_CACHE = 1 << 21  # bytes
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,13 @@ class Region:
             pointer = self.code.assign(ahead)
             self.code.statement(f"call void @llvm.prefetch.p0(ptr {pointer}, i32 0, i32 3, i32 1)")
 
+    def warm(self) -> None:
+        """Stream the region into the cache, if it fits. A burst of prefetches would be dropped."""
+        code, size = self.code, self._stored.itemsize
+        fits = code.binary("icmp sle", self.size, _CACHE // size)
+        with code.count(literal(0), code.select(fits, self.size, literal(0)), _LINE // size) as at:
+            code.assign(f"load volatile i8, ptr {self._at(at)}")
+
     def _check(self, index: Value, count: int) -> None:
         if self.checked:
             code = self.code
@@ -83,9 +91,13 @@ class Region:
         if index.lanes == 1:
             return self._read(index, dtype)
         # Separate loads are as fast as the gather instructions of most processors, or faster.
+        # The indices pass through memory, which leaves the vector units free.
+        cell = self.code.stack(index.type)
+        self.code.statement(f"store volatile {index}, ptr {cell}")
         vector = Value("poison", dtype, index.lanes)
         for lane in range(index.lanes):
-            element = self._read(self.code.lane(index, lane), dtype)
+            place = self.code.assign(f"getelementptr i32, ptr {cell}, i32 {lane}")
+            element = self._read(self.code.emit(f"load volatile i32, ptr {place}", I32), dtype)
             text = f"insertelement {vector}, {element}, i32 {lane}"
             vector = self.code.emit(text, dtype, index.lanes)
         return vector

@@ -71,11 +71,14 @@ class _Renderer:
     def _region(self, buffer: Buffer) -> Region:
         pointer = self.code.assign(f"inttoptr {self._slot(buffer.slot)} to ptr")
         size = self.code.convert("trunc", self._slot(buffer.slot + 1), I32)
-        return Region(self.code, pointer, buffer.dtype, size, self.checked, bool(self.quads))
+        bursts = bool(self.quads or self.kernel.scattered)
+        return Region(self.code, pointer, buffer.dtype, size, self.checked, bursts)
 
     def block(self) -> None:
         """Walk the rows that a block descriptor covers."""
         code, kernel = self.code, self.kernel
+        for buffer in kernel.scattered:
+            self.regions[buffer].warm()
         self.evaluate(invariants(self.roots, [kernel.row, kernel.column]))
         columns = self._slot(COLUMNS_SLOT)
         pitch = code.binary("and", code.binary("add", columns, 3), ~3)
@@ -247,6 +250,10 @@ class _Renderer:
             # Out of range the result is arbitrary, but it must not poison what is computed from it.
             whole = self.code.convert("fptosi" if dtype.kind == "i" else "fptoui", value, dtype)
             return self.code.emit(f"freeze {whole}", dtype, whole.lanes)
+        elif dtype.kind == "f" and source.itemsize < 4 and value.lanes > 1:
+            # Without the freeze, LLVM packs gathered words into bytes only to widen them again.
+            whole = self.code.emit(f"freeze {self._cast(value, I32)}", I32, value.lanes)
+            return self._cast(whole, dtype)
         elif dtype.kind == "f":
             instruction = "sitofp" if source.kind == "i" else "uitofp"
         else:
