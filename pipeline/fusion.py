@@ -88,7 +88,7 @@ class Pending:
         """The last extent, if a kernel could handle that many elements together."""
         by_channel = any(each.axes == (self.ndim - 1,) for each in self.access.values())
         self.wants_pixels = operator.is_per_pixel() or (
-            self.channels > 1 and (by_channel or operator.prefers_pixels)
+            (self.channels > 1 and by_channel) or (self.channels > 0 and operator.prefers_pixels)
         )
         self.signature = (
             operator.variant,
