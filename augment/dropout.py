@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dalliance.kernels.batch import Batch
+from dalliance.kernels.batch import Batch, DType
 from dalliance.kernels.expr import I64, U64, Expr, cast, const, where
 from dalliance.pipeline.arguments import Arg, arg, static_value
 from dalliance.pipeline.context import Context
@@ -14,31 +14,66 @@ from dalliance.rng.base import RNGBase
 from dalliance.rng.stream import Stream
 
 
-class _Masking(RNGBase):
-    """What dropout and its gradient share: both multiply by the same mask."""
+class Masking(RNGBase):
+    """An operator whose noise is a mask: 0 for what is dropped, else the factor on what is kept."""
 
-    dropout_prob: Arg = arg(0.5, min=0, max=1, precise=True)
     is_training: bool = True
-    mode: Literal["upscale_in_train", "downscale_in_infer"] = "upscale_in_train"
-    rescale: bool | None = None
-    shared_axes: tuple[int, ...] | str = ()
     mask: Any = None
 
-    positional = ("dropout_prob", "is_training")
     keeps_type = True
     noise_fields = ("mask", "return_mask")
+    batch_fields = ("mask",)
 
     def validate(self) -> None:
         super().validate()
-        if not isinstance(self.shared_axes, str):
-            self.shared_axes = static_value("shared_axes", self.shared_axes, tuple[int, ...])
         given, wanted = self.noise_request()
         if not self.is_training and (wanted or given is not None):
             raise ValueError("there is no mask when is_training is false, since nothing is drawn")
 
     @property
+    def draws(self) -> bool:
+        return self.is_training and super().draws
+
+    def compute(self, site: Site, x: Expr | None = None, noise: Expr | None = None) -> Expr:
+        assert x is not None
+        return super().compute(site, x, noise) if self.is_training else self.infer(site, x)
+
+    def infer(self, site: Site, x: Expr) -> Expr:
+        """Give an element when not training."""
+        return x
+
+
+def masked(x: Expr, mask: Expr, fill: Expr, real: DType, *, scaled: bool) -> Expr:
+    """Apply a mask. Unless it is `scaled`, it is known to hold only 0 and 1."""
+    # Selecting, unlike multiplying by 0, also drops NaN and infinity.
+    kept = _times(x, cast(mask, real)) if scaled else x
+    return where(mask != 0, kept, fill.astype(x.dtype))
+
+
+def _times(x: Expr, factor: Expr) -> Expr:
+    product = (x * factor).astype(x.dtype)
+    # float64 cannot hold every 64-bit integer.
+    return where(factor == 1, x, product) if x.dtype in (I64, U64) else product
+
+
+class _ElementMasking(Masking):
+    """What dropout and its gradient share: both multiply by the same mask."""
+
+    dropout_prob: Arg = arg(0.5, min=0, max=1, precise=True)
+    mode: Literal["upscale_in_train", "downscale_in_infer"] = "upscale_in_train"
+    rescale: bool | None = None
+    shared_axes: tuple[int, ...] | str = ()
+
+    positional = ("dropout_prob", "is_training")
+
+    def validate(self) -> None:
+        super().validate()
+        if not isinstance(self.shared_axes, str):
+            self.shared_axes = static_value("shared_axes", self.shared_axes, tuple[int, ...])
+
+    @property
     def prefers_pixels(self) -> bool:
-        return self.is_training and bool(self.shared_axes)
+        return self.draws and bool(self.shared_axes)
 
     def _axes(self) -> list[int]:
         if not isinstance(self.shared_axes, str):
@@ -57,10 +92,7 @@ class _Masking(RNGBase):
     def _scales(self, x: Expr, mode: str) -> bool:
         return self.mode == mode and (x.dtype.kind == "f" if self.rescale is None else self.rescale)
 
-    def compute(self, site: Site, x: Expr | None = None, noise: Expr | None = None) -> Expr:
-        if self.is_training:
-            return super().compute(site, x, noise)
-        assert x is not None
+    def infer(self, site: Site, x: Expr) -> Expr:
         if not self._scales(x, "downscale_in_infer"):
             return x
         return _times(x, cast(1 - self.dropout_prob, site.real))
@@ -71,23 +103,11 @@ class _Masking(RNGBase):
         return where(rng.shared(self._axes()).bernoulli(kept), cast(scale, self.site.real), 0)
 
     def _masked(self, x: Expr, mask: Expr, fill: Expr) -> Expr:
-        # Selecting, unlike multiplying by 0, also drops NaN and infinity.
-        unscaled = self._steps == "both" and not self._scales(x, "upscale_in_train")
-        kept = x if unscaled else _times(x, cast(mask, self.site.real))
-        return _select(mask != 0, kept, fill.astype(x.dtype))
+        scaled = not self.draws or self._scales(x, "upscale_in_train")
+        return masked(x, mask, fill, self.site.real, scaled=scaled)
 
 
-def _select(condition: Expr, chosen: Expr, otherwise: Expr) -> Expr:
-    return where(condition, chosen, otherwise).astype(chosen.dtype)
-
-
-def _times(x: Expr, factor: Expr) -> Expr:
-    product = (x * factor).astype(x.dtype)
-    # float64 cannot hold every 64-bit integer.
-    return where(factor == 1, x, product) if x.dtype in (I64, U64) else product
-
-
-class Dropout(_Masking, kind="dropout"):
+class Dropout(_ElementMasking, kind="dropout"):
     """Set random elements to zero. An element is kept when its draw is below 1 - dropout_prob.
 
     Args:
@@ -110,7 +130,7 @@ class Dropout(_Masking, kind="dropout"):
         return self._masked(x, noise, self.fill_value)
 
 
-class DropoutBackward(_Masking, kind="dropout_backward"):
+class DropoutBackward(_ElementMasking, kind="dropout_backward"):
     """Turn the gradient of dropout's output into the gradient of its input.
 
     Give the `mask` that dropout returned, or else its `seed` and its other arguments, from which

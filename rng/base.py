@@ -31,10 +31,11 @@ _LARGEST = {real: float(np.finfo(real).max) for real in (F32, F64)}
 class RNGBase(Pointwise):
     """Declare arguments as fields, and define `generate` and, if there is an input, `apply`.
 
-    With `generate(self, rng)` alone the operator makes tensors, and takes `shape=` (or an input
-    whose shape it copies, or else its arguments' shape) and `dtype=`. With `generate(self, rng, x)` and `apply(self, x, noise)`
-    it changes its input and keeps its dtype; `return_noise=True` also gives the noise, and
-    `noise=` applies a given one. The methods run once, on traced values.
+    With `generate(self, rng)` alone the operator makes tensors, and takes `dtype=` and `shape=`,
+    or an input whose shape it copies; with neither, the shape is that of its arguments. With
+    `generate(self, rng, x)` and `apply(self, x, noise)` it changes its input and keeps its dtype;
+    `return_noise=True` also gives the noise, and `noise=` applies a given one. The methods run
+    once, on traced values.
     """
 
     seed: int | None = None
@@ -89,6 +90,11 @@ class RNGBase(Pointwise):
         """A generator's dtype."""
         dtype: DType = self.default_dtype if self.dtype is None else self.dtype
         return dtype
+
+    @property
+    def draws(self) -> bool:
+        """False for the Apply step alone."""
+        return self._steps != "apply"
 
     def validate(self) -> None:
         for name in self._unused():
@@ -167,6 +173,9 @@ class RNGBase(Pointwise):
             )
         return inputs[0].extents, inputs[0].layout
 
+    def output_role(self, *inputs: Batch) -> Any:
+        return None if self.is_generator() or self._steps == "generate" else inputs[0].role
+
     def real_type(self, *inputs: Batch) -> DType:
         if self.is_generator():
             return F32 if self.output_dtype == F32 or self.output_dtype.itemsize < 4 else F64
@@ -187,16 +196,17 @@ class RNGBase(Pointwise):
     def host_arguments(cls) -> frozenset[str]:
         return frozenset(["shape"])
 
-    def stream(self, site: Site) -> Stream:
-        return site_stream(site, vars(self)["_key"], vars(self)["_position"])
+    def stream(self) -> Stream:
+        """Return what `generate` draws from."""
+        return site_stream(self.site, vars(self)["_key"], vars(self)["_position"])
 
     def compute(self, site: Site, x: Expr | None = None, noise: Expr | None = None) -> Expr:
         self.site = site  # this is a copy, made for tracing
         if x is None:
-            return _traced(self.generate(self.stream(site))).astype(self.output_dtype)
+            return _traced(self.generate(self.stream())).astype(self.output_dtype)
         value = x if self.keeps_type else cast(x, site.real)
         if noise is None:
-            noise = _traced(self.generate(self.stream(site), value))
+            noise = _traced(self.generate(self.stream(), value))
         if self._steps == "generate":
             return noise
         return _traced(self.apply(value, noise)).astype(x.dtype)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch, smallest
+from dalliance.kernels.batch import Array, Batch, DType, smallest
 from dalliance.kernels.expr import BOOL, U64, Expr, cast, const, fma, minimum
 from dalliance.pipeline.arguments import Arg, arg
 from dalliance.pipeline.context import Context
@@ -19,7 +19,6 @@ _DEFAULT_RANGE = (-1.0, 1.0)
 
 def split_range(values: Array) -> tuple[Array, Array]:
     """Return each sample's low and high bound, given the values of a `range` argument."""
-    values = values.astype(np.int8) if values.dtype == BOOL else values
     if values.shape[1:] != (2,):
         raise ValueError(f"range must be two numbers, (low, high), not of shape {values.shape[1:]}")
     low, high = values.T
@@ -32,19 +31,18 @@ def require_range(holds: Array, values: Array, rule: str) -> None:
         raise ValueError(f"range {rule}, not {tuple(values[holds.argmin()].tolist())}")
 
 
-def float_bounds(values: Array, dtype: np.dtype[Any]) -> dict[str, Number]:
-    """Return the operands of `between` for each sample's range."""
+def float_bounds(pairs: Array, dtype: DType) -> tuple[Array, Array, Array]:
+    """Return the operands of `between` for each (low, high)."""
     with np.errstate(over="ignore", invalid="ignore"):
-        low, high = (bound.astype(dtype) for bound in split_range(values))
+        low, high = pairs.astype(dtype).T
         width = high - low
-    require_range(np.isfinite(width) & (width > 0), values, f"must have a width that {dtype} holds")
-    return {"_low": Number(low), "_width": Number(width), "_top": Number(np.nextafter(high, low))}
+    require_range(np.isfinite(width), pairs, f"must have a width that {dtype} holds")
+    return low, width, np.nextafter(high, low)
 
 
-def between(rng: Stream, operands: dict[str, Any]) -> Expr:
-    """Draw from [low, high). Rounding could reach high, which the float below it replaces."""
-    low = operands["_low"]
-    return minimum(fma(rng.uniform(low.dtype), operands["_width"], low), operands["_top"])
+def between(rng: Stream, low: Expr, width: Expr, top: Expr) -> Expr:
+    """Draw from [low, high). Rounding could reach high, which `top`, the float below, replaces."""
+    return minimum(fma(rng.uniform(low.dtype), width, low), top)
 
 
 def wide_integer(rng: Stream, last: Expr) -> Expr:
@@ -94,9 +92,11 @@ class Uniform(RNGBase, kind="random.uniform"):
 
     def _bounds(self, values: Array) -> dict[str, Number]:
         dtype = self.output_dtype
-        if dtype.kind == "f":
-            return float_bounds(values, dtype)
         split_range(values)
+        if dtype.kind == "f":
+            low, width, top = float_bounds(values, dtype)
+            require_range(width > 0, values, f"must have bounds that differ in {dtype}")
+            return {"_low": Number(low), "_width": Number(width), "_top": Number(top)}
         require_range((values % 1 == 0).all(axis=1), values, f"must be whole numbers for {dtype}")
         # Python's integers, because a bound of a 64-bit range may fit no NumPy integer.
         low, high = np.frompyfunc(int, 1, 1)(values).T
@@ -121,7 +121,7 @@ class Uniform(RNGBase, kind="random.uniform"):
             return value
         dtype, operands = self.output_dtype, vars(self)
         if dtype.kind == "f":
-            return between(rng, operands)
+            return between(rng, operands["_low"], operands["_width"], operands["_top"])
         last = operands["_last"]
         if dtype.itemsize == 1:
             offset = (cast(rng.bits(), U64) * (last + 1 & _LOW)) >> 32
