@@ -3,12 +3,13 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, overload
+from typing import Any, TypeVar, overload
 
 from dalliance.pipeline.hints import is_hint
 from dalliance.pipeline.pipeline import PIPELINE_ARGUMENTS, Pipeline
 
 _Factory = Callable[..., Pipeline]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 @overload
@@ -41,6 +42,12 @@ def pipeline_def(function: Callable[..., Any] | None = None, /, **settings: Any)
         return pipeline
 
     return factory
+
+
+def do_not_convert(function: _Function) -> _Function:
+    """Mark a function that `enable_conditionals=True` must call as it is, without rewriting it."""
+    vars(function)["autograph_info__"] = None  # diastatic-malt's mark
+    return function
 
 
 def _is_setting(name: str) -> bool:

@@ -1,0 +1,1 @@
+"""The random recipes of image classification: erasing, mixing, and augmentation policies."""
