@@ -1,6 +1,7 @@
 """Fast, reproducible data augmentation with DALI's interface."""
 
 from dalliance import fn, math, sparse, types
+from dalliance.augment.tensors.indexing import newaxis
 from dalliance.pipeline.definition import pipeline_def
 from dalliance.pipeline.errors import BadFileError
 from dalliance.pipeline.keys import manual_seed
@@ -16,6 +17,7 @@ __all__ = [
     "fn",
     "manual_seed",
     "math",
+    "newaxis",
     "pipeline_def",
     "sparse",
     "types",

@@ -4,6 +4,7 @@ from dalliance.fn import decoders as decoders
 from dalliance.fn import noise as noise
 from dalliance.fn import random as random
 from dalliance.fn import readers as readers
+from dalliance.fn import reductions as reductions
 from dalliance.fn import transforms as transforms
 from dalliance.fn._color import *  # noqa: F403
 from dalliance.fn._control import *  # noqa: F403

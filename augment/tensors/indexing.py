@@ -1,0 +1,152 @@
+"""`node[...]`: NumPy's basic indexing, where an index or a bound may be a node."""
+
+from __future__ import annotations
+
+import operator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dalliance.augment.tensors.axes import check_letter, first_failure
+from dalliance.augment.tensors.strided import gathered, strides
+from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Batch, Extent, as_extent
+from dalliance.pipeline.arguments import Arg, arg
+from dalliance.pipeline.context import Context
+from dalliance.pipeline.errors import blame, user_line
+from dalliance.pipeline.node import NODE_METHODS, DataNode
+from dalliance.pipeline.operator import Operator
+
+_BEYOND = MAX_SAMPLE_SIZE + 1  # any larger index acts as this one does
+
+
+@dataclass(frozen=True)
+class NewAxis:
+    """Adds an axis of extent 1 in an index. `newaxis("C")` also names it in the layout."""
+
+    name: str | None = None
+
+    def __call__(self, name: str | None = None) -> NewAxis:
+        check_letter(name)
+        return NewAxis(name)
+
+
+newaxis = NewAxis()
+
+
+@dataclass(frozen=True)
+class _FromNode:
+    place: int
+
+
+class Subscript(Operator, kind="subscript"):
+    """Select elements by integers, slices, new axes and an ellipsis."""
+
+    items: Any
+    indices: Arg = arg(None, integer=True)
+    """The values of the nodes among the items."""
+
+    def run(self, ctx: Context, x: Batch) -> Batch:
+        given = ctx.arg("indices")
+        if given is not None:
+            given = given.astype(np.float64).clip(-_BEYOND, _BEYOND).T
+
+        def value(item: Any) -> Any:
+            return as_extent(given[item.place]) if isinstance(item, _FromNode) else item
+
+        start, axis, sizes = 0, 0, strides(x.extents)
+        extents, gaps, names = [], [], []
+        for item in self._expanded(x):
+            if isinstance(item, NewAxis):
+                extent, gap, name = 1, 0, item.name or ""
+            else:
+                if isinstance(item, slice):
+                    bounds = map(value, (item.start, item.stop, item.step))
+                    first, extent, step = _range(x.extents[axis], *bounds)
+                else:
+                    first, extent, step = _position(x, axis, value(item)), None, 0
+                start, gap = start + first * sizes[axis], step * sizes[axis]
+                name, axis = x.layout[axis : axis + 1], axis + 1
+            if extent is not None:
+                extents.append(extent)
+                gaps.append(gap)
+                names.append(name)
+        return gathered(ctx, x, start, extents, gaps, "".join(names) if all(names) else "")
+
+    def _expanded(self, x: Batch) -> list[Any]:
+        """Return the items with one for every axis of the input."""
+        items = list(self.items)
+        count = sum(item is not ... and not isinstance(item, NewAxis) for item in items)
+        if count > x.ndim:
+            raise IndexError(f"{count} indices are too many for a sample of shape {x.shape(0)}")
+        place = items.index(...) if ... in items else len(items)
+        items[place : place + 1] = [slice(None)] * (x.ndim - count)
+        return items
+
+
+def _position(x: Batch, axis: int, index: Extent) -> Extent:
+    size = x.extents[axis]
+    if (at := first_failure((index < -size) | (index >= size))) is not None:
+        raise IndexError(
+            f"the index {index if isinstance(index, int) else index[at]} is out of range for "
+            f"axis {axis} of a sample of shape {x.shape(at)}"
+        )
+    return index % size
+
+
+def _range(size: Extent, start: Any, stop: Any, step: Any) -> tuple[Extent, Extent, Extent]:
+    """Return the first index, the count and the step of a slice, as Python reads it."""
+    step = 1 if step is None else step
+    if start is None and stop is None and isinstance(step, int) and step == 1:
+        return 0, size, 1
+    if first_failure(step == 0) is not None:
+        raise ValueError("a slice's step must not be 0")
+    if not any(isinstance(each, np.ndarray) for each in (size, start, stop, step)):
+        places = range(size)[start:stop:step]
+        return places.start, len(places), step if len(places) > 1 else 1
+    backwards = (step < 0) * 1
+
+    def bound(given: Any, at_end: Any) -> Any:
+        if given is None:
+            return size * at_end - backwards
+        return np.minimum(np.maximum(given + size * (given < 0), -backwards), size - backwards)
+
+    first, last = bound(start, backwards), bound(stop, 1 - backwards)
+    count = np.maximum(-((first - last) // step), 0)
+    return first, count, step
+
+
+def _subscript(node: DataNode, index: Any) -> Any:
+    nodes: list[DataNode] = []
+
+    def number(value: Any) -> Any:
+        if isinstance(value, DataNode):
+            nodes.append(value)
+            return _FromNode(len(nodes) - 1)
+        if isinstance(value, bool) or not isinstance(value, int | np.integer):
+            raise TypeError(
+                "an index must be an integer, a scalar node, a slice of those, newaxis or ..., "
+                f"not {value!r}"
+            )
+        return min(max(operator.index(value), -_BEYOND), _BEYOND)
+
+    def item(value: Any) -> Any:
+        if isinstance(value, slice):
+            parts = value.start, value.stop, value.step
+            return slice(*(part if part is None else number(part) for part in parts))
+        value = newaxis if value is None else value
+        return value if value is ... or isinstance(value, NewAxis) else number(value)
+
+    try:
+        items = tuple(map(item, index if isinstance(index, tuple) else (index,)))
+        if items.count(...) > 1:
+            raise ValueError("an index can have only one ellipsis")
+        if any(isinstance(each, slice) and each.step == 0 for each in items):
+            raise ValueError("a slice's step must not be 0")
+    except (TypeError, ValueError) as error:
+        blame(error, f"{Subscript.kind} ({user_line()})")
+        raise
+    return Subscript(items=items, indices=nodes or None)(node)
+
+
+NODE_METHODS["getitem"] = _subscript

@@ -1,0 +1,127 @@
+"""Operators that join several tensors into one."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+from dalliance.augment.tensors.axes import (
+    at_most_one,
+    check_letter,
+    first_failure,
+    kept_role,
+    named,
+    numbered,
+)
+from dalliance.augment.tensors.strided import Axis, copy_strided, few
+from dalliance.kernels.batch import Batch, DType, as_extent, product
+from dalliance.kernels.kernel import Kernel
+from dalliance.pipeline.context import Context
+from dalliance.pipeline.operator import Operator
+
+_MAX_INTERLEAVED = 8  # elements; wider rows are copied input by input
+
+
+@functools.cache
+def _interleave_kernel(dtype: DType, widths: tuple[int, ...], vectorize: bool) -> Kernel:
+    kernel = Kernel("interleave", vectorize=vectorize)
+    values = [
+        value
+        for place, width in enumerate(widths)
+        for value in kernel.buffer(f"x{place}", dtype).load(kernel.column * width, width)
+    ]
+    kernel.buffer("output", dtype).store(kernel.column * len(values), values)
+    return kernel
+
+
+def _common_layout(inputs: Sequence[Batch]) -> str:
+    """Check that the inputs are alike, and return their layout."""
+    if not inputs:
+        raise ValueError("give at least one input")
+    kinds = {f"{each.ndim}-D {each.dtype}" for each in inputs}
+    layouts = {each.layout for each in inputs} - {""}
+    if len(kinds) > 1 or len(layouts) > 1:
+        raise ValueError(
+            "the inputs must agree in dtype, number of axes and layout, but they are "
+            + " and ".join(sorted(kinds if len(kinds) > 1 else layouts))
+        )
+    return "".join(layouts)
+
+
+def _check_shapes(inputs: Sequence[Batch], free: int | None) -> None:
+    first = inputs[0]
+    for other in inputs[1:]:
+        for axis, (a, b) in enumerate(zip(first.extents, other.extents, strict=True)):
+            if axis != free and (at := first_failure(a != b)) is not None:
+                raise ValueError(
+                    f"the shapes {first.shape(at)} and {other.shape(at)} differ on axis {axis}"
+                )
+
+
+def _joined(ctx: Context, inputs: Sequence[Batch], axis: int, layout: str) -> Batch:
+    extents = list(inputs[0].extents)
+    extents[axis] = sum(each.extents[axis] for each in inputs)
+    output = ctx.output(extents, inputs[0].dtype, layout)
+    if all(each.role == inputs[0].role for each in inputs):
+        output.role = kept_role(inputs[0], extents)
+    rows = as_extent(product(extents[:axis]))
+    widths = tuple(as_extent(product(each.extents[axis:])) for each in inputs)
+    start, total = 0, as_extent(sum(widths))
+    if all(map(few, widths)) and total <= _MAX_INTERLEAVED:
+        kernel = _interleave_kernel(output.dtype, widths, few(rows) is None)
+        ctx.launch(kernel, 1, rows, output=output, **{f"x{k}": x for k, x in enumerate(inputs)})
+        return output
+    for x, width in zip(inputs, widths, strict=True):
+        copy_strided(ctx, x, output, [Axis(rows, width, total), Axis(width, 1, 1)], (0, start))
+        start = start + width
+    return output
+
+
+class Cat(Operator, kind="cat"):
+    """Join tensors along an axis that they have. They must agree in type and on all other axes.
+
+    Args:
+        axis: The axis, by number. By default 0.
+        axis_name: The axis, by name.
+    """
+
+    axis: int | None = None
+    axis_name: str | None = None
+
+    def validate(self) -> None:
+        at_most_one(self, "axis", "axis_name")
+        check_letter(self.axis_name)
+
+    def run(self, ctx: Context, *inputs: Batch) -> Batch:
+        layout = _common_layout(inputs)
+        if self.axis_name:
+            (axis,) = named(self.axis_name, layout)
+        else:
+            (axis,) = numbered([self.axis or 0], inputs[0].ndim, "axis")
+        _check_shapes(inputs, axis)
+        return _joined(ctx, inputs, axis, layout)
+
+
+class Stack(Operator, kind="stack"):
+    """Join tensors of one shape and type along a new axis.
+
+    Args:
+        axis: The new axis's place in the output.
+        axis_name: Its letter. Without one the layout is dropped.
+    """
+
+    axis: int = 0
+    axis_name: str | None = None
+
+    def validate(self) -> None:
+        check_letter(self.axis_name)
+
+    def run(self, ctx: Context, *inputs: Batch) -> Batch:
+        layout, shape = _common_layout(inputs), inputs[0].extents
+        _check_shapes(inputs, None)
+        (axis,) = numbered([self.axis], len(shape) + 1, "axis")
+        if self.axis_name and shape and not layout:
+            raise ValueError("axis_name needs inputs that have a layout")
+        layout = layout[:axis] + self.axis_name + layout[axis:] if self.axis_name else ""
+        views = [x.reshape((*shape[:axis], 1, *shape[axis:])) for x in inputs]
+        return _joined(ctx, views, axis, layout)
