@@ -1,0 +1,119 @@
+"""Races dalliance against its peers, and writes tables and a chart.
+
+    python -m benchmarks.compare [FOLDER]
+
+It needs Linux and the extras `dali` and `peers`. Run nothing else meanwhile.
+"""
+
+import argparse
+import multiprocessing
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from benchmarks import report
+from benchmarks.timing import OURS, race
+from samples.pictures import draw_pictures
+
+_COMMON = {"NO_ALBUMENTATIONS_UPDATE": "1", "OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+_AVX2 = {
+    "NUMBA_CPU_NAME": "x86-64-v3",
+    "NUMBA_CPU_FEATURES": "",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "OPENCV_CPU_DISABLE": "AVX512-SKX",
+    "OPENCV_IPP": "avx2",
+}
+_PACKAGES = "nvidia-dali-cuda120 torchvision albumentations opencv-python-headless pillow"
+_MOST_FILES = 1000
+
+
+def _measure(part: str, files: Sequence[Path], threads: int, options: Any) -> Any:
+    """Run one pass, in a process of its own that may use `threads` cores."""
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
+    multiprocessing.set_start_method("fork", force=True)  # as PyTorch's loaders have it on Linux
+    from benchmarks.operators import operator_jobs
+    from benchmarks.recipes import recipe_jobs
+    from benchmarks.scaling import scaling_figures
+
+    if part == "scaling":
+        return scaling_figures(files)
+    jobs = (operator_jobs if part == "operators" else recipe_jobs)(files, threads)
+    seconds = 0.2 if part == "operators" else 0.8
+    rates = {}
+    for job in jobs:
+        if re.search(options.only, job.name) or job.name.startswith("limit"):
+            rates[job.name] = race(job, options.rounds, seconds)
+            shown = ", ".join(f"{name} {rate:.1f}" for name, rate in rates[job.name].items())
+            print(f"{threads} thread(s), {job.name}: batches/s: {shown}", file=sys.stderr)
+    return rates, {job.name: job.limit for job in jobs}
+
+
+def _operators(run: Callable[..., Any], cores: int, output: Path) -> list[str]:
+    one, limits = run(1)
+    others = {f"{cores} threads": run(cores)[0], "AVX2 only": run(1, _AVX2)[0]}
+    return [report.operator_table(one, others, limits)]
+
+
+def _recipes(run: Callable[..., Any], cores: int, output: Path) -> list[str]:
+    one, many = run(1)[0], run(cores)[0]
+    report.draw_chart(one, output / "benchmarks.png")
+    gains = [[job, f"{many[job][OURS] / one[job][OURS]:.2f}x"] for job in one]
+    return [
+        report.recipe_table("1 core", one),
+        report.recipe_table(f"{cores} cores", many),
+        report.table(["ours", f"{cores} threads over 1"], gains),
+    ]
+
+
+def _scaling(run: Callable[..., Any], cores: int, output: Path) -> list[str]:
+    return [report.table(["ours", "measured"], run(cores).items())]
+
+
+_PARTS = {"recipes": _recipes, "operators": _operators, "scaling": _scaling}
+
+
+def compare(folder: Path, options: argparse.Namespace) -> str:
+    files = sorted(path for path in folder.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg"))
+    if len(files) < 64:
+        sys.exit(f"{folder} must hold at least 64 JPEG files, and has {len(files)}")
+    files = files[:: -(-len(files) // _MOST_FILES)]
+    processor = re.findall("model name.*: (.*)", Path("/proc/cpuinfo").read_text()) or ["CPU"]
+    versions = ", ".join(f"{name} {version(name)}" for name in _PACKAGES.split())
+    sections = [f"{processor[0]}; {len(files)} JPEG files; {versions}"]
+    for part in options.parts:
+
+        def run(threads: int, environment: Any = (), part: str = part) -> Any:
+            with (
+                mock.patch.dict(os.environ, _COMMON | dict(environment)),
+                ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+            ):
+                return pool.submit(_measure, part, files, threads, options).result()
+
+        sections += _PARTS[part](run, len(os.sched_getaffinity(0)), options.output)
+    return "\n\n".join(sections) + "\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", nargs="?", type=Path, help="JPEGs; by default drawn pictures")
+    parser.add_argument("--parts", nargs="+", choices=_PARTS, default=list(_PARTS))
+    parser.add_argument("--only", default="", help="run the jobs that match this pattern")
+    parser.add_argument("--rounds", type=int, default=5, help="turns for each library")
+    parser.add_argument("--output", type=Path, default=Path("results"), help="a folder")
+    options = parser.parse_args()
+    options.output.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as temporary:
+        text = compare(options.folder or draw_pictures(temporary), options)
+    (options.output / "benchmarks.md").write_text(text, "utf-8")
+    print(text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,171 @@
+"""Single operators on a batch of 224x224x3 pictures, ours through a pipeline."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import albumentations as A
+import cv2
+import numpy as np
+import torch
+from nvidia import dali
+from PIL import Image
+from torchvision.transforms import InterpolationMode
+from torchvision.transforms.v2 import functional as F
+
+from benchmarks.entrants import Start, nvidia, ours, per_sample
+from benchmarks.timing import BATCH_SIZE, OURS, Entrant, Job
+from dalliance import fn
+from dalliance.kernels.batch import Batch
+from dalliance.kernels.cpu.queue import HostQueue
+from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.memory import Pool
+from dalliance.rng.stream import Blocks
+
+SHAPE = (224, 224, 3)
+PHILOX, COPY = "limit: raw Philox words", "limit: memory copy, uint8"
+
+
+def _raw_philox(threads: int) -> Start:
+    """Write a batch's worth of words into buffers that stay in cache, with no pipeline."""
+    kernel = Kernel("philox")
+    blocks = Blocks(kernel.scalar("key", np.uint64), kernel.scalar("position", np.uint64))
+    (word,) = kernel.quad(lambda index: blocks.block(index, 0))
+    kernel.buffer("words", np.uint32)[kernel.column] = word
+
+    def draw(slots: Any, words: Any) -> Any:
+        queue = HostQueue(Pool())
+        values = {"key": 1, "position": slots, "words": Batch.repeat(words, len(slots))}
+        queue.launch(kernel, slots, 1, words.size, values)
+        queue.flush()
+        return words
+
+    parts = np.array_split(np.arange(BATCH_SIZE), min(threads, BATCH_SIZE))
+    return per_sample(draw, threads, parts, np.zeros((threads, *SHAPE), np.uint32))
+
+
+class _Field:
+    """Makes the entrants of jobs on one batch."""
+
+    def __init__(self, batch: Any, threads: int):
+        self.batch, self.threads = batch, threads
+
+    def graphs(
+        self, graph: Callable[[Any, Any], Any], theirs: Callable[[Any, Any], Any] | None = None
+    ) -> dict[str, Start]:
+        """`graph(fn, x)` is written once for both libraries, unless DALI needs another."""
+
+        def defined(graph: Callable[[Any, Any], Any], fn: Any) -> Callable[[], Any]:
+            source = {"source": lambda: self.batch, "layout": "HWC", "no_copy": True}
+            return lambda: graph(fn, fn.external_source(**source))
+
+        return {
+            OURS: ours(defined(graph, fn), self.threads),
+            "DALI": nvidia(defined(theirs or graph, dali.fn), self.threads, prefetch=False),
+        }
+
+    def each(self, function: Callable[[Any], Any]) -> Start:
+        return per_sample(function, self.threads, self.batch)
+
+    def albumentation(self, transform: Any) -> Start:
+        return self.each(lambda image: transform(image=image)["image"])
+
+    def into(self, function: Callable[[Any, Any], Any], shape: Any = SHAPE) -> Start:
+        """`function(sample, output)` fills a buffer that is made once, and returns it."""
+        outputs = np.zeros((BATCH_SIZE, *shape), self.batch.dtype)
+        return per_sample(function, self.threads, self.batch, outputs)
+
+    def tensors(self, function: Callable[[Any], Any]) -> Start:
+        """torchvision gets channels-last tensors one at a time, which is its fastest way."""
+        tensors = torch.from_numpy(self.batch).permute(0, 3, 1, 2)
+        return per_sample(lambda x: function(x).permute(1, 2, 0), self.threads, tensors)
+
+
+def _filled(fill: Callable[..., Any], *arguments: Any) -> Callable[[Any, Any], Any]:
+    return lambda _, out: fill(out.reshape(len(out), -1), *arguments).reshape(SHAPE)
+
+
+def _random_jobs(pixels: _Field, floats: _Field) -> list[Job]:
+    def masked(fn: Any, x: Any) -> Any:
+        return x * fn.random.coin_flip(x, probability=0.9, dtype=dali.types.BOOL) * (1 / 0.9)
+
+    integers = _Field(pixels.batch.astype(np.int32), pixels.threads)
+    noise = A.GaussNoise(std_range=(20 / 255, 20 / 255), p=1)
+    salt = A.SaltAndPepper(amount=(0.05, 0.05), salt_vs_pepper=(0.5, 0.5), p=1)
+    shot = A.ShotNoise(scale_range=(0.1, 0.1), p=1)
+    entrants = {
+        "uniform, float32": floats.graphs(lambda fn, _: fn.random.uniform(shape=SHAPE))
+        | {
+            "OpenCV": floats.into(_filled(cv2.randu, -1, 1)),
+            "PyTorch": floats.into(lambda _, out: torch.from_numpy(out).uniform_(-1, 1)),
+        },
+        "normal, float32": floats.graphs(lambda fn, _: fn.random.normal(shape=SHAPE))
+        | {
+            "OpenCV": floats.into(_filled(cv2.randn, 0, 1)),
+            "PyTorch": floats.into(lambda _, out: torch.from_numpy(out).normal_()),
+        },
+        "coin flip, int32": floats.graphs(
+            lambda fn, _: fn.random.coin_flip(shape=SHAPE, probability=0.3)
+        )
+        | {"PyTorch": integers.into(lambda _, out: torch.from_numpy(out).bernoulli_(0.3))},
+        "Gaussian noise, uint8": pixels.graphs(lambda fn, x: fn.noise.gaussian(x, stddev=20.0))
+        | {
+            "Albumentations": pixels.albumentation(noise),
+            "torchvision": pixels.tensors(lambda x: F.gaussian_noise(x, sigma=20 / 255)),
+        },
+        "salt and pepper, uint8": pixels.graphs(lambda fn, x: fn.noise.salt_and_pepper(x))
+        | {"Albumentations": pixels.albumentation(salt)},
+        "shot noise, uint8": pixels.graphs(lambda fn, x: fn.noise.shot(x, factor=12.0))
+        | {"Albumentations": pixels.albumentation(shot)},
+        "dropout, float32": floats.graphs(lambda fn, x: fn.dropout(x, dropout_prob=0.1), masked)
+        | {"PyTorch": floats.each(lambda x: torch.dropout(torch.from_numpy(x), 0.1, True))},
+    }
+    return [Job(name, each, limit=PHILOX) for name, each in entrants.items()]
+
+
+def _picture_jobs(pixels: _Field) -> list[Job]:
+    def resized(size: int) -> dict[str, Start]:
+        filter = Image.Resampling.BILINEAR
+        return pixels.graphs(lambda fn, x: fn.resize(x, size=[size, size])) | {
+            "torchvision": pixels.tensors(lambda x: F.resize(x, [size, size])),
+            "Pillow": pixels.each(lambda x: Image.fromarray(x).resize((size, size), filter)),
+        }
+
+    turn = cv2.getRotationMatrix2D((111.5, 111.5), 20, 1)
+    twist: dict[str, Any] = {"hue": 20.0, "saturation": 1.2, "brightness": 0.9}
+    matrix = fn.color_twist(np.eye(3, dtype=np.float32)[None], layout="HWC", **twist)[0].T.copy()
+    entrants = {
+        "resize to 160, antialiased": resized(160),
+        "resize to 256, linear": resized(256)
+        | {"OpenCV": pixels.into(lambda x, out: cv2.resize(x, (256, 256), out), (256, 256, 3))},
+        "rotate, linear": pixels.graphs(
+            lambda fn, x: fn.rotate(x, angle=20.0, keep_size=True, fill_value=0)
+        )
+        | {
+            "OpenCV": pixels.into(lambda x, out: cv2.warpAffine(x, turn, SHAPE[:2], out)),
+            "torchvision": pixels.tensors(lambda x: F.rotate(x, 20, InterpolationMode.BILINEAR)),
+        },
+        "colour twist": pixels.graphs(lambda fn, x: fn.color_twist(x, **twist))
+        | {"OpenCV": pixels.into(lambda x, out: cv2.transform(x, matrix, out))},
+        "Gaussian blur, 7x7": pixels.graphs(
+            lambda fn, x: fn.gaussian_blur(x, sigma=1.5, window_size=7)
+        )
+        | {
+            "OpenCV": pixels.into(lambda x, out: cv2.GaussianBlur(x, (7, 7), 1.5, out)),
+            "torchvision": pixels.tensors(lambda x: F.gaussian_blur(x, [7, 7], [1.5, 1.5])),
+        },
+    }
+    return [Job(name, each, exact=True, limit=COPY) for name, each in entrants.items()]
+
+
+def operator_jobs(files: Sequence[Path], threads: int) -> list[Job]:
+    chosen = [files[index % len(files)] for index in range(BATCH_SIZE)]
+    batch = np.stack([Image.open(path).convert("RGB").resize(SHAPE[:2]) for path in chosen])
+    pixels, floats = _Field(batch, threads), _Field(batch.astype(np.float32), threads)
+    copy: Callable[[], Entrant] = pixels.into(lambda x, out: (np.copyto(out, x), out)[1])
+    return [
+        Job(PHILOX, {OURS: _raw_philox(threads)}),
+        Job(COPY, {OURS: copy}),
+        *_random_jobs(pixels, floats),
+        *_picture_jobs(pixels),
+    ]

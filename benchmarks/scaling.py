@@ -1,0 +1,92 @@
+"""What limits ours on many cores: the time that holds the GIL, and a busy training thread."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from benchmarks.entrants import ours
+from benchmarks.recipes import MEAN, STD, plain
+from benchmarks.timing import BATCH_SIZE, Entrant, batches_per_second
+from dalliance import fn
+from dalliance.kernels.cpu import queue
+
+_MANY_THREADS = 32  # they get shorter chunks than few threads do, and so more Python for each image
+
+
+def _small_pictures() -> Any:
+    pictures = np.random.default_rng(0).integers(0, 256, (50_000, 32, 32, 3), np.uint8)
+    data = pictures, np.arange(len(pictures)) % 10
+    x, labels = fn.readers.dataset(data, layout="HWC", random_shuffle=True)
+    x = fn.paste(x, ratio=1.25, fill_value=0)
+    place = {f"crop_pos_{axis}": fn.random.uniform(range=(0, 1)) for axis in "xy"}
+    mirror = fn.random.coin_flip()
+    x = fn.crop_mirror_normalize(x, crop=(32, 32), mean=MEAN, std=STD, mirror=mirror, **place)
+    return x, labels
+
+
+def gil_seconds(entrant: Entrant, batches: int) -> float:
+    """Return a batch's CPU time outside our GIL-free calls: no less than the GIL is held."""
+    free = []
+    releasing = queue._RELEASING_GIL
+
+    def timed(address: int) -> Callable[..., Any]:
+        def call(*arguments: int) -> Any:
+            start = time.thread_time()
+            result = releasing(address)(*arguments)
+            free.append(time.thread_time() - start)
+            return result
+
+        return call
+
+    def spent(steps: int) -> float:
+        for _ in range(steps):
+            entrant.step()
+        time.sleep(1.0)  # prefetching ends, so that no call is counted in part
+        return time.process_time() - sum(free)
+
+    with mock.patch.object(queue, "_RELEASING_GIL", timed):
+        before = spent(2 * entrant.ahead)
+        return (spent(batches) - before) / batches
+
+
+def beside_busy_thread(entrant: Entrant, seconds: float) -> float:
+    """Return the share of its speed that a pipeline keeps while another thread runs Python."""
+    stop = threading.Event()
+
+    def spin() -> None:
+        while not stop.is_set():
+            sum(range(100))
+
+    alone = batches_per_second(entrant, seconds)
+    threading.Thread(target=spin).start()
+    for _ in range(2 * entrant.ahead):
+        entrant.step()
+    try:
+        return batches_per_second(Entrant(entrant.step), seconds) / alone
+    finally:
+        stop.set()
+
+
+def scaling_figures(files: Sequence[Path]) -> dict[str, str]:
+    def first() -> Any:
+        return plain(fn, list(files) * 20)
+
+    figures = {}
+    for name, graph, size, batches in [
+        ("the first recipe", first, BATCH_SIZE, 60),
+        ("32x32 pictures from memory (pad, crop, flip, normalise)", _small_pictures, 512, 300),
+    ]:
+        for threads in 1, _MANY_THREADS:
+            each = gil_seconds(ours(graph, threads, size)(), batches) / size
+            label = f"GIL time per image: {name}, batch {size}, `num_threads={threads}`"
+            figures[label] = f"{each * 1e6:.1f} µs"
+    kept = beside_busy_thread(ours(first, 1)(), 3.0)
+    figures["speed that one worker keeps beside a thread that runs Python without pause"] = (
+        f"{kept:.0%}"
+    )
+    return figures
