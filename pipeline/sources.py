@@ -8,6 +8,7 @@ from typing import Any
 from dalliance.kernels.batch import Batch
 from dalliance.pipeline.arguments import arg
 from dalliance.pipeline.context import Context
+from dalliance.pipeline.keys import checked_seed
 from dalliance.pipeline.node import DataNode, Identity, scope
 from dalliance.pipeline.operator import Operator
 from dalliance.pipeline.samples import Samples
@@ -35,6 +36,11 @@ class Reader(_Origin):
     stick_to_shard: bool = False
     pad_last_batch: bool = False
     seed: int | None = None
+    shuffle_after_epoch_seed: int | None = arg(None, min=0)
+
+    def validate(self) -> None:
+        if self.shuffle_after_epoch and self.shuffle_after_epoch_seed is not None:
+            self.seed = checked_seed(self.shuffle_after_epoch_seed)
 
     @property
     def size(self) -> int:

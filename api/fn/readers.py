@@ -3,8 +3,12 @@
 from dalliance.pipeline.function import as_function
 from dalliance.pipeline.readers.dataset import DatasetReader
 from dalliance.pipeline.readers.file import FileReader
+from dalliance.pipeline.readers.numpy import NumpyReader
+from dalliance.pipeline.readers.webdataset import WebdatasetReader
 
-__all__ = ["dataset", "file"]
+__all__ = ["dataset", "file", "numpy", "webdataset"]
 
 dataset = as_function(DatasetReader)
 file = as_function(FileReader)
+numpy = as_function(NumpyReader)
+webdataset = as_function(WebdatasetReader)

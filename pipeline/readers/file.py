@@ -68,13 +68,7 @@ class FileReader(Reader, kind="readers.file"):
         self.labels = labels.reshape(-1, 1)
 
     def _given(self) -> tuple[Paths, Array]:
-        single = isinstance(self.files, str | bytes | os.PathLike)
-        if isinstance(self.files, set | frozenset):
-            raise TypeError("files must be in a fixed order, which a set is not; use sorted()")
-        try:
-            paths = Paths([self.files] if single else self.files, self.file_root or "")
-        except TypeError as error:
-            raise TypeError(f"files must be a list of paths: {error}") from None
+        paths = Paths.given("files", self.files, self.file_root or "")
         labels = np.ravel(np.arange(len(paths)) if self.labels is None else self.labels)
         if len(labels) != len(paths):
             raise ValueError(f"there are {len(paths)} files but {len(labels)} labels")

@@ -50,6 +50,16 @@ class Paths:
             raise ValueError("a path must not contain the character NUL")
         self._address = address_of(np.frombuffer(block, np.uint8))
 
+    @classmethod
+    def given(cls, argument: str, value: Any, root: str = "") -> "Paths":
+        """Check an argument that is a path or a list of them."""
+        if isinstance(value, set | frozenset):
+            raise TypeError(f"{argument} must be in a fixed order, unlike a set; use sorted()")
+        try:
+            return cls([value] if isinstance(value, str | bytes | os.PathLike) else value, root)
+        except TypeError as error:
+            raise TypeError(f"{argument} must be a list of paths: {error}") from None
+
     def __len__(self) -> int:
         return len(self._ends) - 1
 
