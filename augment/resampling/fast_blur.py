@@ -20,7 +20,7 @@ def _write(code: Code) -> None:
     borders, weights = code.batch(I32), code.batch(I16)
     planes, height, width, channels, pitch, columns = (code.number() for _ in range(6))
     radius_y, radius_x, bits_y, bits_x = (code.number() for _ in range(4))
-    length, margin, spare = width * channels, radius_x * channels, code.spare()
+    length, margin = width * channels, radius_x * channels
 
     # Where in its row each byte of the left margin is found, and then of the right margin.
     with code.each(radius_x * 2) as index:
@@ -40,6 +40,7 @@ def _write(code: Code) -> None:
                     (line + margin + length + at).store((row + borders.item(margin + at)).load(U8))
                 code.copy(line + margin, row, length)
                 with code.each(length, code.width) as at:
+                    (row + length * 2 + at).prefetch()
                     blended = code.blend(
                         line + at, channels, weights + columns * 2, 4, pairs, bits_x
                     )
@@ -49,7 +50,7 @@ def _write(code: Code) -> None:
             code.copy(inner + y * pitch, inner + _reflected(code, y, height) * pitch, length)
         for pairs in code.cases(radius_y + 1, _UNROLLED):
             with code.each(height) as y:
-                for at, place in code.across_row(target + origin + y * length, length, spare):
+                for at, place in code.across_row(target + origin + y * length, length):
                     place.store(
                         code.blend(between + y * pitch + at, pitch, weights, 4, pairs, bits_y)
                     )

@@ -25,6 +25,7 @@ LANE = 16
 """Bytes that a shuffle may rearrange."""
 WIDEST = 64
 """Bytes in the widest vector. Scratch rows are padded to it."""
+_BYTES_AHEAD = 2048
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,13 @@ class Span:
     def store(self, value: Value) -> None:
         pointer = self._pointer(value.dtype.itemsize * value.lanes)
         self.address.code.statement(f"store {value}, ptr {pointer}, align 1")
+
+    def prefetch(self) -> None:
+        """Ask for a cache line. Any address will do."""
+        code = self.address.code
+        pointer = code.assign(f"inttoptr {self.address.value} to ptr")
+        code.declarations["declare void @llvm.prefetch.p0(ptr, i32, i32, i32)"] = None
+        code.statement(f"call void @llvm.prefetch.p0(ptr {pointer}, i32 0, i32 3, i32 1)")
 
     def item(self, index: Int) -> Int:
         """Read from an array of int32."""
@@ -241,29 +249,25 @@ class Code(Function):
                     self.add_products(totals[2 * half + quarter], values, weights)
         return self.rounded(totals, bits)
 
-    def across_row(self, target: Span, nbytes: Int, spare: Span) -> Iterator[tuple[Int, Span]]:
+    def across_row(self, target: Span, nbytes: Int) -> Iterator[tuple[Int, Span]]:
         """Write a loop over a row's vectors, given as an offset and the place to store it.
 
-        The last vector overlaps the one before it, and a shorter row passes through `spare`.
+        The last vector overlaps the one before it, and a shorter row passes through the stack.
         """
-        short = nbytes < self.width
+        stack = self.emit(f"ptrtoint ptr {self.stack(type_name(U8, self.width))} to i64", I64)
+        start = Int(self, stack)
+        short, spare = nbytes < self.width, Span(start, start, start + self.width)
         through = self.either(short, spare, target)
         last = self.most(nbytes - self.width, 0)
         with self.each(nbytes, self.width) as offset:
             at = self.least(offset, last)
+            (through + at + _BYTES_AHEAD).prefetch()
             yield at, through + at
         self.copy(target, spare, self.choose(short, nbytes, 0))
 
     def either(self, condition: Value, chosen: Span, otherwise: Span) -> Span:
         pairs = zip(vars(chosen).values(), vars(otherwise).values(), strict=True)
         return Span(*(self.choose(condition, *pair) for pair in pairs))
-
-    def spare(self) -> Span:
-        """Return a vector's worth of stack."""
-        address = Int(
-            self, self.emit(f"ptrtoint ptr {self.stack(f'[{self.width} x i8]')} to i64", I64)
-        )
-        return Span(address, address, address + self.width)
 
 
 class Routine(Native):
