@@ -29,12 +29,13 @@ class Cursor(NamedTuple):
 
 @functools.cache
 def _order_kernel(weighted: bool) -> Kernel:
-    kernel = Kernel("order", vectorize=False)
-    position, key = kernel.scalar("position", I64), kernel.scalar("key", U64)
+    kernel = Kernel("order")
+    position, key = kernel.buffer("positions", I64)[kernel.column], kernel.scalar("key", U64)
     if weighted:
-        kernel.buffer("output", F64)[0] = cast(splitmix(key, position) >> 11, F64) * 2.0**-53
+        result = cast(splitmix(key, position) >> 11, F64) * 2.0**-53
     else:
-        kernel.buffer("output", I64)[0] = permute(position, kernel.scalar("size", I64), key)
+        result = permute(position, kernel.scalar("size", I64), key)
+    kernel.buffer("output", F64 if weighted else I64)[kernel.column] = result
     return kernel
 
 
@@ -84,12 +85,12 @@ class Order:
         weights = self.cumulative_weights
         result = np.empty(len(positions), I64 if weights is None else F64)
         values = {
-            "position": positions,
+            "positions": Batch.from_array(positions[None]),
             "size": self.size,
             "key": np.uint64(derive_key(self.seed, epoch, "")).view(np.int64),
-            "output": Batch.from_array(result),
+            "output": Batch.from_array(result[None]),
         }
         queue = HostQueue(Pool())
-        queue.launch(_order_kernel(weights is not None), np.arange(len(result)), 1, 1, values)
-        queue.flush()
+        queue.launch(_order_kernel(weights is not None), np.arange(1), 1, len(result), values)
+        queue.flush(brief=True)
         return result if weights is None else weights.searchsorted(result * weights[-1], "right")

@@ -186,13 +186,14 @@ class HostQueue(Queue):
         """Call `check` at the end of the next flush, so that it can read what loops reported."""
         self._checks.append(check)
 
-    def flush(self) -> None:
+    def flush(self, *, brief: bool = False) -> None:
+        """`brief` keeps the GIL, for work that is done sooner than it could be taken back."""
         launches, checks = self._launches, self._checks
         self._launches, self._checks, self._busy = [], [], set()
         if self._spread and any(launch.splits for launch in launches):
             _run_split(launches, self._spread, self.seconds)
         elif launches:
-            _run(launches, _RELEASING_GIL, self.seconds)
+            _run(launches, _HOLDING_GIL if brief else _RELEASING_GIL, self.seconds)
         for check in checks:
             check()
 
