@@ -39,6 +39,12 @@ class Identity:
         """This operator, or else the nearest composite around it, that the user wrote."""
         return self if self.by_user or self.parent is None else self.parent.written
 
+    @property
+    def listed(self) -> bool:
+        """Whether the user gave it a list of nodes, such as `[image, mask]`."""
+        lists = (each for each in self.written.inputs if isinstance(each, list | tuple))
+        return any(isinstance(item, DataNode) for each in lists for item in each)
+
 
 @dataclass(frozen=True, eq=False)
 class Branch:

@@ -77,7 +77,8 @@ def retrace(runtime: Runtime, job: Job, positions: list[int]) -> dict[int, Histo
             operator = step.operator
             draws = hasattr(operator, "seed") and not isinstance(operator, Reader)
             draws = draws and not (step.inputs and operator.reads_inputs)
-            for index in range(operator.output_count if wanted else 0):
+            outputs = [index for serial, index in evaluation.values if serial == step.serial]
+            for index in outputs if wanted else ():
                 batch = evaluation.read(evaluation.values[step.serial, index])
                 for at, history in wanted:
                     array = batch.sample(at).copy()

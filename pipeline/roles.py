@@ -19,12 +19,14 @@ BoxFormat: TypeAlias = Literal["ltrb", "xywh", "cxcywh"]
 class Mask:
     """Label values for each pixel, which are never interpolated or normalised."""
 
-    fill: int = 0
+    fill: float = 0
     """The label of pixels that padding or a warp adds."""
 
     def check(self, dtype: DType) -> None:
-        if dtype.kind in "iu" and not np.iinfo(dtype).min <= self.fill <= np.iinfo(dtype).max:
-            raise ValueError(f"a {dtype} mask cannot hold its fill_value {self.fill}")
+        if dtype.kind in "iu":
+            limits = np.iinfo(dtype)
+            if not limits.min <= self.fill <= limits.max or self.fill % 1:
+                raise ValueError(f"a {dtype} mask cannot hold its fill_value {self.fill:g}")
 
 
 @dataclass(frozen=True)

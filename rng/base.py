@@ -173,6 +173,12 @@ class RNGBase(Pointwise):
             )
         return inputs[0].extents, inputs[0].layout
 
+    def run(self, ctx: Context, *inputs: Any) -> Any:
+        changes = not self.is_generator() and self._steps != "generate"
+        if changes and inputs[0].role is not None and ctx.step.identity.listed:
+            return inputs[0].stored()  # in `[image, mask, boxes]`, noise is meant for the image
+        return super().run(ctx, *inputs)
+
     def output_role(self, *inputs: Batch) -> Any:
         return None if self.is_generator() or self._steps == "generate" else inputs[0].role
 

@@ -1,12 +1,38 @@
 """Operators that warp, pad, paste and erase, and those on masks and boxes."""
 
+from dalliance.augment.geometry.bbox_crop import RandomBoxCrop
+from dalliance.augment.geometry.box_operators import BoxFlip, BoxPaste
+from dalliance.augment.geometry.canvas import Pad, Paste
+from dalliance.augment.geometry.coordinates import CoordFlip, CoordTransform
+from dalliance.augment.geometry.erase import Erase
 from dalliance.augment.geometry.marking import AsBoxes, AsMask
 from dalliance.augment.geometry.warp import Rotate, WarpAffine
 from dalliance.pipeline.function import as_function
 
-__all__ = ["as_boxes", "as_mask", "rotate", "warp_affine"]
+__all__ = [
+    "as_boxes",
+    "as_mask",
+    "bb_flip",
+    "bbox_paste",
+    "coord_flip",
+    "coord_transform",
+    "erase",
+    "pad",
+    "paste",
+    "random_bbox_crop",
+    "rotate",
+    "warp_affine",
+]
 
 as_boxes = as_function(AsBoxes)
 as_mask = as_function(AsMask)
+bb_flip = as_function(BoxFlip)
+bbox_paste = as_function(BoxPaste)
+coord_flip = as_function(CoordFlip)
+coord_transform = as_function(CoordTransform)
+erase = as_function(Erase)
+pad = as_function(Pad)
+paste = as_function(Paste)
+random_bbox_crop = as_function(RandomBoxCrop)
 rotate = as_function(Rotate)
 warp_affine = as_function(WarpAffine)

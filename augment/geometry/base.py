@@ -26,6 +26,7 @@ Further inputs, such as a window or a matrix, are `Arg` fields named in `positio
 
 from __future__ import annotations
 
+import dataclasses
 import inspect
 from collections.abc import Sequence
 from typing import Any, Generic, Protocol, TypeVar
@@ -108,6 +109,10 @@ class Geometric(Generic[PlanT], Operator):
         if len(inputs) == 1 and inputs[0].role is None:
             picture = Picture(inputs[0])
             return self.move(ctx, picture, self.plan(ctx, picture))
+        if len(inputs) == 1 and isinstance(inputs[0].role, Mask):
+            picture = Picture(dataclasses.replace(inputs[0], role=self._lone_role(inputs[0].role)))
+            output = self.move(ctx, picture, self.plan(ctx, picture))
+            return dataclasses.replace(output, role=inputs[0].role)
         outputs: dict[int, Batch] = {}
         for leader, members in _parties(inputs).items():
             picture = Picture(inputs[leader], leader)
@@ -122,6 +127,13 @@ class Geometric(Generic[PlanT], Operator):
         if len(outputs) < len(inputs):
             raise ValueError("labels must come right after their boxes: [image, boxes, labels]")
         return [outputs[index] for index in range(len(inputs))]
+
+    def _lone_role(self, role: Mask) -> Mask:
+        """With no image in the call, a fill other than the default 0 can only mean the mask."""
+        fill = getattr(self, "fill_value", getattr(self, "fill_values", None))
+        if isinstance(fill, DataNode) or np.size(fill) != 1:
+            raise ValueError("a mask's fill value must be one constant")
+        return Mask(float(fill.item())) if fill else role
 
     def _boxes(
         self, ctx: Context, picture: Picture, plan: PlanT, inputs: Sequence[Batch], index: int

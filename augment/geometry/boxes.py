@@ -53,6 +53,21 @@ def box_rows(batch: Batch, role: Boxes) -> tuple[Array, Array]:
     return rows, counts
 
 
+def relative_role(boxes: Batch, stated: BoxFormat | None, default: BoxFormat) -> Boxes:
+    """Describe the input of an operator that takes relative boxes, marked or not."""
+    role = boxes.role
+    if not isinstance(role, Boxes):
+        return Boxes(stated or default, relative=True)
+    if not role.relative:
+        raise ValueError(
+            "these boxes are in pixels, but must be relative, from 0 to 1; give the reader "
+            "ratio=True, or divide them by the picture's size before fn.as_boxes"
+        )
+    if stated not in (None, role.format):
+        raise ValueError(f"the boxes are marked as {role.format}, but this call says {stated}")
+    return role
+
+
 def to_corners(rows: Array, format: BoxFormat) -> Array:
     """Return left, top, right and bottom, as float64."""
     corners = rows.astype(np.float64)

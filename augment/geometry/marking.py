@@ -7,7 +7,6 @@ from typing import Any
 
 from dalliance.augment.geometry.boxes import box_rows, label_rows, unstacked
 from dalliance.kernels.batch import Batch
-from dalliance.pipeline.arguments import arg
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.node import DataNode, Identity
 from dalliance.pipeline.operator import Operator
@@ -25,7 +24,7 @@ class AsMask(Operator, kind="as_mask"):
             ignore index, often 255, to leave them out of training.
     """
 
-    fill_value: int = arg(0, min=-(2**53), max=2**53)
+    fill_value: float = 0
 
     runs_at_once = False
 

@@ -44,15 +44,9 @@ class Picture:
     def fill(self, given: Array, name: str = "fill_value") -> Array:
         """Return (samples or 1, channels) float64 values for new pixels. A mask has its own."""
         if self.is_mask:
+            self.batch.role.check(self.batch.dtype)
             return np.full((1, self.channels), self.batch.role.fill, np.float64)
-        if given[0].size not in (1, self.channels):
-            raise ValueError(
-                f"{name} must be one value, or one for each of the {self.channels} channels, "
-                f"not {given[0].size}"
-            )
-        values = np.empty((len(given), self.channels))
-        values[:] = given.reshape(len(given), -1)
-        return values
+        return channel_values(given, self.channels, name)
 
     def output(
         self, ctx: Context, height: Extent, width: Extent, dtype: DType | None = None
@@ -60,6 +54,18 @@ class Picture:
         """Allocate its result, of the same layout and, unless one is given, the same type."""
         dtype = self.batch.dtype if dtype is None else dtype
         return ctx.output(self.extents(height, width), dtype, self.batch.layout, self.index)
+
+
+def channel_values(given: Array, channels: int, name: str = "fill_value") -> Array:
+    """Spread an argument to (samples or 1, channels) float64."""
+    if given[0].size not in (1, channels):
+        raise ValueError(
+            f"{name} must be one value, or one for each of the {channels} channels, "
+            f"not {given[0].size}"
+        )
+    values = np.empty((len(given), channels))
+    values[:] = given.reshape(len(given), -1)
+    return values
 
 
 def _implied_layout(batch: Batch) -> str:
@@ -71,5 +77,6 @@ def _implied_layout(batch: Batch) -> str:
         return "HWC"
     raise ValueError(
         f"the samples, of shape {batch.shape(0)}, have no layout and are not plainly HWC; give "
-        'layout="HWC", "CHW" or "HW" to their source, or to fn.reshape'
+        'layout="HWC", "CHW" or "HW" to their source, or to fn.reshape. Mark masks with '
+        "fn.as_mask, and boxes and their labels with fn.as_boxes"
     )
