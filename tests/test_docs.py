@@ -1,5 +1,6 @@
 """Runs the manual's examples: each page's `python` fences, in order and in one namespace."""
 
+import inspect
 import os
 import re
 import subprocess
@@ -7,6 +8,8 @@ import sys
 
 import pytest
 
+import dalliance
+from docs import reference
 from samples.pictures import draw_pictures
 from tests.running import ROOT
 
@@ -41,3 +44,20 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_operator_reference_is_current():
+    assert reference.PAGE.read_text("utf-8") == reference.reference(), "run docs/reference.py"
+
+
+def test_every_argument_is_described():
+    missing = []
+    for name, function in reference.functions(dalliance.fn):
+        described = {each for names in reference.arguments(function) for each in names.split(", ")}
+        described |= reference.SHARED_ARGUMENTS.keys()
+        missing += [
+            f"{name}: {each.name}"
+            for each in inspect.signature(function).parameters.values()
+            if each.kind == each.KEYWORD_ONLY and each.name not in described
+        ]
+    assert not missing

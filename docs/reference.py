@@ -1,0 +1,103 @@
+"""Writes operators.md from the operators' declarations: `python docs/reference.py`."""
+
+import enum
+import inspect
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+import dalliance
+
+PAGE = Path(__file__).with_name("operators.md")
+SHARED_ARGUMENTS = {
+    "name": "Names the operator in errors and reports, and keys its draws.",
+    "device": '"cpu", "gpu", or for a decoder "mixed". By default it follows its input.',
+    "seed": "Replaces the pipeline's seed for this operator; on a reader it seeds the order.",
+    "shape": "A generator's sample shape. Give it, or an input whose shape to copy.",
+    "dtype": "The output's element type: `types.FLOAT` and its like, or a NumPy dtype.",
+    "return_noise": "Also return the noise that was drawn.",
+    "noise": "Apply this noise, and draw none.",
+    "random_shuffle": "Read in a new order in each epoch.",
+    "shuffle_after_epoch": "The same as `random_shuffle`.",
+    "shuffle_after_epoch_seed": "The same as a reader's `seed`.",
+    "shard_id": "Which part of each epoch to read, from 0.",
+    "num_shards": "The number of parts.",
+    "pad_last_batch": 'The same as the pipeline\'s `last_batch="pad"`.',
+    "stick_to_shard": "Accepted from DALI scripts. A shard always keeps its positions.",
+}
+_INTRODUCTION = """\
+# Operator reference
+
+`python docs/reference.py` writes this page from the operators' declarations. In a signature, `°`
+marks an argument that may be a graph node, giving one value for each sample. Every operator also
+takes `name` and `device`. These arguments mean the same wherever an entry does not describe them:
+"""
+
+
+def functions(module: ModuleType) -> Iterator[tuple[str, Any]]:
+    """Yield a module's public functions by dotted name, and then those of its submodules."""
+    members = sorted(item for item in vars(module).items() if not item[0].startswith("_"))
+    prefix = module.__name__.removeprefix("dalliance.")
+    exported = getattr(module, "__all__", None)
+    for name, value in members:
+        if inspect.isfunction(value) and (exported is None or name in exported):
+            yield f"{prefix}.{name}", value
+    for name, value in members:
+        if inspect.ismodule(value) and value.__name__ == f"{module.__name__}.{name}":
+            yield from functions(value)
+
+
+def arguments(function: Any) -> dict[str, str]:
+    """Return the entries under `Args:`, each keyed by the one or more names that it covers."""
+    section = (inspect.getdoc(function) or "").partition("\nArgs:\n")[2]
+    entries = re.findall(r"^    (\S[^:\n]*): (.*(?:\n {8}.*)*)", section, re.M)
+    return {names: " ".join(text.split()) for names, text in entries}
+
+
+def _default(value: Any) -> str:
+    if isinstance(value, enum.Enum):
+        return f"types.{value.name}"
+    if isinstance(value, np.dtype) or (isinstance(value, type) and issubclass(value, np.generic)):
+        return np.dtype(value).name
+    return f"{value:g}" if isinstance(value, float) and len(repr(value)) > 8 else repr(value)
+
+
+def _signature(name: str, function: Any) -> str:
+    per_sample = function.operator.per_sample() if hasattr(function, "operator") else {}
+    parts = []
+    for each in inspect.signature(function).parameters.values():
+        if each.name not in ("name", "device"):
+            part = "*" * (each.kind == each.VAR_POSITIONAL) + each.name
+            part += "°" * (each.name in per_sample)
+            parts.append(part if each.default is each.empty else f"{part}={_default(each.default)}")
+    return f"`{name}({', '.join(parts)})`"
+
+
+def _bullets(entries: dict[str, str]) -> str:
+    return "\n".join(f"- `{'`, `'.join(k.split(', '))}`: {text}" for k, text in entries.items())
+
+
+def reference() -> str:
+    groups: dict[str, list[tuple[str, Any]]] = {}
+    for module in dalliance.fn, dalliance.math, dalliance.sparse:
+        for name, function in functions(module):
+            groups.setdefault(name.rpartition(".")[0], []).append((name, function))
+    blocks = [_INTRODUCTION.strip(), _bullets(SHARED_ARGUMENTS)]
+    for group, members in groups.items():
+        links = (f"[{name.split('.')[-1]}](#{name.replace('.', '')})" for name, _ in members)
+        blocks.append(f"**{group}**: {', '.join(links)}")
+    for group, members in groups.items():
+        blocks.append(f"## {group}")
+        for name, function in members:
+            text = (inspect.getdoc(function) or "").partition("\nArgs:\n")[0].strip()
+            blocks += [f"### {name}", _signature(name, function), text]
+            blocks.append(_bullets(arguments(function)))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), "utf-8")
