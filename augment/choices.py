@@ -112,7 +112,7 @@ class RandomApply(_Choosing, kind="random_apply"):
 class OneOf(_Choosing, kind="one_of"):
     """Send each sample through one of several functions. Only that one does any work for it.
 
-    A list such as `[image, mask, boxes, labels]` takes one draw, and is given to the function whole.
+    A list such as `[image, mask, boxes, labels]` takes one draw, and goes to the function whole.
 
     Args:
         ops: Functions whose results have one structure, dtype and layout. None passes the input on.

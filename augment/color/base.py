@@ -9,7 +9,7 @@ import numpy as np
 
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import Batch, DType, Extent
-from dalliance.kernels.expr import F16, F32, I16, I32, U8, U16, Expr, Operand, clamp, floor, fma
+from dalliance.kernels.expr import F16, F32, I16, I32, U8, U16, Expr, Operand, clamp, fma
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.fusion import MAX_LANES
 from dalliance.pipeline.operator import Operator
@@ -38,8 +38,7 @@ def grey(pixel: Sequence[Expr]) -> Expr:
 
 
 def blend(base: Expr, x: Expr, factor: Expr, dtype: DType) -> Expr:
-    """Scale the distance from `base`, which is first made a level of the type, as in Pillow."""
-    base = base if dtype.kind == "f" else floor(base + 0.5)
+    """Scale the distance from `base`, within the type's range of levels."""
     return clamp(fma(factor, x - base, base), 0.0, white(dtype))
 
 

@@ -114,7 +114,7 @@ class ColorJitter(Filter, kind="color_jitter"):
 
     This is torchvision's `ColorJitter`, with a draw for each sample. Contrast is about the
     picture's mean grey, and the hue is HSV's. Each step limits the levels to the range from 0 to
-    white, which is 1 for float32. A fourth channel is kept. A pair of equal numbers fixes an amount.
+    white, which is 1 for float32. A fourth channel is kept. Two equal numbers fix an amount.
 
     Args:
         brightness: A strength s, for a factor from max(0, 1 - s) to 1 + s; or a pair of factors.

@@ -11,7 +11,7 @@ from dalliance.augment.color.base import Filter, blend, planes_and_lanes
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import Batch, DType, Extent
 from dalliance.kernels.copy import copy_kernel
-from dalliance.kernels.expr import F32, I32, U8, U16, cast
+from dalliance.kernels.expr import F32, I32, U8, U16, cast, floor
 from dalliance.kernels.kernel import Kernel
 from dalliance.pipeline.arguments import Arg, arg
 from dalliance.pipeline.context import Context
@@ -30,6 +30,7 @@ def _interior_kernel(dtype: DType) -> Kernel:
         for dx in (-1, 0, 1)
     ]
     smooth = cast(sum(taps, 4 * taps[4]), F32) * (1 / 13)
+    smooth = smooth if dtype.kind == "f" else floor(smooth + 0.5)  # Pillow stores it first
     result = blend(smooth, cast(taps[4], F32), kernel.scalar("factor", F32), dtype)
     kernel.buffer("target", dtype)[index] = result
     return kernel

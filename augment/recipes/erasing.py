@@ -50,7 +50,7 @@ class RandomErasing(Operator, kind="random_erasing"):
         scale: The lowest and highest share of the picture's area.
         ratio: The lowest and highest height / width, drawn log-uniformly.
         value: What is written: a number, one for each channel, or "random". That draws each
-            element from the standard normal, or for integers of up to 32 bits from all their values.
+            element from the standard normal, or for integers of up to 32 bits from any value.
     """
 
     probability: Arg = arg(0.5, min=0, max=1, scalar=True)
