@@ -9,10 +9,10 @@ from dalliance.fn import transforms as transforms
 from dalliance.fn._color import *  # noqa: F403
 from dalliance.fn._control import *  # noqa: F403
 from dalliance.fn._dropout import *  # noqa: F403
+from dalliance.fn._headers import *  # noqa: F403
 from dalliance.fn._permutation import *  # noqa: F403
 from dalliance.fn._recipes import *  # noqa: F403
 from dalliance.fn._resampling import *  # noqa: F403
 from dalliance.fn._sources import *  # noqa: F403
-from dalliance.fn._sparse import *  # noqa: F403
 from dalliance.fn._tensors import *  # noqa: F403
 from dalliance.fn._warping import *  # noqa: F403

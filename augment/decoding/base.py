@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from dalliance.augment.decoding import jpeg
 from dalliance.augment.decoding.cache import PictureCache, index_keys, sample_keys
-from dalliance.augment.decoding.jpeg import Window
+from dalliance.augment.decoding.jpeg import Region
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Array, Batch, DType, as_extent
 from dalliance.kernels.expr import U8
 from dalliance.kernels.kernel import Kernel
@@ -59,13 +59,7 @@ def _window_kernel(dtype: DType) -> Kernel:
     return kernel
 
 
-def _as_batch(pictures: Array, dtype: DType, owners: tuple[object, ...]) -> Batch:
-    """View rows of an address, a height, a width and a number of channels."""
-    addresses, *extents = np.ascontiguousarray(pictures.T)
-    return Batch(addresses, tuple(map(as_extent, extents)), dtype, owners, "HWC")
-
-
-def _copy_windows(ctx: Context, source: Batch, window: Window, target: Batch) -> None:
+def _copy_windows(ctx: Context, source: Batch, window: Region, target: Batch) -> None:
     _, width, channels = source.extents
     start, stride = (window.top * width + window.left) * channels, width * channels
     values = {"source": source, "target": target, "start": start, "stride": stride}
@@ -81,7 +75,6 @@ class Decoder(Operator):
     cache_size: float = arg(0, min=0)
 
     host_only = True
-    role: ClassVar[Any] = None
 
     def validate(self) -> None:
         self.dtype = U8 if self.dtype is None else self.dtype
@@ -95,8 +88,8 @@ class Decoder(Operator):
         """Return the files' records and the colours for the JPEG loops, if they are to be used."""
         return None
 
-    def window(self, ctx: Context, height: Array, width: Array) -> Window | None:
-        """Choose the part of each picture to give, if not all of it."""
+    def region(self, ctx: Context, pictures: Batch) -> Region | None:
+        """Choose the part of each picture to give, if not all. Only their shapes are known."""
         return None
 
     def remembers(self, ctx: Context) -> Array | None:
@@ -107,10 +100,8 @@ class Decoder(Operator):
 
     def run(self, ctx: Context, x: Batch) -> Batch:
         chunk = _Chunk(self, ctx, encoded(ctx, x))
-        window = self.window(ctx, chunk.pictures[:, 1], chunk.pictures[:, 2])
-        output = chunk.give(window)
-        output.role = self.role
-        return output
+        pictures = chunk.whole()
+        return chunk.give(pictures, self.region(ctx, pictures))
 
 
 class _Chunk:
@@ -145,10 +136,13 @@ class _Chunk:
         self.owners += pictures.values()
         self.pictures[list(pictures)] = [(address_of(p), *p.shape) for p in pictures.values()]
 
-    def _whole(self, places: Array) -> Batch:
-        return _as_batch(self.pictures[places], self.dtype, tuple(self.owners))
+    def whole(self) -> Batch:
+        """Return the pictures as they stand, some perhaps with no memory yet."""
+        addresses, *extents = self.pictures.T.copy()
+        shape = tuple(map(as_extent, extents))
+        return Batch(addresses, shape, self.dtype, tuple(self.owners), "HWC")
 
-    def _decode(self, places: Array, window: Window | None, target: Batch) -> None:
+    def _decode(self, places: Array, window: Region | None, target: Batch) -> None:
         part, records = self.ctx.part(places), self.records[places]
         files = self.files if part is self.ctx else self.files.take(places)
         jpeg.decode(part, files, records, window, target, self.colors)
@@ -165,22 +159,22 @@ class _Chunk:
         if waiting := {place: granted[place] for place in granted if place not in decoded}:
             self._hold(waiting)
             places = np.array(list(waiting))
-            self._decode(places, None, self._whole(places))
+            self._decode(places, None, self.whole().take(places))
         self.ctx.host.after(lambda: cache.keep({keys[at]: granted[at] for at in granted}))
 
-    def give(self, window: Window | None) -> Batch:
-        ctx = self.ctx
-        addresses, height, width, channels = self.pictures.T
+    def give(self, pictures: Batch, window: Region | None) -> Batch:
+        """Return the windows: copied where a picture is held, and else decoded."""
+        ctx, addresses, (height, width, channels) = self.ctx, pictures.addresses, pictures.extents
         waiting, held = (addresses == 0).nonzero()[0], addresses.nonzero()[0]
         if window is None and not len(waiting):
-            return self._whole(held)
-        wanted = window or Window(0, 0, height, width)
+            return pictures
+        wanted = window or Region(0, 0, height, width)
         output = ctx.output((wanted.height, wanted.width, channels), self.dtype, "HWC")
         if not len(held):
             self._decode(waiting, window, output)
         elif not len(waiting):
-            _copy_windows(ctx, self._whole(held), wanted, output)
+            _copy_windows(ctx, pictures, wanted, output)
         else:
             self._decode(waiting, window and window.take(waiting), output.take(waiting))
-            _copy_windows(ctx.part(held), self._whole(held), wanted.take(held), output.take(held))
+            _copy_windows(ctx.part(held), pictures.take(held), wanted.take(held), output.take(held))
         return output

@@ -141,9 +141,11 @@ def _write_file(data: View, record: View, bits: View, count: int, file: View, ro
 @compiled
 def _covering(start: int, extent: int, whole: int, unit: int, factor: int) -> tuple[int, int]:
     """Return the first MCU on an axis that some reduced pixels need, and the one after the last."""
-    margin = factor if unit > 8 else 0  # subsampled colour is interpolated between neighbours
-    first = min(start * factor - margin, whole - 8 * factor)  # but not in a very narrow picture
-    return max(first, 0) // unit, -(-min((start + extent) * factor + margin, whole) // unit)
+    # Subsampled colour is interpolated between neighbours, unless the picture is very narrow.
+    margin, least = (factor, 5 * factor) if unit > 8 else (0, 0)
+    first = max(min(start * factor - margin, whole - least), 0) // unit
+    end = max((start + extent) * factor + margin, first * unit + least)
+    return first, -(-min(end, whole) // unit)
 
 
 @Native
@@ -185,13 +187,12 @@ def cut(row: Array) -> None:
             start, stop = max(line * per_row + left, first), min(line * per_row + right, last)
             if start >= stop:
                 continue
+            gap = start - passed
             # The gap; then one by one the first MCU's blocks; then the rest.
             for step in range(-1, blocks + 1):
                 is_single = 0 <= step < blocks
                 block = 4 * step if is_single else 0
-                count = (
-                    1 if is_single else blocks * (start - passed if step < 0 else stop - start - 1)
-                )
+                count = 1 if is_single else blocks * (gap if step < 0 else stop - start - 1)
                 begin = position
                 position = huffman.skip_blocks(stream, begin, 8 * length, tables, mcu, block, count)
                 if position < 0 or written + position - begin > 8 * room:

@@ -9,7 +9,7 @@ from dalliance.pipeline.arguments import DTypeArg, arg
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.enums import DALIImageType
 from dalliance.pipeline.operator import Operator
-from dalliance.pipeline.roles import MASK
+from dalliance.pipeline.roles import Mask
 
 _FILE_ARGS = """
         adjust_orientation: Turn each picture upright by its EXIF tag.
@@ -72,14 +72,22 @@ class MaskDecoder(Decoder, kind="decoders.mask"):
     Geometric operators move the result with its image and never blend its values.
 
     Args:
-        dtype: An integer type. A label that does not fit in it is an error.{_FILE_ARGS}"""
+        dtype: An integer type. A label that does not fit in it is an error.
+        fill_value: The label of new pixels, where its image is padded or filled. Give the loss's
+            ignore index, often 255, to leave them out of training.{_FILE_ARGS}"""
 
-    role = MASK
+    fill_value: int = arg(0, min=-(2**53), max=2**53)
 
     def validate(self) -> None:
         super().validate()
         if self.dtype.kind not in "iu":
             raise TypeError(f"dtype must be an integer type, not {self.dtype}")
+        Mask(self.fill_value).check(self.dtype)
+
+    def run(self, ctx: Context, x: Batch) -> Batch:
+        masks = super().run(ctx, x)
+        masks.role = Mask(self.fill_value)
+        return masks
 
     def decode_file(self, data: Array) -> Array:
         from dalliance.augment.decoding.pillow import decode_labels

@@ -23,7 +23,7 @@ _FAILURES = {
 }
 
 
-class Window(NamedTuple):
+class Region(NamedTuple):
     """A part of each upright picture, which lies inside it."""
 
     top: Extent
@@ -31,8 +31,8 @@ class Window(NamedTuple):
     height: Extent
     width: Extent
 
-    def take(self, places: Array) -> "Window":
-        return Window(*(each if isinstance(each, int) else each[places] for each in self))
+    def take(self, places: Array) -> "Region":
+        return Region(*(each if isinstance(each, int) else each[places] for each in self))
 
 
 def survey(ctx: Context, files: Batch, upright: bool, reduce_to: int | None = None) -> Array:
@@ -91,7 +91,7 @@ def decode(
     ctx: Context,
     files: Batch,
     records: Array,
-    window: Window | None,
+    window: Region | None,
     target: Batch,
     colors: DALIImageType,
 ) -> None:

@@ -1,12 +1,22 @@
 """The decoders that give a window of each picture, and of a JPEG decode little else."""
 
+import dataclasses
+from typing import Any, Literal
+
+import numpy as np
+
 from dalliance.augment.decoding.image import PICTURE_ARGS, ImageDecoder
-from dalliance.augment.decoding.jpeg import Window
+from dalliance.augment.decoding.jpeg import Region
 from dalliance.augment.geometry.window import check_range, random_window
-from dalliance.kernels.batch import Array
-from dalliance.pipeline.arguments import Arg, arg
+from dalliance.augment.resampling.crop import Cropping
+from dalliance.augment.tensors.slicing import Slice
+from dalliance.kernels.batch import Batch, smallest
+from dalliance.pipeline.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.node import DataNode
+from dalliance.pipeline.operator import Operator
+
+_RANGES = {"random_area": 1.0, "random_aspect_ratio": float("inf")}
 
 
 class RandomCropDecoder(ImageDecoder, kind="decoders.image_random_crop"):
@@ -31,11 +41,64 @@ class RandomCropDecoder(ImageDecoder, kind="decoders.image_random_crop"):
             if not isinstance(getattr(self, name), DataNode):
                 check_range(name, getattr(self, name)[None], most)
 
-    def window(self, ctx: Context, height: Array, width: Array) -> Window:
-        area, aspect_ratio = map(ctx.arg, _RANGES)
+    def region(self, ctx: Context, pictures: Batch) -> Region:
+        ranges = {name: ctx.arg(name) for name in _RANGES}
         for name in ctx.step.arguments:
-            check_range(name, ctx.arg(name), _RANGES[name])
-        return Window(*random_window(ctx, height, width, area, aspect_ratio, self.num_attempts))
+            check_range(name, ranges[name], _RANGES[name])
+        (height, width, _), (area, aspect_ratio) = pictures.extents, ranges.values()
+        return Region(*random_window(ctx, height, width, area, aspect_ratio, self.num_attempts))
 
 
-_RANGES = {"random_area": 1.0, "random_aspect_ratio": float("inf")}
+class CropDecoder(ImageDecoder, Cropping, kind="decoders.image_crop"):
+    __doc__ = f"""Decode a window of each picture, as `decoders.image` and then `crop` would.
+
+    Args:
+{Cropping.ARGS.rstrip()}{PICTURE_ARGS}"""
+
+    def validate(self) -> None:
+        super().validate()
+        Cropping.validate(self)
+
+    def region(self, ctx: Context, pictures: Batch) -> Region:
+        extent = pictures.shapes.T[:2]
+        corner, size = self.window(ctx, extent)
+        self.require_inside(size, extent, "to pad it, use decoders.image and then fn.crop")
+        return Region(*np.concatenate(np.broadcast_arrays(corner, size)).astype(np.int64))
+
+
+class SliceDecoder(ImageDecoder, Slice, kind="decoders.image_slice"):
+    __doc__ = f"""Decode a window of each picture, as `decoders.image` and then `slice` would.
+
+    Give its start and either its end or its shape, in pixels or as fractions of the picture, by
+    default **x then y**. Both edges are rounded to the nearest pixel.
+
+    Args:
+        anchor, size: The start and the shape, as the second and third input: fractions if they
+            are float, else pixels.
+        normalized_anchor, normalized_shape: If False, a float `anchor` or `size` counts pixels.
+        start, end, shape: The first pixel, the one after the last, and their number.
+        rel_start, rel_end, rel_shape: The same as fractions.
+        axes, axis_names: The axes that the numbers are for: 0 or "H", and 1 or "W".
+        out_of_bounds_policy: "error" refuses a window that passes an edge, and "trim_to_shape"
+            shortens it.{PICTURE_ARGS}"""
+
+    out_of_bounds_policy: Literal["error", "trim_to_shape"] = "error"
+    dtype: DTypeArg = np.uint8
+
+    connect_group = Operator.connect_group
+
+    @classmethod
+    def offered_fields(cls) -> list[dataclasses.Field[Any]]:
+        return [field for field in super().offered_fields() if field.name != "fill_values"]
+
+    def validate(self) -> None:
+        super().validate()
+        Slice.validate(self)
+
+    def region(self, ctx: Context, pictures: Batch) -> Region:
+        window = self._window(ctx, pictures, "HWC")
+        if np.any(window.extents[2] != pictures.extents[2]):
+            raise ValueError("only the height and width can be sliced; use fn.slice for channels")
+        if not smallest(window.height * window.width):
+            raise ValueError("the window must hold at least one pixel")
+        return Region(window.starts[0], window.starts[1], window.height, window.width)

@@ -20,7 +20,7 @@ FIELDS = MESSAGE + MESSAGE_SIZE // 8
 
 SOF0, SOF1, SOF2, DHT, RST0, SOI, EOI, SOS, DRI, APP1 = b"\xc0\xc1\xc2\xc4\xd0\xd8\xd9\xda\xdd\xe1"
 _EXIF = np.frombuffer(b"Exif\0\0", np.uint8)
-_ORIENTATION_TAG, _SHORT, _ENTRY_SIZE = 0x0112, 3, 12
+_LITTLE_ENDIAN, _ORIENTATION_TAG, _SHORT, _ENTRY_SIZE = ord("I"), 0x0112, 3, 12
 
 
 @compiled
@@ -34,7 +34,7 @@ def _number(data: View, at: int, size: int, little: bool) -> int:
 @compiled
 def _orientation(tiff: View, size: int) -> int:
     """Return the orientation that EXIF data gives, or 0 if the data is unusual."""
-    little = tiff[0] == ord("I")
+    little = tiff[0] == _LITTLE_ENDIAN
     two, four = np.int64(2), np.int64(4)  # numba would compile `_number` anew for each literal
     at = _number(tiff, four, four, little)
     if _number(tiff, two, two, little) != 42 or at + 2 > size:

@@ -10,6 +10,7 @@ import numpy as np
 from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.arguments import PathArg
 from dalliance.pipeline.context import Context
+from dalliance.pipeline.graph import needs
 from dalliance.pipeline.readers.file_access import Paths, read_files
 from dalliance.pipeline.readers.file_listing import name_filter, parse_list, scan_classes
 from dalliance.pipeline.sources import Reader
@@ -111,4 +112,28 @@ class FileReader(Reader, kind="readers.file"):
 
     def run(self, ctx: Context) -> tuple[Batch, Batch]:
         indices = ctx.samples.indices
-        return read_files(ctx, self.paths, indices), Batch.from_array(self.labels[indices])
+        labels = Batch.from_array(self.labels[indices])
+        places = _unread(ctx)
+        if places is None or len(places) == ctx.count:
+            return read_files(ctx, self.paths, indices), labels
+        spared = Batch.repeat(np.empty(0, np.uint8), ctx.count)
+        if not len(places):
+            return spared, labels
+        order = np.full(ctx.count, len(places))
+        order[places] = np.arange(len(places))
+        files = read_files(ctx, self.paths, indices[places], places=places)
+        return Batch.concatenate([files, spared]).take(order), labels
+
+
+def _unread(ctx: Context) -> Array | None:
+    """Return the samples that must be read, or None for all. Decoders that cache spare some."""
+    graph, key = ctx.evaluation.graph, (ctx.step.serial, 0)
+    if key in graph.crossing:
+        return None
+    unread = np.zeros(ctx.count, bool)
+    for step in graph.steps:
+        if any(node.key == key for node in needs(step)):
+            if (known := step.operator.remembers(ctx)) is None:
+                return None
+            unread |= ~known
+    return np.flatnonzero(unread)

@@ -7,23 +7,20 @@ import stat
 from collections.abc import Iterable
 from typing import Any
 
-import numba
 import numpy as np
+from numba import int32, int64
 
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Array, Batch, as_extent
-from dalliance.kernels.cpu.native import Native, as_pointer, call
+from dalliance.kernels.cpu.native import Native
+from dalliance.kernels.cpu.pointers import libc, span, view
 from dalliance.kernels.expr import U8
 from dalliance.kernels.memory import address_of
 from dalliance.pipeline.context import Context
 
-_LIBC = ctypes.CDLL(None)
-_FUNCTIONS = np.array(
-    [
-        ctypes.cast(_LIBC[name], ctypes.c_void_p).value
-        for name in ("open", "lseek", "pread", "close")
-    ],
-    np.int64,
-)
+_open = libc("open", int32(int64, int32))
+_lseek = libc("lseek", int64(int32, int64, int32))
+_pread = libc("pread", int64(int32, int64, int64, int64))
+_close = libc("close", int32(int32))
 _FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC  # a FIFO would block the call to open
 _SEEK_END = os.SEEK_END
 _PATH_MAX = 4096
@@ -91,13 +88,9 @@ class Paths:
 @Native
 def _read_file(row: Array) -> None:
     """Read a range of a file to the arena's next free place, and give its address and size."""
-    libc = numba.carray(as_pointer(row[0]), 4, np.int64)
-    root = numba.carray(as_pointer(row[1]), _PATH_MAX, np.uint8)
-    name = numba.carray(as_pointer(row[2]), _PATH_MAX, np.uint8)
-    offset, size = row[3], row[4]
-    result = numba.carray(as_pointer(row[5]), 2, np.int64)
-    arena = numba.carray(as_pointer(row[7]), row[8], np.uint8)
-    used = numba.carray(as_pointer(row[9]), 1, np.int64)
+    root, name = view(row[0], _PATH_MAX, np.uint8), view(row[1], _PATH_MAX, np.uint8)
+    offset, size, result = row[2], row[3], view(row[4], 2, np.int64)
+    arena, used = view(row[6], row[7], np.uint8), view(row[8], 1, np.int64)
     if result[0] != _NO_ROOM:
         return
     result[0] = _FAILED
@@ -111,26 +104,26 @@ def _read_file(row: Array) -> None:
             break
     else:
         return
-    file = call(libc[0], np.int32, (row[7], np.int32(_FLAGS)))
+    file = _open(row[6], _FLAGS)
     if file < 0:
         return
-    available = call(libc[1], np.int64, (file, np.int64(0), np.int32(_SEEK_END))) - offset
+    available = _lseek(file, 0, _SEEK_END) - offset
     size = available if size < 0 else size
     if offset >= 0 and 0 <= size <= available and size <= MAX_SAMPLE_SIZE:
         result[1] = size
-        if used[0] + size > row[8]:
+        if used[0] + size > row[7]:
             result[0] = _NO_ROOM
         else:
-            address, done = row[7] + used[0], 0
+            address, done = span(arena, used[0], size), 0
             while done < size:
-                got = call(libc[2], np.int64, (file, address + done, size - done, offset + done))
+                got = _pread(file, address + done, size - done, offset + done)
                 if got <= 0:
                     break
                 done += got
             if done == size:
                 result[0] = address
                 used[0] += size + 63 & ~63
-    call(libc[3], np.int32, (file,))
+    _close(file)
 
 
 def read_files(
@@ -149,7 +142,7 @@ def read_files(
     slots = ctx.slots if places is None else ctx.slots[places]
     count = len(slots)
     found = np.full((count, 2), _NO_ROOM, np.int64)
-    request = (_FUNCTIONS.ctypes.data, *paths.locate(which), offsets, lengths)
+    request = (*paths.locate(which), offsets, lengths)
     results = Batch.from_array(found)
     # Guessing the room saves a pass for the sizes, and with it one release of the GIL.
     room = min(max(count, 8), 256) * _EXPECTED_SIZE

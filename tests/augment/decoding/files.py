@@ -1,0 +1,72 @@
+"""Makes image files for the decoders' tests, and decodes them with Pillow alone."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from dalliance import fn
+from tests.running import run
+
+
+def scene(height, width, mode="RGB", seed=0):
+    """Return coloured patches, smooth or noisy, so that coded blocks vary in length."""
+    rng = np.random.default_rng(seed)
+    coarse = rng.integers(0, 256, (height // 5 + 2, width // 5 + 2, 4), np.uint8)
+    bands = np.array(Image.fromarray(coarse, "CMYK").resize((width, height)), np.float64)
+    roughness = np.kron(rng.random((height // 9 + 1, width // 9 + 1)) ** 3, np.ones((9, 9)))
+    bands += rng.normal(0, 70, bands.shape) * roughness[:height, :width, None]
+    pixels = bands.clip(0, 255).astype(np.uint8)[..., : len(mode)]
+    return Image.frombytes(mode, (width, height), pixels.tobytes())
+
+
+def saved(image, format="JPEG", orientation=None, **options):
+    if orientation is not None:
+        options["exif"] = Image.Exif()
+        options["exif"][0x0112] = orientation
+    file = io.BytesIO()
+    image.save(file, format, **options)
+    return file.getvalue()
+
+
+def by_pillow(data, mode="RGB", upright=True):
+    with Image.open(io.BytesIO(data)) as image:
+        image = ImageOps.exif_transpose(image) if upright else image
+        pixels = np.asarray(image.convert(mode))
+    return pixels.reshape(*pixels.shape[:2], -1)
+
+
+def as_arrays(files):
+    return [np.frombuffer(data, np.uint8) for data in files]
+
+
+def decoded(files, operator=fn.decoders.image, **arguments):
+    return run(lambda x: operator(x, **arguments), as_arrays(files))
+
+
+def sliced(files, windows, **arguments):
+    """Decode each file's (top, left, height, width)."""
+
+    def graph(x, start, shape):
+        return fn.decoders.image_slice(x, start=start, shape=shape, axis_names="HW", **arguments)
+
+    windows = np.array(windows, np.int32)
+    return run(graph, as_arrays(files), list(windows[:, :2]), list(windows[:, 2:]))
+
+
+def some_windows(height, width, count, rng):
+    """Return the four corner pixels and random windows, small ones above all."""
+    windows = [(top, left, 1, 1) for top in (0, height - 1) for left in (0, width - 1)]
+    while len(windows) < count:
+        rows, columns = (int(extent * rng.random() ** 1.5) + 1 for extent in (height, width))
+        top, left = rng.integers(height - rows + 1), rng.integers(width - columns + 1)
+        windows.append((top, left, rows, columns))
+    return windows
+
+
+def assert_windows_equal(data, expected, count=40, **arguments):
+    windows = some_windows(*expected.shape[:2], count, np.random.default_rng(len(data)))
+    for window, got in zip(windows, sliced([data] * count, windows, **arguments), strict=True):
+        top, left, rows, columns = window
+        wanted = expected[top : top + rows, left : left + columns]
+        np.testing.assert_array_equal(got, wanted, err_msg=str(window), strict=True)
