@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from dalliance.augment.sparse.pattern import refuse
+from dalliance.augment.sparse.product import elemwise_mul, is_sparse
 from dalliance.augment.tensors.constants import as_constant
 from dalliance.augment.tensors.functions import FUNCTIONS, OPERATORS
 from dalliance.kernels.batch import Batch, DType, Extent, same_extents
@@ -109,6 +111,8 @@ def _as_number(operand: Any) -> Any:
 
 def apply(function: str, *operands: Any) -> Any:
     """Add a function of nodes, numbers and arrays to the graph, or run it at once on arrays."""
+    if any(map(is_sparse, operands)):
+        return elemwise_mul(*operands) if function == "mul" else refuse()
     numbers = [_as_number(operand) for operand in operands]
     if all(number is not None for number in numbers):
         first, numbers[0] = numbers[0], None

@@ -1,0 +1,1 @@
+"""Element-wise products of dense tensors and CSR matrices, on arrays and in a graph."""
