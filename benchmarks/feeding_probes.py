@@ -1,0 +1,132 @@
+"""The measurements of benchmarks/feeding.py. A process takes one, and prints it as JSON."""
+
+import itertools
+import json
+import os
+import re
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dalliance import Pipeline, fn, pipeline_def
+from dalliance.kernels.cpu import queue
+
+MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
+
+
+@pipeline_def(batch_size=64, seed=7)
+def _train(noise: bool = True, cache_size: int = 0, **reading: Any) -> tuple[Any, Any]:
+    jpegs, labels = fn.readers.file(random_shuffle=True, **reading)
+    x = fn.resize(fn.decoders.image_random_crop(jpegs, cache_size=cache_size), size=(224, 224))
+    if noise:
+        x = fn.noise.gaussian(x, stddev=fn.random.uniform(range=(0, 20)))
+        x = fn.dropout(x, dropout_prob=0.1)
+    return fn.crop_mirror_normalize(x, mean=MEAN, std=STD, mirror=fn.random.coin_flip()), labels
+
+
+def _megabytes(field: str = "VmRSS") -> float:
+    """Return the resident memory, or with "VmHWM" its peak."""
+    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
+def first_batch(folder: str, threads: int) -> float:
+    _train(file_root=folder, num_threads=threads).run()
+    return time.time()
+
+
+def long_list(folder: str, threads: int, listing: str, length: int) -> list[float]:
+    """Return the seconds to the first batch, and the peak memory beyond a short list's."""
+    short = _train(file_root=folder, num_threads=threads)
+    # Names as long as ImageNet's, so that the list takes as much room as its does.
+    names = [os.path.relpath(each, folder) for each in short.run()[0].sources]
+    names = ["./" * ((30 - len(name)) // 2) + name for name in names]
+    with open(listing, "w") as file:
+        file.writelines(f"{names[at % len(names)]} {at % 1000}\n" for at in range(length))
+    for _ in range(3):
+        short.run()
+    short.close()
+    time.sleep(0.5)
+    before, start = _megabytes("VmHWM"), time.perf_counter()
+    _train(file_root=folder, file_list=listing, num_threads=threads).run()
+    return [time.perf_counter() - start, max(_megabytes("VmHWM") - before, 1)]
+
+
+def churn(folder: str, threads: int, count: int) -> list[float]:
+    """Return the growth in memory, threads and open files. Nothing is closed or collected."""
+
+    def use(pipelines: int) -> Any:
+        for _ in range(pipelines):
+            _train(file_root=folder, num_threads=threads, batch_size=16).run()
+        time.sleep(0.5)  # dropping a pipeline does not wait for its threads
+        counts = [len(os.listdir(f"/proc/self/{name}")) for name in ("task", "fd")]
+        return np.array([_megabytes(), *counts])
+
+    before = use(20)
+    return list(use(count) - before)
+
+
+def long_run(folder: str, threads: int, batches: int) -> list[float]:
+    """Return the peak memory, and how much it grew in the second half."""
+    pipe, peaks = _train(file_root=folder, num_threads=threads), []
+    for _ in range(2):
+        for _ in range(batches // 2):
+            _held = pipe.run()  # as a training loop holds its batch
+        peaks.append(_megabytes("VmHWM"))
+    return [peaks[1], peaks[1] - peaks[0]]
+
+
+def cache_gain(folder: str, threads: int) -> float:
+    """Compare the CPU time of epochs, which counts prefetching too."""
+    files = sorted(map(str, Path(folder).rglob("*.[jJ][pP]*[gG]")))[:1000]
+
+    def seconds(cache_size: int) -> float:
+        pipe = _train(False, cache_size, files=files, num_threads=threads)
+        return _best(pipe, len(pipe) * 3, time.process_time)
+
+    return seconds(0) / seconds(2048)
+
+
+def _best(pipe: Pipeline, batches: int, clock: Any) -> float:
+    readings = []
+    for _ in range(6):
+        for _ in range(batches):
+            pipe.run()
+        readings.append(clock())
+    pipe.close()
+    return float(min(end - start for start, end in itertools.pairwise(readings)))
+
+
+def gil_time(folder: str, threads: int, source: str) -> float:
+    """Return the microseconds of CPU time per picture outside the kernels that release the GIL."""
+    pictures = np.random.default_rng(0).integers(0, 256, (50, 512, 32, 32, 3), np.uint8)
+    labels = np.zeros((50, 512), np.int32)
+
+    @pipeline_def(batch_size=512, num_threads=threads, seed=7)
+    def small() -> tuple[Any, Any]:
+        if source == "external_source":
+            batches = list(zip(pictures, labels, strict=True))
+            x, y = fn.external_source(batches, 2, layout="HWC", cycle=True, no_copy=True)
+        else:
+            rows = pictures.reshape(-1, 32, 32, 3), labels.ravel()
+            x, y = fn.readers.dataset(rows, layout="HWC", random_shuffle=True)
+        where = {f"crop_pos_{axis}": fn.random.uniform(range=(0, 1)) for axis in "xy"}
+        flip = fn.random.coin_flip()
+        return fn.crop_mirror_normalize(x, crop=(28, 28), std=64, mirror=flip, **where), y
+
+    released, run = [], queue._run
+
+    def timed(launches: Any, prototype: Any, seconds: dict[str, float]) -> None:
+        start = time.thread_time()
+        run(launches, prototype, seconds)
+        if prototype is queue._RELEASING_GIL:
+            released.append(time.thread_time() - start)
+
+    queue._run = timed
+    return _best(small(), 100, lambda: time.process_time() - sum(released)) / (100 * 512) * 1e6
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](*json.loads(sys.argv[2]))))

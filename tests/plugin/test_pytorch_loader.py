@@ -1,0 +1,177 @@
+import gc
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from dalliance import fn
+from tests.running import ROOT, make, pictures
+
+pytestmark = pytest.mark.peers
+
+IMAGES = np.random.default_rng(0).random((10, 64, 64), np.float32)
+LABELS = np.arange(10, dtype=np.int32)[:, None]
+
+
+def noisy():
+    images, labels = fn.readers.dataset((IMAGES, LABELS), random_shuffle=True)
+    return fn.noise.gaussian(images), labels
+
+
+def loader(graph=noisy, *inputs, options=None, **settings):
+    from dalliance.plugin.pytorch import Loader
+
+    return Loader(make(graph, *inputs, **settings), **options or {})
+
+
+def rows(batches):
+    return [(x.numpy().tobytes(), int(y)) for batch in batches for x, y in zip(*batch, strict=True)]
+
+
+def test_an_epoch_of_tensors_ready_for_cross_entropy():
+    import torch
+
+    batches = loader()
+    assert len(batches) == 3
+    for (images, labels), expected in zip(batches, make(noisy), strict=True):
+        np.testing.assert_array_equal(images, expected[0].as_array(), strict=True)
+        assert (labels.dtype, labels.shape) == (torch.int64, (len(images),))
+        assert labels.tolist() == batches.samples.indices.tolist() == expected[1].indices.tolist()
+        assert torch.nn.functional.cross_entropy(images[:, 0], labels) > 0
+    assert batches.epoch == 1
+
+
+def test_tensors_share_the_batchs_memory_and_keep_it():
+    batches = loader()
+    images, _ = next(iter(batches))
+    assert np.shares_memory(images.numpy(), batches.samples._batch.as_array())
+    before = images.clone()
+    for _ in range(9):
+        list(batches)
+    del batches
+    gc.collect()
+    assert images.equal(before)
+
+
+@pytest.mark.parametrize("dtype", "?bhiqBHIQefd")
+def test_every_dtype(dtype):
+    samples = list(np.arange(6).reshape(2, 3).astype(dtype))
+    (tensor,) = next(iter(loader(lambda x: x, samples)))
+    np.testing.assert_array_equal(tensor.numpy(), np.stack(samples), strict=True)
+
+
+def test_ragged_outputs_are_lists():
+    import torch
+
+    classes = [np.int32([7]), np.int32([8]), np.int32([]), np.int32([1, 2])]
+    batches = loader(lambda *x: x, pictures()[:4], classes, batch_size=2, options={"ragged": [-1]})
+    for (images, labels), start in zip(batches, (0, 2), strict=True):
+        assert [each.tolist() for each in labels] == [c.tolist() for c in classes[start:][:2]]
+        assert {each.dtype for each in labels} == {torch.int32}
+        for image, expected in zip(images, pictures()[start:], strict=False):
+            np.testing.assert_array_equal(image, expected)
+
+
+def test_masks_boxes_and_their_labels():
+    import torch
+
+    def graph(mask, boxes, labels):
+        return fn.as_mask(mask), *fn.as_boxes(boxes, labels, format="ltrb", relative=True)
+
+    inputs = [np.full((3, 1, 1), 5, np.uint8)], [np.float32([[0, 0, 1, 1]])], [np.int32([4])]
+    masks, boxes, labels = next(iter(loader(graph, *inputs)))
+    assert masks.dtype == torch.int64 and masks.tolist() == [[[5], [5], [5]]]
+    assert isinstance(boxes, list) and boxes[0].tolist() == [[0, 0, 1, 1]]
+    assert isinstance(labels, list) and labels[0].tolist() == [4] and labels[0].dtype == torch.int64
+
+
+def test_labels_can_be_chosen():
+    import torch
+
+    inputs = [np.ones((2, 2, 1), np.uint8)], [np.int32([4])]
+    masks, labels = next(iter(loader(lambda *x: x, *inputs, options={"labels": [0]})))
+    assert (masks.shape, masks.dtype) == ((1, 2, 2), torch.int64)
+    assert (labels.shape, labels.dtype) == ((1, 1), torch.int32)
+    with pytest.raises(ValueError, match="among the 2 outputs"):
+        loader(options={"labels": [2]})
+
+
+def test_padding_is_marked():
+    batches = loader(last_batch="pad")
+    with pytest.raises(RuntimeError, match="no batch"):
+        batches.samples  # noqa: B018
+    batches.set_epoch(2)
+    first, _, last = (labels for _, labels in batches)
+    samples = batches.samples
+    assert (samples.epoch, samples.positions.tolist()) == (2, [8, 9, 10, 11])
+    assert last[samples.padded].tolist() == first[:2].tolist()
+    assert samples.sources == [f"item {index} of the tuple" for index in last]
+
+
+def test_a_state_resumes_with_another_batch_size(tmp_path):
+    import torch
+
+    whole = loader()
+    expected = rows(whole) + rows(whole)
+    broken = loader()
+    found = rows([next(iter(broken))])
+    torch.save(broken.state_dict(), tmp_path / "state")
+    resumed = loader(batch_size=3, seed=99)
+    resumed.load_state_dict(torch.load(tmp_path / "state", weights_only=True))
+    for epoch in range(resumed.epoch, 2):
+        resumed.set_epoch(epoch)
+        found += rows(resumed)
+    assert found == expected
+    with pytest.raises(ValueError, match="state_dict"):
+        resumed.load_state_dict({"model": {}})
+
+
+def test_a_loop_goes_on_after_an_error():
+    def load(info):
+        return np.int8(10 // (info.idx_in_epoch - 1))
+
+    batches = iter(loader(lambda: fn.external_source(load, batch=False), batch_size=2))
+    with pytest.raises(ZeroDivisionError):
+        next(batches)
+    assert next(batches)[0].tolist() == [10, 5]
+
+
+def test_feed_ndarray():
+    import torch
+
+    from dalliance.plugin.pytorch import feed_ndarray
+
+    images, _ = make(noisy).run()
+    np.testing.assert_array_equal(feed_ndarray(images.as_tensor(), torch.empty(4, 64, 64)), images)
+    with pytest.raises(ValueError, match=r"shape \(64, 64\)"):
+        feed_ndarray(images[0], torch.empty(4, 64, 64))
+
+
+def test_ranks_take_shards_and_one_seed(tmp_path):
+    command = [sys.executable, "-m", "tests.plugin.rank", tmp_path]
+    processes = [subprocess.Popen([*command, str(rank)], cwd=ROOT) for rank in range(2)]
+    try:
+        assert [process.wait(200) for process in processes] == [0, 0]
+    finally:
+        for process in processes:
+            process.kill()
+    first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in range(2))
+
+    from tests.plugin.rank import numbers
+
+    for name in "no seed", "seed + rank", "reader's seed", "iterator":
+        assert first[name]["seed"] == second[name]["seed"]
+        order_seed = {"order_seed": 40} if name == "reader's seed" else {}
+        (alone,) = numbers(batch_size=12, seed=first[name]["seed"], **order_seed).run()
+        assert first[name]["values"] == alone.as_array()[0::2].tolist()
+        assert second[name]["values"] == alone.as_array()[1::2].tolist()
+        assert first[name]["warnings"] == second[name]["warnings"] == (name != "no seed")
+    assert first["seed + rank"]["seed"] == 12
+    for name in "one shard", "unsharded iterator":
+        assert len(first[name]["values"]) == len(second[name]["values"]) == 12
+        assert (first[name]["seed"], second[name]["seed"]) == (12, 13)
+    for each in first, second:
+        assert "num_shards=1" in each["other data"]
+        assert "its own shard_id" in each["one shard_id"]
