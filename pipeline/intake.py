@@ -78,8 +78,8 @@ def as_batch(data: Any, layout: str = "", *, copy: bool = True) -> Batch:
             )
     if isinstance(data, list | tuple | np.ndarray) and not len(data):
         raise ValueError("a batch must have at least one sample")
-    if is_list and isinstance(data[0], Batch):
-        batch = Batch.concatenate(data)
+    if is_list and Batch in set(map(type, data)):
+        batch = Batch.concatenate([v if type(v) is Batch else as_batch([v]) for v in data])
     elif _on_gpu(data[0] if is_list else data):
         from dalliance.kernels.cuda.intake import import_batch
 

@@ -22,6 +22,16 @@ template <class T> INLINE T divide(T a, T b) {
   return b == 0 ? T(0) : T(-1) < T(1) && b == T(-1) ? T(0 - u64(a)) : T(a / b);
 }
 
+INLINE u64 widening_product(u32 a, u32 b) {
+  u64 product;
+  asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+  return product;
+}
+
+__constant__ u32 zero = 0;
+INLINE f32 opaque(f32 x) { return __uint_as_float(__float_as_uint(x) ^ zero); }
+INLINE f64 opaque(f64 x) { return __longlong_as_double(__double_as_longlong(x) ^ zero); }
+
 // The widest piece, of at most 16 bytes, that divides N elements. N is a multiple of four.
 template <class T, int N> struct Piece {
   static const int bytes = N * sizeof(T) % 16 == 0 ? 16 : N * sizeof(T) % 8 == 0 ? 8 : 4;
@@ -100,6 +110,25 @@ def literal(number: Any, dtype: DType) -> str:
     return f"{type_name(dtype)}({whole if abs(whole) < 2**31 else f'{whole % 2**64:#x}ull'})"
 
 
+def _fits_a_word(node: Expr) -> bool:
+    if node.op == "and":
+        return any(map(_fits_a_word, node.args))
+    if node.op == "cast":
+        return node.args[0].dtype in (U8, U16, U32)
+    return node.op == "const" and int(node.detail) < 2**32
+
+
+def _select(node: Expr, condition: str, *arms: str) -> str:
+    # NVRTC turns `x < 0 ? x : 0` into a minimum, which gives -0 where this gives +0. Only a
+    # constant other than zero rules that out; otherwise one arm is hidden from it.
+    constants = [arm.detail if arm.op == "const" else None for arm in node.args[1:]]
+    texts = list(arms)
+    if node.dtype in (F32, F64) and not any(constants):
+        hidden = 1 if constants[0] is None else 0
+        texts[hidden] = f"opaque({texts[hidden]})"
+    return f"{condition} ? {texts[0]} : {texts[1]}"
+
+
 def primitive(node: Expr, args: Sequence[str]) -> str:
     """Return an expression that gives the node's value once it is assigned to the node's type."""
     op, dtype = node.op, node.dtype
@@ -107,7 +136,7 @@ def primitive(node: Expr, args: Sequence[str]) -> str:
         slot = f"slots[{node.detail}]"
         return f"{_FROM_BITS[F64]}({slot})" if dtype == F64 else slot
     if op == "select":
-        return "{} ? {} : {}".format(*args)
+        return _select(node, *args)
     source = node.args[0].dtype
     if op == "bitcast":
         return f"{_FROM_BITS.get(dtype) or _TO_BITS.get(source) or type_name(dtype)}({args[0]})"
@@ -119,6 +148,9 @@ def primitive(node: Expr, args: Sequence[str]) -> str:
         return f"{type_name(dtype)}({args[0]})"
     if op == "div" and dtype.kind != "f":
         return f"divide({args[0]}, {args[1]})"
+    if op == "mul" and dtype == U64 and all(map(_fits_a_word, node.args)):
+        # Philox's step. Written in C it takes two instructions, not one.
+        return f"widening_product({args[0]}, {args[1]})"
     if op in _WRAPPING and dtype.kind != "f" and dtype not in (U32, U64):
         # Signed overflow is undefined, and C promotes narrow types to a signed one.
         args = [f"{'u64' if dtype == I64 else 'u32'}({arg})" for arg in args]

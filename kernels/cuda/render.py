@@ -32,7 +32,8 @@ def render(kernel: Kernel) -> str:
 def render_function(kernel: Kernel, name: str = ENTRY) -> str:
     """Return the kernel alone. One prelude serves any number of them."""
     renderer = _Renderer(kernel)
-    signature = f"void __launch_bounds__({THREADS}) {name}(const i64* table, const i64* blocks)"
+    # Unless told that one resident block is enough, the assembler spills to fit more of them.
+    signature = f"void __launch_bounds__({THREADS}, 1) {name}(const i64* table, const i64* blocks)"
     with renderer.scope(f'extern "C" __global__ {signature}'):
         renderer.block()
     return "\n".join([*renderer.lines, ""])

@@ -88,7 +88,7 @@ class HostCupy:
 
     def current_stream(self, device_id=-1):
         device_id = self.device_id() if device_id < 0 else device_id
-        own = [each for each in self.thread.streams if self.lanes[each.ptr].device_id == device_id]
+        own = [stream for on, stream in self.thread.streams if on == device_id]
         return own[-1] if own else self._null
 
     def lane(self, handle):

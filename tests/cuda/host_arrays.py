@@ -85,7 +85,12 @@ class Array:
         raise TypeError("Implicit conversion to a NumPy array is not allowed")
 
     def __getitem__(self, key):
-        part = self._raw[(*key, ...) if isinstance(key, tuple) else (key, ...)]
+        return self._view(self._raw[(*key, ...) if isinstance(key, tuple) else (key, ...)])
+
+    def reshape(self, shape):
+        return self._view(self._raw.reshape(shape, copy=False))
+
+    def _view(self, part):
         pointer = Pointer(self.data, part.ctypes.data - self.data.ptr)
         return type(self)(part.shape, part.dtype, pointer, part.strides)
 

@@ -79,7 +79,7 @@ class Stream:
             host.streams[self.ptr] = self
 
     def __enter__(self):
-        self._host.thread.streams.append(self._host.lane(self.ptr) and self)
+        self._host.thread.streams.append((self._host.lane(self.ptr).device_id, self))
         return self
 
     def __exit__(self, *_):

@@ -1,11 +1,15 @@
 // Lets g++ build CUDA C. Every access to memory is checked against the sample's own buffers.
 #define __device__
 #define __global__
+#define __constant__ constexpr
 #define __forceinline__ inline
-#define __launch_bounds__(threads)
+#define __launch_bounds__(threads, blocks)
 
 struct Index { unsigned x; };
 extern Index blockIdx, threadIdx;
+
+// The one line of PTX in the prelude.
+#define asm(...) product = (unsigned long long)a * b
 
 #define fmaf __builtin_fmaf
 #define fma __builtin_fma

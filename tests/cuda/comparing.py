@@ -1,0 +1,51 @@
+"""Compares results bit for bit, and launches single kernels on both back ends."""
+
+import numpy as np
+
+from dalliance.kernels.batch import Batch
+from dalliance.kernels.cpu.queue import HostQueue
+from dalliance.kernels.cuda.device import open_device
+from dalliance.kernels.memory import Pool
+
+
+def assert_same_bits(found, wanted, what=""):
+    """Zeros must agree in sign. A NaN equals any NaN: processors give them different payloads."""
+    assert (found.dtype, found.shape) == (wanted.dtype, wanted.shape), what
+    bits = f"u{found.dtype.itemsize}"
+    differs = (found.view(bits) != wanted.view(bits)) & ~((found != found) & (wanted != wanted))
+    assert not differs.any(), (
+        f"{what}: {differs.sum()} of {differs.size} differ, first at {np.argwhere(differs)[0]}: "
+        f"{found[differs][0]!r} and {wanted[differs][0]!r}"
+    )
+
+
+def assert_same_outputs(found, wanted):
+    for number, (output, model) in enumerate(zip(found, wanted, strict=True)):
+        output = output.as_cpu()
+        assert (output.layout(), len(output)) == (model.layout(), len(model))
+        for index in range(len(model)):
+            assert_same_bits(output.at(index), model.at(index), f"output {number}, sample {index}")
+
+
+def launched(device, kernel, rows, columns, **values):
+    """Run a kernel on copies of lists of samples. Return, by name, the lists that it writes."""
+    queue = HostQueue(Pool()) if device == "cpu" else open_device(0).queue()
+    for name, value in values.items():
+        if isinstance(value, list):
+            batch = Batch.from_samples([sample.copy() for sample in value])
+            values[name] = batch if device == "cpu" else queue.upload(batch)
+    queue.launch(kernel, np.arange(len(batch)), rows, columns, values)
+    queue.flush()
+    written = {store.buffer.name: values[store.buffer.name] for store in kernel.stores}
+    if device != "cpu":
+        written = {name: queue.download(batch) for name, batch in written.items()}
+    return {name: [batch.sample(i) for i in range(len(batch))] for name, batch in written.items()}
+
+
+def on_both(kernel, rows, columns, **values):
+    """Return what a kernel writes on the GPU, having checked that the CPU writes the same."""
+    found, wanted = (launched(each, kernel, rows, columns, **values) for each in ("gpu", "cpu"))
+    for name in wanted:
+        for sample, model in zip(found[name], wanted[name], strict=True):
+            assert_same_bits(sample, model, name)
+    return found

@@ -1,0 +1,115 @@
+"""What only the host device can observe, and that it notices the faults it is there to find."""
+
+import ast
+import functools
+import inspect
+
+import numpy as np
+import pytest
+
+from dalliance import fn
+from dalliance.kernels.cuda import driver, render
+from dalliance.kernels.expr import F32
+from dalliance.kernels.kernel import Kernel
+from tests.cuda import host_kernels
+from tests.cuda.comparing import launched
+from tests.cuda.host_kernels import KernelFault
+from tests.running import make, pictures
+
+pytestmark = pytest.mark.cuda_host
+
+
+def augment(x):
+    x = fn.noise.gaussian(x, stddev=fn.random.uniform(range=(0, 20)))
+    return fn.dropout(x, dropout_prob=0.1)
+
+
+def endless(images, **settings):
+    def graph():
+        return augment(fn.external_source(lambda: images, layout="HWC"))
+
+    return make(graph, batch_size=len(images), device="gpu", **settings)
+
+
+def test_a_batch_takes_one_copy_and_one_launch_and_no_wait_or_new_memory(host_device):
+    pipe = endless(pictures(sizes=[(200, 300), (301, 150), (1, 1)]))
+
+    def work(steps):
+        before = host_device.calls.copy()
+        for _ in range(steps):
+            pipe.explain(
+                code=False
+            )  # it fills the queue, so that the count does not depend on time
+            for entry in pipe._runtime.schedule._entries:
+                entry.job.done.wait()
+            pipe._runtime.device.driver._stream.synchronize()
+            pipe.run()[0].at(0).get()
+        return host_device.calls - before
+
+    work(6)
+    assert work(10) == {"uploads": 10, "launches": 10}
+
+
+def test_pinned_memory_is_bounded_when_the_host_runs_ahead(host_device):
+    pipe = endless(pictures())
+    for _ in range(60):
+        pipe.run()
+    assert sum(chunk.device_id is None for chunk in host_device.chunks) < 12
+
+
+def test_no_thread_touches_another_gpu(host_device):
+    pipe = endless(pictures(), device_id=1, num_threads=3)
+    for _ in range(5):
+        (batch,) = pipe.run()
+        batch.at(0), batch.as_cpu()
+    pipe.close()
+    assert host_device.contexts == {1}
+
+
+def test_data_stays_on_its_own_gpu(host_device):
+    host_device.cuda.runtime.setDevice(1)
+    x = host_device.asarray(np.ones((2, 3), F32))
+    assert fn.random.normal(batch_size=2, device="gpu").device.id == 1
+    host_device.cuda.runtime.setDevice(0)
+    assert fn.dropout(x, dropout_prob=0.5).device.id == 1
+    with pytest.raises(ValueError, match="data is on GPU 1, but the work is on GPU 0"):
+        make(lambda: fn.external_source([x]), device="gpu").run()
+    with pytest.raises(ValueError, match="on GPU 0 and on GPU 1"):
+        fn.dropout([x, host_device.asarray(np.ones((2, 3), F32))], dropout_prob=0.5)
+
+
+@pytest.mark.parametrize(
+    ("read", "write", "fault"), [(1, 0, "read outside"), (-1, 0, "read outside"), (0, 1, "wrote")]
+)
+def test_one_element_out_of_bounds_is_noticed(host_device, read, write, fault):
+    kernel = Kernel("shift")
+    kernel.buffer("y", F32)[kernel.column + write] = kernel.buffer("x", F32)[kernel.column + read]
+    with pytest.raises(KernelFault, match=fault):
+        launched("gpu", kernel, 1, 7, x=[np.zeros(7, F32)], y=[np.zeros(7, F32)])
+    host_device.faults.clear()
+
+
+def test_a_misaligned_vector_is_noticed(host_device, monkeypatch):
+    careless = render.PRELUDE.replace(" && u64(from) % P::bytes == 0", "")
+    monkeypatch.setattr(host_kernels, "PRELUDE", careless)
+    monkeypatch.setattr(host_kernels, "_functions", {})
+    kernel = Kernel("shift")
+    kernel.buffer("y", F32)[kernel.column] = kernel.buffer("x", F32)[kernel.column + 1]
+    with pytest.raises(KernelFault, match="misaligned"):
+        launched("gpu", kernel, 1, 8, x=[np.zeros(9, F32)], y=[np.zeros(8, F32)])
+    host_device.faults.clear()
+
+
+def test_every_name_that_the_driver_uses_is_in_the_installed_cupy():
+    import cupy
+
+    roots = {"cupy": cupy, "cuda": cupy.cuda, "runtime": cupy.cuda.runtime}
+    roots |= {"pool": cupy.cuda.MemoryPool, "pinned": cupy.cuda.PinnedMemoryPool}
+    roots |= {"module": cupy.cuda.Module}
+    tree = ast.parse(inspect.getsource(driver))
+    paths = [ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+    paths = {path.removeprefix("self.").lstrip("_") for path in paths if "(" not in path}
+    used = [path.split(".") for path in paths if path.split(".")[0] in roots]
+    assert len(used) > 25
+    for root, *names in used:
+        functools.reduce(getattr, names, roots[root])
