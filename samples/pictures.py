@@ -12,7 +12,7 @@ SHAPES = {"circle": 64, "hexagon": 6, "square": 4, "triangle": 3}
 _COLOURS = [(225, 60, 50), (245, 195, 40), (40, 100, 225), (235, 235, 240)]
 
 
-def _landscape(rng: random.Random) -> Image.Image:
+def landscape(rng: random.Random) -> Image.Image:
     width, height = size = rng.randint(320, 500), rng.randint(240, 375)
     sky = Image.new("RGB", size, (rng.randint(60, 120), rng.randint(130, 180), 230))
     haze = Image.new("RGB", size, (250, rng.randint(190, 240), rng.randint(160, 230)))
@@ -32,7 +32,7 @@ def draw_pictures(folder: str | Path, per_class: int = 16) -> Path:
     for (name, sides), colour in zip(SHAPES.items(), _COLOURS, strict=True):
         Path(folder, name).mkdir(parents=True, exist_ok=True)
         for number in range(per_class):
-            picture = _landscape(rng)
+            picture = landscape(rng)
             centre = [extent * rng.uniform(0.35, 0.65) for extent in picture.size]
             radius = picture.height * rng.uniform(0.22, 0.34)
             fill = tuple(min(255, value + rng.randint(-25, 25)) for value in colour)

@@ -44,7 +44,8 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
         threshold_type: "iou" is the intersection of box and window over their union, and "overlap"
             the intersection over the box.
         all_boxes_above_threshold: False if one box that meets the threshold is enough.
-        allow_no_crop: Taking the whole picture is as likely a pick as each threshold.
+        allow_no_crop: Taking the whole picture is as likely a pick as each threshold, unless
+            `crop_shape` is given.
         scaling: The range of the window's width and height, as shares of the picture's.
         aspect_ratio: The range of its width over its height: in pixels if `input_shape` is given,
             and else in shares.
@@ -130,7 +131,8 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
     def _search(self, ctx: Context, corners: Array, counts: Array) -> tuple[Array, Array]:
         """Return each sample's relative window, and which boxes stay."""
         results, stays = np.empty((ctx.count, 6)), np.empty(len(corners), bool)
-        options = np.array([self.thresholds + (_NO_CROP,) * self.allow_no_crop])
+        may_skip = self.allow_no_crop and self.crop_shape is None
+        options = np.array([self.thresholds + (_NO_CROP,) * may_skip])
         limit = _ATTEMPT_LIMIT if self.total_num_attempts < 0 else self.total_num_attempts
         values = stream_values(ctx) | {
             "boxes": unstacked(corners, counts),

@@ -40,11 +40,11 @@ class Rules:
 class _Drawer:
     def __init__(self, kernel: Kernel, rules: Rules):
         self.rules = rules
-        self.least, self.most, self.narrowest, self.widest, *sizes = (
-            kernel.scalar(name, F64)
-            for name in ["least", "most", "narrowest", "widest", "width", "height", "crop_width", "crop_height"]
+        self.least, self.most, self.narrowest, self.widest = (
+            kernel.scalar(name, F64) for name in ("least", "most", "narrowest", "widest")
         )
-        self.whole, self.crop = sizes[:2], sizes[2:]
+        self.whole = [kernel.scalar(name, F64) for name in ("width", "height")]
+        self.crop = [kernel.scalar(name, F64) for name in ("crop_width", "crop_height")]
 
     def window(self, rng: Stream) -> tuple[Expr, list[Expr]]:
         """Return whether the aspect ratio is allowed, and the relative left, top, right, bottom."""

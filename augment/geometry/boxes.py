@@ -117,17 +117,41 @@ def moved_boxes(
     corners = to_corners(rows, role.format)
     if role.relative:
         corners *= _limits(before, len(counts))[owner]
-    maps = matrices if len(matrices) == 1 else matrices[owner]
-    # Each term is least at one of its two ends, whatever the others are.
-    near, far = maps[:, :, :2] * corners[:, None, :2], maps[:, :, :2] * corners[:, None, 2:]
-    ends = np.minimum(near, far), np.maximum(near, far)
-    corners = np.hstack([end[:, :, 0] + end[:, :, 1] + maps[:, :, 2] for end in ends])
+    maps = matrices[owner if len(matrices) > 1 else np.zeros_like(owner)]
+    x, y = corners[:, [0, 2, 2, 0], None], corners[:, [1, 1, 3, 3], None]
+    points = x * maps[:, None, :, 0] + y * maps[:, None, :, 1] + maps[:, None, :, 2]
+    hull = np.hstack([points.min(axis=1), points.max(axis=1)])
     limits = _limits(after, len(counts))[owner]
-    corners = np.minimum(np.maximum(corners, 0), limits)
+    corners = np.minimum(np.maximum(hull, 0), limits)
+    if matrices[:, 0, 1].any() or matrices[:, 1, 0].any():
+        slanted = (maps[:, 0, 1] != 0) | (maps[:, 1, 0] != 0)
+        cut = slanted & (corners != hull).any(axis=1)
+        corners[cut] = _visible_bounds(points[cut], limits[cut, None, :2])
     kept = (corners[:, 2:] - corners[:, :2] > _SLIVER).all(axis=1) | (not drop)
     corners = corners[kept] / limits[kept] if role.relative else corners[kept]
     left = np.bincount(owner[kept], minlength=len(counts))
     return unstacked(from_corners(corners, role.format), left, role), kept, counts
+
+
+def _visible_bounds(points: Array, size: Array) -> Array:
+    """Bound the part of each (4, 2) parallelogram that lies in its picture, or give an empty box.
+
+    That part's corners are the ends of the clipped edges, and the picture's corners within it.
+    """
+    edges = np.roll(points, -1, axis=1) - points
+    with np.errstate(all="ignore"):
+        steps = np.where(edges == 0, 1e-200, edges)
+        near, far = -points / steps, (size - points) / steps
+    enters = np.minimum(near, far).max(axis=2, keepdims=True).clip(0, 2)
+    leaves = np.maximum(near, far).min(axis=2, keepdims=True).clip(-1, 1)
+    frame = size * [(0, 0), (1, 0), (1, 1), (0, 1)]
+    offsets = frame[:, :, None] - points[:, None]
+    sides = edges[:, None, :, 0] * offsets[..., 1] - edges[:, None, :, 1] * offsets[..., 0]
+    within = (sides > 0).all(axis=2, keepdims=True) | (sides < 0).all(axis=2, keepdims=True)
+    found = np.hstack([points + enters * edges, points + leaves * edges, frame]).clip(0, size)
+    valid = np.hstack([enters <= leaves, enters <= leaves, within])
+    high = np.where(valid, found, 0).max(axis=1)
+    return np.hstack([np.minimum(np.where(valid, found, size).min(axis=1), high), high])
 
 
 def _limits(size: tuple[Extent, Extent], count: int) -> Array:

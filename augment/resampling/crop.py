@@ -232,6 +232,15 @@ class CropMirrorNormalize(Crop, kind="crop_mirror_normalize"):
     def plan(self, ctx: Context, picture: Picture) -> Window:
         return super().plan(ctx, picture)._replace(mirror=_flags(ctx, "mirror"))
 
+    def denormalized(self, pixels: Array) -> Array:
+        """Undo a constant normalisation of RGB pixels, so that a preview shows their colours."""
+        given = self.mean, self.std, self.scale, self.shift
+        if not all(isinstance(each, np.ndarray) for each in given) or not self.scale.all():
+            return pixels
+        mean, std, scale, shift = (each.ravel()[:3] for each in given)
+        levels: Array = (pixels - shift) / scale * np.resize(std, 3) + np.resize(mean, 3)
+        return levels
+
     def _normalization(self, ctx: Context, channels: int) -> Batch:
         mean, std = _per_channel(ctx, "mean", channels), _per_channel(ctx, "std", channels)
         _check_std(std)

@@ -1,0 +1,79 @@
+"""Paints COCO's polygons and runs into a label for each pixel.
+
+A polygon covers the pixels that the COCO API gives it: its outline is traced on a grid five times
+as fine, and a column of pixels is inside between the places where the outline crosses its middle.
+"""
+
+import numba
+import numpy as np
+
+from dalliance.kernels.batch import Array
+from dalliance.kernels.cpu.native import Native, as_pointer, compiled
+
+_FINE = 5
+
+
+@compiled
+def _traced(start: int, slope: float, step: int) -> int:
+    return int(start + slope * step + 0.5)
+
+
+@compiled
+def _crossing(x0: int, y0: int, x1: int, y1: int, middle: int) -> int:
+    """Return the fine row at which an edge passes between fine columns `middle` and the next."""
+    if abs(x1 - x0) >= abs(y1 - y0):
+        if x0 > x1:
+            x0, y0, x1, y1 = x1, y1, x0, y0
+        slope = (y1 - y0) / (x1 - x0)
+        return min(_traced(y0, slope, middle - x0), _traced(y0, slope, middle + 1 - x0))
+    if y0 > y1:
+        x0, y0, x1, y1 = x1, y1, x0, y0
+    slope = (x1 - x0) / (y1 - y0)
+    step = max(int((middle + 0.5 - x0) / slope) - 1, 0)
+    while step < y1 - y0 and (_traced(x0, slope, step + 1) > middle) == (x0 > middle):
+        step += 1
+    return y0 + step
+
+
+@compiled
+def _paint(mask: Array, flips: Array, height: int, width: int, xy: Array, label: int) -> None:
+    """`flips` is a cleared plane with one row more than the mask, and is left cleared."""
+    top, bottom, left, right = height, 0, width, 0
+    x1, y1 = _traced(0, xy[len(xy) - 2], _FINE), _traced(0, xy[len(xy) - 1], _FINE)
+    for at in range(0, len(xy), 2):
+        x0, y0, x1, y1 = x1, y1, _traced(0, xy[at], _FINE), _traced(0, xy[at + 1], _FINE)
+        for x in range(max((min(x0, x1) + 2) // _FINE, 0), min((max(x0, x1) + 2) // _FINE, width)):
+            y = min(max((_crossing(x0, y0, x1, y1, _FINE * x + 2) + 2) // _FINE, 0), height)
+            flips[y * width + x] ^= 1
+            top, bottom, left, right = min(top, y), max(bottom, y), min(left, x), max(right, x + 1)
+    for y in range(top, bottom):
+        here, below = flips[y * width + left :], flips[(y + 1) * width + left :]
+        line = mask[y * width + left :]
+        for x in range(right - left):
+            line[x] = max(line[x], label * here[x])
+            below[x] ^= here[x]
+            here[x] = 0
+
+
+@Native
+def paint_mask(row: Array) -> None:
+    """Where objects overlap the highest label wins, as in DALI."""
+    height, width = row[0], row[1]
+    mask = numba.carray(as_pointer(row[2]), row[3], np.int32)
+    flips = numba.carray(as_pointer(row[4]), row[5], np.uint8)
+    labels = numba.carray(as_pointer(row[6]), row[7], np.int32)
+    polygons = numba.carray(as_pointer(row[8]), row[9], np.int32)
+    vertices = numba.carray(as_pointer(row[10]), row[11], np.float32)
+    runs = numba.carray(as_pointer(row[12]), row[13], np.int32)
+    for at in range(len(mask)):
+        mask[at] = 0
+    for at in range(len(flips)):
+        flips[at] = 0
+    for at in range(0, len(polygons), 3):
+        xy = vertices[2 * polygons[at + 1] : 2 * polygons[at + 2]]
+        if len(xy):
+            _paint(mask, flips, height, width, xy, labels[polygons[at]])
+    for at in range(0, len(runs), 3):
+        for pixel in range(runs[at + 1], runs[at + 1] + runs[at + 2]):
+            place = pixel % height * width + pixel // height
+            mask[place] = max(mask[place], labels[runs[at]])
