@@ -4,6 +4,22 @@ from dalliance.kernels.expr import Expr, where
 from dalliance.pipeline.arguments import Arg, arg
 from dalliance.pipeline.function import as_function
 from dalliance.rng.base import RNGBase
+from dalliance.rng.continuous import beta, exponential, gamma, truncated_normal
+from dalliance.rng.discrete import binomial, poisson
 from dalliance.rng.stream import Stream
 
-__all__ = ["Arg", "Expr", "RNGBase", "Stream", "arg", "as_function", "where"]
+__all__ = [
+    "Arg",
+    "Expr",
+    "RNGBase",
+    "Stream",
+    "arg",
+    "as_function",
+    "beta",
+    "binomial",
+    "exponential",
+    "gamma",
+    "poisson",
+    "truncated_normal",
+    "where",
+]

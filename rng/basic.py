@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Batch
+from dalliance.kernels.batch import Array, Batch
 from dalliance.kernels.expr import BOOL, F64, I32, Expr, fma
 from dalliance.pipeline.arguments import Arg, arg
 from dalliance.pipeline.context import Context
@@ -12,7 +12,7 @@ from dalliance.pipeline.fusion import Number
 from dalliance.rng import continuous, discrete
 from dalliance.rng.base import RNGBase
 from dalliance.rng.stream import Stream
-from dalliance.rng.uniform import split_range
+from dalliance.rng.uniform import require_range, split_range
 
 
 class CoinFlip(RNGBase, kind="random.coin_flip"):
@@ -66,12 +66,18 @@ class TruncatedNormal(RNGBase, kind="random.truncated_normal"):
     def validate(self) -> None:
         super().validate()
         if isinstance(self.range, np.ndarray):
-            split_range(self.range[None])
+            self._bounds(self.range[None])
+
+    def _bounds(self, values: Array) -> tuple[Array, Array]:
+        low, high = split_range(values)
+        fits = (abs(values.astype(F64)) <= self.ceiling()).all(axis=1)
+        require_range(fits, values, f"must fit {self.real_type()}")
+        return low, high
 
     def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
         operands = super().operands(ctx, *inputs)
         if self.range is not None:
-            low, high = split_range(ctx.arg("range"))
+            low, high = self._bounds(ctx.arg("range"))
             operands.update(_low=Number(low, F64), _high=Number(high, F64))
         return operands
 

@@ -97,11 +97,9 @@ def truncated_normal(
     start = where(mirrored, mean - high, low - mean) / stddev
     width = (high - low) / stddev
     central = (start < -0.5) & (width > 2.5)
-    rate = maximum(
-        start + minimum(width * 0.5, 2 / (sqrt(start * start + 4) + start)), 2.0**-30 / width
-    )
+    peak = minimum(width * 0.5, 2 / (sqrt(start * start + 4) + start))
+    rate = maximum(start + peak, 2.0**-30 / width)  # nearly flat, where it would be flat
     mass, unit = cast(expm1(-rate * width), dtype), cast(1 / rate, dtype)
-    peak = cast(where(start < 2.0**30, rate - start, 0), dtype)
     edge, step = where(mirrored, high, low), where(mirrored, -stddev, stddev) / rate
 
     def from_normal(stream: Stream) -> tuple[Expr, Expr]:
@@ -110,7 +108,7 @@ def truncated_normal(
 
     def from_exponential(stream: Stream) -> tuple[Expr, Expr]:
         distance = -log1p(stream.uniform(dtype) * mass)
-        miss = distance * unit - peak
+        miss = distance * unit - cast(peak, dtype)
         return stream.uniform(dtype) < exp(miss * miss * -0.5), fma(distance, step, edge)
 
     value = rng.retry(from_normal, mean, only=central & (stddev > 0))

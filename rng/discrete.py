@@ -86,7 +86,7 @@ def _transformed_rejection(
             count = whole + floor(fma(fma(a + a, inverse, b), u, centre - whole))
             exponent, square = chance(count)
             height = (1 - stream.uniform(F64)) * sqrt(square)
-            return (count >= 0) & (height <= exp(exponent) * fma(a * inverse, inverse, b)), count
+            return (count >= 0) & (height < exp(exponent) * fma(a * inverse, inverse, b)), count
 
         return [state[0], rng.retry(attempt, whole, only=state[0] >= _LARGE)]
 

@@ -102,7 +102,7 @@ class Uniform(RNGBase, kind="random.uniform"):
         low, high = np.frompyfunc(int, 1, 1)(values).T
         limits = np.iinfo(dtype)
         require_range((low >= limits.min) & (high <= limits.max + 1), values, f"must fit {dtype}")
-        rule = "leaves out high, so it must span two integers or more; (0, 2) gives 0 and 1"
+        rule = "must span two integers or more, as (0, 2) does, since high is left out"
         require_range(high - low > 1, values, rule)
         bounds = {"_low": low % 2**64, "_last": high - low - 1}
         return {name: Number(v.astype(U64).view(np.int64), U64) for name, v in bounds.items()}

@@ -1,0 +1,200 @@
+"""The operators give what docs/streams.md says they do."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import dalliance
+from dalliance import Pipeline, fn
+from dalliance.pipeline.operator import Operator
+from tests.rng.reference import Draws, key, permutation
+from tests.running import make, run
+
+SEED, COUNT, SIZE = 11, 2, 203
+IMAGE = np.random.default_rng(0).integers(0, 256, (COUNT, 9, 13, 3), np.uint8)
+
+
+def documented(kind, draw, elements=range(SIZE), count=COUNT):
+    return np.array([draw(Draws(key(SEED, 0, kind), p, elements)) for p in range(count)])
+
+
+def uniforms(seed, epoch, name, positions):
+    return [Draws(key(seed, epoch, name), int(p), range(5)).uniform() for p in positions]
+
+
+def unit(**settings):
+    return fn.random.uniform(range=(0, 1), shape=5, **settings)
+
+
+EXACT = [
+    ("coin_flip", {"probability": 0.3}, lambda d: d.true(0.3)),
+    ("uniform", {"range": (0, 1)}, lambda d: d.uniform()),
+    ("uniform", {"range": (3, 7), "dtype": "f8"}, lambda d: 3 + 4 * d.uniform(True)),
+    ("uniform", {"range": (-9, 100), "dtype": "i1"}, lambda d: d.integer(109, 1) - 9),
+    ("uniform", {"range": (-5, 10**9), "dtype": "i4"}, lambda d: d.integer(10**9 + 5) - 5),
+    ("uniform", {"range": (-7, 10**18), "dtype": "i8"}, lambda d: d.integer(10**18 + 7, 4) - 7),
+    ("uniform", {"values": (10, 20, 30)}, lambda d: 10 + 10 * d.integer(3)),
+    ("poisson", {"lam": 63.9}, lambda d: d.poisson(63.9)),
+    ("poisson", {"lam": 64}, lambda d: d.poisson(64)),
+    ("poisson", {"lam": 1e5}, lambda d: d.poisson(1e5)),
+]
+ROUNDED = [
+    ("normal", {"mean": 1, "stddev": 2}, lambda d: 1 + 2 * d.normal()),
+    ("normal", {"dtype": "f8"}, lambda d: d.normal(True)),
+    ("gamma", {"alpha": 0.4, "scale": 3}, lambda d: 3 * d.gammas(0.4)[0]),
+    ("gamma", {"alpha": 50}, lambda d: d.gammas(50)[0]),
+    ("gamma", {"alpha": 0.7, "dtype": "f8"}, lambda d: d.gammas(0.7, wide=True)[0]),
+    ("beta", {"alpha": 0.5, "beta": 2}, lambda d: (g := d.gammas(0.5, 2))[0] / sum(g)),
+    ("truncated_normal", {"range": (-1, 3)}, lambda d: d.truncated_normal(0, 1, -1, 3)),
+    ("truncated_normal", {"range": (-1, 1)}, lambda d: d.truncated_normal(0, 1, -1, 1)),
+    ("truncated_normal", {"range": (-4, -2)}, lambda d: d.truncated_normal(0, 1, -4, -2)),
+]
+
+
+@pytest.mark.parametrize(("name", "arguments", "draw"), EXACT + ROUNDED)
+def test_generators(name, arguments, draw):
+    actual = getattr(fn.random, name)(shape=SIZE, batch_size=COUNT, seed=SEED, **arguments)
+    expected = documented(f"random.{name}", draw)
+    if (name, arguments, draw) in EXACT:
+        assert actual.tolist() == expected.tolist()
+    else:
+        tolerance = 1e-13 if actual.dtype == np.float64 else 1e-5
+        assert_allclose(actual, expected, rtol=tolerance, atol=tolerance)
+
+
+@pytest.mark.parametrize("n", [20, 700, 10**6])
+def test_multinomial(n):
+    p = [1.01, 5.3, 2.07, 1.13, 3.001]  # no mean is within rounding of 64
+    actual = fn.random.multinomial(n=n, p=p, shape=40, batch_size=COUNT, seed=SEED)
+    expected = documented("random.multinomial", lambda d: d.multinomial(n, p), range(0, 200, 5))
+    assert_array_equal(actual, expected.swapaxes(1, 2))
+
+
+def test_choice_and_shuffle():
+    settings = {"shape": SIZE, "batch_size": COUNT, "seed": SEED}
+    plain = documented("random.choice", lambda d: d.integer(1000))
+    assert_array_equal(fn.random.choice(1000, **settings), plain)
+    wide = documented("random.choice", lambda d: d.integer(10**17, 4))
+    assert_array_equal(fn.random.choice(10**17, **settings), wide)
+    u = documented("random.choice", lambda d: d.uniform(True))
+    weighted = (np.array([1, 1, 4, 8]) / 8 <= u[..., None]).sum(axis=-1)
+    assert_array_equal(fn.random.choice(4, p=[1, 0, 3, 4], **settings), weighted)
+    orders = documented("random.shuffle", lambda d: permutation(50, d.joined(2)[0]), [0])
+    assert_array_equal(fn.random.shuffle(np.tile(np.arange(50), (COUNT, 1)), seed=SEED), orders)
+
+
+def test_batch_permutation():
+    tickets = documented("batch_permutation", lambda d: d.joined(2), [0], 9).ravel().tolist()
+    order = sorted(range(9), key=tickets.__getitem__)
+
+    def drawn(**flags):
+        return fn.batch_permutation(batch_size=9, seed=SEED, **flags).tolist()
+
+    assert drawn() == order
+    assert drawn(no_fixed_points=True) == [order[(order.index(i) + 1) % 9] for i in range(9)]
+    assert drawn(allow_repetitions=True) == [ticket % 9 for ticket in tickets]
+    others = [np.delete(range(9), i)[ticket % 8] for i, ticket in enumerate(tickets)]
+    assert drawn(allow_repetitions=True, no_fixed_points=True) == others
+
+
+def signs(d):
+    u = d.word() / 2**32
+    return np.select([u < 0.6 * 0.25, u < 0.6], [1, -1])
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "draw"),
+    [
+        ("gaussian", {"stddev": 3}, lambda d: 3 * d.normal()),
+        ("gaussian", {"per_channel": False}, lambda d: d.normal()),
+        ("speckle", {}, lambda d: 0.1 * d.normal()),
+        ("uniform", {"range": (-2, 6)}, lambda d: 8 * d.uniform() - 2),
+        ("salt_and_pepper", {"prob": 0.6, "salt_vs_pepper": 0.25, "per_channel": False}, signs),
+        (
+            "shot",
+            {"factor": 2},
+            lambda d: 2 * d.poisson(IMAGE[d.position].ravel() / 2) - IMAGE[d.position].ravel(),
+        ),
+    ],
+)
+def test_noise(name, arguments, draw):
+    _, noise = getattr(fn.noise, name)(IMAGE, seed=SEED, return_noise=True, **arguments)
+    elements = np.arange(IMAGE[0].size) // (1 if arguments.get("per_channel", True) else 3)
+    expected = documented(f"noise.{name}", draw, elements)
+    assert_allclose(noise.reshape(COUNT, -1), expected, atol=2e-5)
+
+
+@pytest.mark.parametrize("axes", [(), (2,), (0, 1), (1,)])
+def test_dropout(axes):
+    shape = [1 if axis in axes else extent for axis, extent in enumerate(IMAGE.shape[1:])]
+    kept = documented("dropout", lambda d: d.true(1 - 0.4), range(np.prod(shape)))
+    actual = fn.dropout(IMAGE, 0.4, shared_axes=axes, seed=SEED)
+    assert_array_equal(actual, IMAGE * kept.reshape(COUNT, *shape))
+
+
+def test_coarse_dropout():
+    expected = IMAGE.copy()
+    for position, picture in enumerate(expected):
+        d = Draws(key(SEED, 0, "coarse_dropout"), position, range(6))
+        count = 2 + d.integer(5)[0]
+        heights = 1 + d.integer(4)
+        tops = d.integer(9 - heights + 1)
+        widths = 2 + d.integer(2)
+        lefts = d.integer(13 - widths + 1)
+        for top, height, left, width in np.stack([tops, heights, lefts, widths], 1)[:count]:
+            picture[top : top + height, left : left + width] = 0
+    sizes = {"num_holes": (2, 6), "hole_height": (1, 4), "hole_width": (2, 3)}
+    assert_array_equal(fn.coarse_dropout(IMAGE, **sizes, normalized=False, seed=SEED), expected)
+
+
+def test_names():
+    def graph():
+        fn.random.normal()
+        unit()  # unused, but it has an ordinal
+        return unit(), unit(name="größe"), unit(seed=0), unit()
+
+    names = [(5, "random.uniform#1"), (5, "größe"), (0, "random.uniform"), (5, "random.uniform#4")]
+    for actual, (seed, name) in zip(run(graph, seed=5), names, strict=True):
+        assert_array_equal(actual, uniforms(seed, 0, name, range(4)))
+
+
+def test_parts_are_named_under_their_composite():
+    class Pair(Operator):
+        seed: int | None = None
+
+        def run(self, ctx):
+            raise AssertionError("a composite records no step of its own")
+
+        def connect(self, identity):
+            return unit(), unit()
+
+    outputs = run(lambda: [*Pair()(), *Pair(seed=9)()], seed=5)
+    names = [(5, "Pair#0/random.uniform#"), (9, "Pair/random.uniform#")]
+    expected = [uniforms(seed, 0, f"{name}{k}", range(4)) for seed, name in names for k in (0, 1)]
+    assert_array_equal(outputs, expected)
+
+
+def test_positions_beyond_32_bits():
+    (actual,) = make(unit, shard_id=2**32 - 1, num_shards=2**33).run()
+    positions = 2**32 - 1 + 2**33 * np.arange(4)
+    assert_array_equal(actual.as_array(), uniforms(1, 0, "random.uniform#0", positions))
+
+
+def test_order_and_epochs():
+    with Pipeline(batch_size=6, seed=3, shard_id=1, num_shards=2, last_batch="pad") as pipe:
+        pipe.set_outputs(fn.readers.dataset(np.arange(11), random_shuffle=True), unit())
+    positions = np.arange(1, 12, 2)
+    for epoch in range(2):
+        ((items, draws),) = pipe
+        order = np.array(permutation(11, key(3, epoch, "")))
+        assert_array_equal(items.as_array(), order[positions % 11])
+        assert_array_equal(draws.as_array(), uniforms(3, epoch, "random.uniform#0", positions))
+
+
+def test_manual_seed():
+    dalliance.manual_seed(4)
+    try:
+        seeds = [Pipeline(batch_size=1).seed for _ in range(3)]
+    finally:
+        dalliance.manual_seed(None)
+    assert seeds == [key(4, k, "manual_seed") >> 11 for k in range(3)]
