@@ -7,6 +7,7 @@ import numpy as np
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling import separable
 from dalliance.augment.resampling.fast_blur import blur_bytes
+from dalliance.augment.resampling.filters import fraction_bits
 from dalliance.augment.resampling.sizing import axis_pairs
 from dalliance.kernels.batch import Array, Batch, DType, as_extent
 from dalliance.kernels.elementary import exp
@@ -39,15 +40,19 @@ def _weight_kernel(dtype: DType) -> Kernel:
     kernel = Kernel("gaussian_weights", vectorize=False)
     sigma, radius, bits = (
         where(kernel.row, kernel.scalar(f"{name}_x", kind), kernel.scalar(f"{name}_y", kind))
-        for name, kind in (("sigma", F32), ("radius", I32), ("bits", I32))
+        for name, kind in (("sigma", F64), ("radius", I32), ("bits", I32))
     )
     factor = -0.5 / (sigma * sigma)
+    decay = exp(factor)
 
-    def bell(offset: Expr) -> Expr:
-        return exp(cast(offset * offset, F32) * factor)
+    def step(_: Expr, state: list[Expr]) -> list[Expr]:
+        # The ratio of neighbouring weights falls by a constant factor, so the sum needs no `exp`.
+        total, weight, ratio = state
+        return [total + weight * ratio, weight * ratio, ratio * (decay * decay)]
 
-    (half,) = loop(radius, [const(0.5, F64)], lambda k, state: [state[0] + bell(k + 1)])
-    weight = where(kernel.column <= 2 * radius, bell(kernel.column - radius) / (2.0 * half), 0.0)
+    half, _, _ = loop(radius, [const(0.5, F64), const(1, F64), decay], step)
+    offset = cast(kernel.column - radius, F64)
+    weight = where(kernel.column <= 2 * radius, exp(offset * offset * factor) / (2.0 * half), 0.0)
     if dtype == I16:
         weight = weight * cast(const(1, I32) << bits, F64)
     kernel.buffer("weights", dtype)[kernel.row * kernel.columns + kernel.column] = weight
@@ -138,7 +143,7 @@ class GaussianBlur(Operator, kind="gaussian_blur"):
         planes, channels = separable.split_channels(picture)
         if not np.all(x.sizes):
             raise ValueError("an empty picture cannot be blurred")
-        fraction = separable.fraction_bits(2 * np.minimum(sigma, radius))
+        fraction = fraction_bits(2 * np.minimum(sigma, radius))
         radii, bits = ((as_extent(each[0]), as_extent(each[1])) for each in (radius, fraction))
         kind = separable.weight_type(x.dtype, dtype)
         weights = ctx.scratch((2, 2 * np.maximum(*radii) + 2), kind)

@@ -1,5 +1,6 @@
 """The CPU's own blur of uint8 pictures."""
 
+from dalliance.augment.resampling.scratch import scratch_buffers
 from dalliance.augment.resampling.simd import WIDEST, Code, Int, Routine
 from dalliance.kernels.batch import Batch, Extent
 from dalliance.kernels.expr import I16, I32, U8
@@ -72,8 +73,7 @@ def blur_bytes(
     _, height, width, channels = shape
     pitch = width * channels + (WIDEST - 1) & -WIDEST
     # An odd window's last pair of taps reads one more row or pixel, which has no weight.
-    between = ctx.scratch((height + 2 * radii[0] + 1, pitch), U8)
-    line = ctx.scratch((pitch + (2 * radii[1] + 1) * channels,), U8)
-    borders = ctx.scratch((2 * radii[1], channels), I32)
-    batches = source, target, between, line, borders, weights
+    between, line = (height + 2 * radii[0] + 1) * pitch, pitch + (2 * radii[1] + 1) * channels
+    buffers = scratch_buffers(ctx, (between, U8), (line, U8), (2 * radii[1] * channels, I32))
+    batches = source, target, *buffers, weights
     ctx.call(_ROUTINE, *batches, *shape, pitch, weights.extents[1], *radii, *bits)

@@ -2,17 +2,17 @@
 
 import functools
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from dalliance.kernels.batch import Batch, DType
+from dalliance.augment.resampling.scratch import scratch_buffers
+from dalliance.augment.resampling.sizing import Box
+from dalliance.kernels.batch import Array, Batch, DType, Extent, as_extent
 from dalliance.kernels.elementary import exp
 from dalliance.kernels.expr import (
-    F32,
     F64,
-    I16,
     I32,
     Expr,
     cast,
@@ -32,6 +32,12 @@ from dalliance.pipeline.enums import DALIInterpType as Interp
 RADII = np.array([0.5, 1.0, 2.0, 3.0, 1.0, 1.0])
 """Each `DALIInterpType`'s reach, in pixels, before it is stretched for antialiasing."""
 
+SHARP = frozenset([Interp.INTERP_CUBIC, Interp.INTERP_LANCZOS3])
+"""Filters with negative lobes. Their second pass could turn an error of one level in the first
+into two, so the first has all of Pillow's precision."""
+
+_PILLOW_BITS = 22  # also the most that int32 sums of bytes allow
+
 
 def _triangle(x: Expr) -> Expr:
     return maximum(1.0 - x, 0.0)
@@ -46,7 +52,7 @@ def _cubic(x: Expr) -> Expr:
 def _lanczos(x: Expr) -> Expr:
     """sinc(x) sinc(x/3), from one series, since sin 3a = sin a (3 - 4 sin^2 a)."""
     square = x * x * (math.pi / 3) ** 2
-    sinc = polynomial(square, [(-1) ** k / math.factorial(2 * k + 1) for k in range(10)])
+    sinc = polynomial(square, [(-1) ** k / math.factorial(2 * k + 1) for k in range(13)])
     value = sinc * sinc * fma(sinc * sinc * square, -4 / 3, 1.0)
     return where((x < 3.0) & (x != 1.0) & (x != 2.0), value, 0.0)
 
@@ -56,7 +62,7 @@ def _gaussian(x: Expr) -> Expr:
 
 
 _SHAPES: dict[int, Callable[[Expr], Expr]] = {
-    Interp.INTERP_NN: lambda x: const(1, F32),
+    Interp.INTERP_NN: lambda x: const(1, F64),
     Interp.INTERP_LINEAR: _triangle,
     Interp.INTERP_CUBIC: _cubic,
     Interp.INTERP_LANCZOS3: _lanczos,
@@ -66,26 +72,26 @@ _SHAPES: dict[int, Callable[[Expr], Expr]] = {
 
 
 class Axis(NamedTuple):
-    """How one axis is resampled. Each field is a number, or an array of one for each sample."""
+    """How one axis is resampled. An array has a number for each sample, or one for all."""
 
-    extent: Any
+    extent: Extent
     """The input's pixels."""
-    size: Any
+    size: Extent
     """The output's pixels."""
-    start: Any
-    """Where the output's first edge lies in the input."""
-    length: Any
-    """The way from there to its last edge, which is negative for a flip."""
-    filter: Any
-    stretch: Any
-    """How much wider antialiasing makes the filter."""
-    reach: Any
-    taps: Any
+    taps: Extent
     """Consecutive input pixels that make an output pixel."""
-    low: Any
-    span: Any
-    """All taps lie among the `span` pixels from `low` on."""
-    bits: Any
+    span: Extent
+    low: Array
+    """All taps lie among the `span` pixels from this one on."""
+    start: Array
+    """Where the output's first edge lies in the input."""
+    length: Array
+    """The way from there to its last edge, which is negative for a flip."""
+    filter: Array
+    stretch: Array
+    """How much wider antialiasing makes the filter."""
+    reach: Array
+    bits: Array
     """The fraction bits of fixed-point weights."""
 
 
@@ -96,6 +102,33 @@ class Weights(NamedTuple):
     """Each output pixel's first tap."""
     values: Batch
     """Of shape (pairs of taps, output pixels, 2), with taps and pixels padded to fours."""
+
+
+def fraction_bits(width: Array) -> Array:
+    """Return the precision of fixed-point weights that are below `2.5 / width`, and below 2.
+
+    A wider filter has smaller weights, so int16 holds more of their digits.
+    """
+    bits: Array = np.minimum(np.maximum(np.frexp(width)[1] + 12, 14), _PILLOW_BITS)
+    return bits
+
+
+def fit_filters(extent: Array, box: Box, chosen: Array, stretch: Array) -> tuple[Axis, Axis]:
+    """Return the vertical and the horizontal axis, from arrays in the form of `both_axes`."""
+    reach = RADII[chosen] * stretch
+    taps = np.minimum(np.ceil(reach + reach), extent)
+    end = box.start + box.length
+    low = np.floor(np.minimum(box.start, end) - reach)
+    low = np.maximum(np.minimum(low, extent - taps), 0.0)
+    span = np.minimum(np.ceil(np.maximum(box.start, end) + reach), extent) - low
+    whole = (each.astype(np.int64) for each in (extent, box.size, taps, np.maximum(span, taps)))
+    bits = fraction_bits(np.minimum(stretch, extent))
+    if not SHARP.isdisjoint(chosen[1].tolist()):
+        sharp = (chosen == Interp.INTERP_CUBIC) | (chosen == Interp.INTERP_LANCZOS3)
+        bits = np.where(sharp & [[False], [True]], _PILLOW_BITS, bits)
+    fields = *whole, low, box.start, box.length, chosen, stretch, reach, bits
+    y, x = ([field[row] for field in fields] for row in range(2))
+    return Axis(*map(as_extent, y[:4]), *y[4:]), Axis(*map(as_extent, x[:4]), *x[4:])
 
 
 def centre(index: Expr, start: Expr, length: Expr, size: Expr, extent: Expr) -> Expr:
@@ -110,7 +143,7 @@ def _sampler(kernel: Kernel, filters: frozenset[int]) -> tuple[Expr, Callable[[E
     chosen, squeeze = kernel.scalar("filter"), 1.0 / kernel.scalar("stretch", F64)
 
     def weight(pixel: Expr) -> Expr:
-        distance = abs(cast((cast(pixel, F64) + 0.5 - middle) * squeeze, F32))
+        distance = abs((cast(pixel, F64) + 0.5 - middle) * squeeze)
         value, *others = (_SHAPES[each](distance) for each in sorted(filters))
         for each, other in zip(sorted(filters)[1:], others, strict=True):
             value = where(chosen == each, other, value)
@@ -128,7 +161,7 @@ def _span_kernel(filters: frozenset[int]) -> Kernel:
     first = clamp(edge, low, low + kernel.scalar("span") - taps)
     (total,) = loop(taps, [const(0, F64)], lambda tap, state: [state[0] + weight(first + tap)])
     kernel.buffer("first", I32)[kernel.column] = first
-    kernel.buffer("norm", F32)[kernel.column] = 1.0 / total
+    kernel.buffer("norm", F64)[kernel.column] = 1.0 / total
     return kernel
 
 
@@ -137,25 +170,33 @@ def _weight_kernel(filters: frozenset[int], dtype: DType) -> Kernel:
     kernel = Kernel("filter_weights")
     _, weight = _sampler(kernel, filters)
     first = kernel.buffer("first", I32)[kernel.column]
-    norm, taps = kernel.buffer("norm", F32)[kernel.column], kernel.scalar("taps")
-    if dtype == I16:
-        norm = norm * cast(const(1, I32) << kernel.scalar("bits"), F32)
+    norm, taps = kernel.buffer("norm", F64)[kernel.column], kernel.scalar("taps")
+    if dtype.kind == "i":
+        norm = norm * cast(const(1, I32) << kernel.scalar("bits"), F64)
     pair = [kernel.row * 2 + odd for odd in range(2)]
     values = [where(tap < taps, weight(first + tap) * norm, 0.0) for tap in pair]
     kernel.buffer("values", dtype).store((kernel.row * kernel.columns + kernel.column) * 2, values)
     return kernel
 
 
-def weights(ctx: Context, axis: Axis, filters: frozenset[int], dtype: DType) -> Weights:
-    """Queue an axis's weights, as int16 or float32. `filters` holds all that its samples use.
+def weights(
+    ctx: Context, axes: tuple[Axis, Axis], filters: frozenset[int], dtypes: Sequence[DType]
+) -> list[Weights]:
+    """Queue each axis's weights, as integers or float32. `filters` holds all that the samples use.
 
     As in Pillow, taps outside the picture are left out and the rest are scaled to sum to one.
     """
-    pairs = (axis.taps + 3 >> 2) * 2
-    columns = axis.size + 3 & -4
-    first, norm = ctx.scratch((columns,), I32), ctx.scratch((columns,), F32)
-    values = ctx.scratch((pairs, columns, 2), dtype)
-    given = axis._asdict() | {"first": first, "norm": norm, "values": values}
-    ctx.launch(_span_kernel(filters), 1, columns, **given)
-    ctx.launch(_weight_kernel(filters, dtype), pairs, columns, **given)
-    return Weights(first, values)
+    grids = [(axis.taps + 3 >> 2 << 1, axis.size + 3 & -4) for axis in axes]
+    parts = [
+        [(size, I32), (size, F64), (pairs * (size * 2), dtype)]
+        for (pairs, size), dtype in zip(grids, dtypes, strict=True)
+    ]
+    buffers = iter(scratch_buffers(ctx, *parts[0], *parts[1]))
+    tables = []
+    for axis, (pairs, columns), dtype in zip(axes, grids, dtypes, strict=True):
+        given = axis._asdict()
+        given.update(zip(("first", "norm", "values"), buffers, strict=False))
+        ctx.launch(_span_kernel(filters), 1, columns, **given)
+        ctx.launch(_weight_kernel(filters, dtype), pairs, columns, **given)
+        tables.append(Weights(given["first"], given["values"]))
+    return tables

@@ -7,19 +7,18 @@ import numpy as np
 
 from dalliance.augment.geometry.base import Geometric, Picture, axis_map
 from dalliance.augment.geometry.window import check_range, random_window
-from dalliance.augment.resampling import sizing
+from dalliance.augment.resampling import separable, sizing
 from dalliance.augment.resampling.crop import Cropping
-from dalliance.augment.resampling.filters import RADII, Axis
+from dalliance.augment.resampling.filters import RADII, fit_filters
 from dalliance.augment.resampling.separable import (
     Resampling,
     check_filtered_type,
-    fraction_bits,
     resample,
     resample_nearest,
 )
 from dalliance.augment.resampling.sizing import Box, axis_pairs, both_axes
-from dalliance.kernels.batch import Array, Batch, as_extent
-from dalliance.kernels.expr import F32
+from dalliance.kernels.batch import Array, Batch
+from dalliance.kernels.expr import F32, U8
 from dalliance.pipeline.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.enums import DALIInterpType as Interp
@@ -96,42 +95,20 @@ class _Resampler(Geometric[Resampling]):
         extent = both_axes(picture.height, picture.width)
         if not (extent.all() and picture.channels):
             raise ValueError("an empty picture cannot be resized")
-        size, start, length = self.box(ctx, picture, extent)
-        scale = abs(length) / size
+        box = self.box(ctx, picture, extent)
+        scale = abs(box.length) / box.size
         if len(self._filters) == 1:
-            chosen = np.full((2, 1), min(self._filters))
+            chosen = np.array([[*self._filters]] * 2)
         else:
             chosen = np.where(scale > 1, *map(ctx.arg, self._filter_names)).astype(np.int64)
-        stretch = np.maximum(scale * (chosen != Interp.INTERP_NN) * self.antialias, 1.0)
-        if stretch.max() > MAX_SHRINK:
+        if Interp.INTERP_NN in self._filters or not self.antialias:
+            scale = scale * ((chosen != Interp.INTERP_NN) & self.antialias)
+        if scale.max() > MAX_SHRINK:
             raise ValueError(
                 f"antialiasing shrinks an axis by at most {MAX_SHRINK:,} times, not "
-                f"{stretch.max():,.0f}; resize in two steps"
+                f"{scale.max():,.0f}; resize in two steps"
             )
-        reach = RADII[chosen] * stretch
-        taps = np.minimum(np.ceil(2 * reach), extent)
-        near = start + np.minimum(length, 0)
-        low = np.minimum(
-            np.maximum(np.floor(near - reach), 0), extent - np.minimum(taps + 1, extent)
-        )
-        high = np.minimum(np.maximum(np.ceil(near + abs(length) + reach), low + taps), extent)
-        bits = fraction_bits(np.minimum(stretch, extent))
-        whole = extent, size, chosen, taps, low, high - low, bits
-        axes = []
-        for row in range(2):
-            fields = [as_extent(each[row]) for each in whole]
-            axes.append(
-                Axis(
-                    *fields[:2],
-                    start[row],
-                    length[row],
-                    fields[2],
-                    stretch[row],
-                    reach[row],
-                    *fields[3:],
-                )
-            )
-        return Resampling(axes[0], axes[1], self._filters)
+        return Resampling(*fit_filters(extent, box, chosen, np.maximum(scale, 1.0)), self._filters)
 
     def move(self, ctx: Context, picture: Picture, plan: Resampling) -> Batch:
         source = picture.batch.dtype
@@ -140,7 +117,12 @@ class _Resampler(Geometric[Resampling]):
         if not nearest or dtype not in (source, F32):
             check_filtered_type(source, dtype)
         output = picture.output(ctx, plan.height, plan.width, dtype)
-        (resample_nearest if nearest else resample)(ctx, picture, plan, output)
+        # With a single tap, the CPU's own filter beats a gather on colour pictures.
+        filtered = dtype == U8 and picture.layout == "HWC" and picture.channels in (3, 4)
+        if picture.is_mask or (nearest and not (filtered and separable.has_fast_path(ctx))):
+            resample_nearest(ctx, picture, plan, output)
+        else:
+            resample(ctx, picture, plan, output)
         return output
 
     def mapping(self, ctx: Context, picture: Picture, plan: Resampling) -> Array:
@@ -216,7 +198,7 @@ class Resize(_Resampler, kind="resize"):
             limit[limit == 0] = np.inf
         exact = self.size_rounding == "truncate"
         fractional = sizing.fractional_size(abs(wanted), abs(length), mode, limit, exact)
-        if fractional.max() > _FAR:
+        if not fractional.max() <= _FAR:
             raise ValueError(f"the output would be {fractional.max():,.0f} pixels long")
         box = Box(sizing.whole_size(fractional, self.size_rounding), start, length)
         if self.subpixel_scale and (box.size != fractional).any():

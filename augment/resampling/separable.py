@@ -4,12 +4,10 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling.fast_resize import resample_bytes
-from dalliance.augment.resampling.filters import Axis, centre, weights
-from dalliance.kernels.batch import Array, Batch, DType, Extent
+from dalliance.augment.resampling.filters import SHARP, Axis, centre, weights
+from dalliance.kernels.batch import Batch, DType, Extent
 from dalliance.kernels.expr import (
     F16,
     F32,
@@ -66,16 +64,6 @@ def check_filtered_type(source: DType, target: DType) -> None:
         raise TypeError(f"dtype must be the input's, {source}, or types.FLOAT, not {target}")
 
 
-def fraction_bits(width: Array) -> Array:
-    """Return the precision of fixed-point weights that are below `2.5 / width`, and below 2.
-
-    A wider filter has smaller weights, so int16 holds more of their digits. 22 bits, which is
-    Pillow's precision, is the most that int32 sums of bytes allow.
-    """
-    bits: Array = np.minimum(np.maximum(np.frexp(width)[1] + 12, 14), 22)
-    return bits
-
-
 def weight_type(source: DType, target: DType) -> DType:
     """Return int16 where bytes become bytes, which is done in fixed point, and else float32."""
     return I16 if source == target == U8 else F32
@@ -117,7 +105,7 @@ def _filtered(
         even, odd = values.load(((tap >> 1) * size + index) * 2, 2)
         return where(tap & 1, odd, even), read(first + tap)
 
-    bits = kernel.scalar("bits") if dtype == I16 else None
+    bits = kernel.scalar("bits") if dtype.kind == "i" else None
     return weighted_sums(kernel.scalar("taps"), term, lanes, bits)
 
 
@@ -140,7 +128,7 @@ def store_pixels(kernel: Kernel, dtype: DType, values: Sequence[Expr]) -> Kernel
 
 
 @functools.cache
-def _across_kernel(source_type: DType, dtype: DType, lanes: int) -> Kernel:
+def _across_kernel(source_type: DType, dtype: DType, weight: DType, lanes: int) -> Kernel:
     kernel = Kernel("resample_across")
     source = kernel.buffer("source", source_type)
     pixel, channel, channels = _columns(kernel, lanes)
@@ -151,7 +139,7 @@ def _across_kernel(source_type: DType, dtype: DType, lanes: int) -> Kernel:
     def read(x: Expr) -> list[Expr]:
         return source.load(origin + x * channels, lanes or 1)
 
-    values = _filtered(kernel, pixel, weight_type(source_type, dtype), lanes or 1, read)
+    values = _filtered(kernel, pixel, weight, lanes or 1, read)
     return store_pixels(kernel, dtype, values)
 
 
@@ -210,7 +198,8 @@ def resample(ctx: Context, picture: Picture, plan: Resampling, target: Batch) ->
     """Queue both passes. Between them, the picture is rounded to the target's type."""
     source, y, x = picture.batch, plan.y, plan.x
     dtype = weight_type(source.dtype, target.dtype)
-    down, across = (weights(ctx, axis, plan.filters, dtype) for axis in (y, x))
+    fine = I32 if dtype == I16 and plan.filters & SHARP else dtype
+    down, across = weights(ctx, (y, x), plan.filters, (dtype, fine))
     planes, channels = split_channels(picture)
     lanes, columns = _grid(channels, plan)
     if dtype == I16 and lanes and has_fast_path(ctx):
@@ -220,7 +209,7 @@ def resample(ctx: Context, picture: Picture, plan: Resampling, target: Batch) ->
     given = x._asdict() | across._asdict()
     given.update(source=source, target=between, channels=channels)
     given.update(height=y.extent, top=y.low, lines=y.span)
-    kernel = _across_kernel(source.dtype, target.dtype, lanes)
+    kernel = _across_kernel(source.dtype, target.dtype, fine, lanes)
     ctx.launch(kernel, planes * y.span, columns, **given)
     given = y._asdict() | down._asdict()
     given.update(source=between, target=target, height=y.size)

@@ -28,6 +28,11 @@ WIDEST = 64
 _BYTES_AHEAD = 2048
 
 
+def vector_bytes() -> int:
+    """Return 64 with AVX-512, else 32. LLVM splits vectors that a processor finds too wide."""
+    return 2 * jit.vector_lanes()
+
+
 @dataclass(frozen=True)
 class Int:
     """An int64 in the code being written. Python's operators on it write more code."""
@@ -236,7 +241,7 @@ class Code(Function):
         pairs: Int | int,
         bits: Int,
     ) -> Value:
-        """Give a vector of weighted sums. Taps are `step` bytes apart, and weights' pairs `pitch`."""
+        """Give a vector of weighted sums. Taps are `step` bytes apart, and weight pairs `pitch`."""
         totals = self.totals(bits)
         for pair in self.repeat(pairs):
             first, second = ((data + (pair * 2 + k) * step).load(U8, self.width) for k in range(2))
@@ -277,7 +282,7 @@ class Routine(Native):
         self.name, self._write = name, write
 
     def source(self) -> str:
-        code = Code(2 * jit.vector_lanes())
+        code = Code(vector_bytes())
         self._write(code)
         head = 'define i32 @kernel(ptr %row, i64 %offset, i64 %count) nounwind "no-builtins" {'
         ends = ["  ret i32 1", "fail:", "  ret i32 0", "}"]

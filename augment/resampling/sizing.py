@@ -17,7 +17,7 @@ _MAX_WIDENING = 10.0  # DALI's limit on how far a size below one pixel widens th
 
 
 class Box(NamedTuple):
-    """The output's size, and the input's coordinates of its first edge and from there to its last."""
+    """The output's size, where its first edge lies in the input, and the way to its last edge."""
 
     size: Array
     start: Array
@@ -26,7 +26,7 @@ class Box(NamedTuple):
 
 def both_axes(y: Extent, x: Extent) -> Array:
     """Stack two numbers, or arrays of one for each sample, as float64."""
-    result = np.empty((2, max(np.size(y), np.size(x))))
+    result = np.empty((2, max(getattr(y, "size", 1), getattr(x, "size", 1))))
     result[0], result[1] = y, x
     return result
 
@@ -82,7 +82,7 @@ def whole_size(fractional: Array, rounding: SizeRounding) -> Array:
 
 
 def keeping_scale(box: Box, fractional: Array) -> Box:
-    """Widen or narrow a box about its centre, so that rounding its size leaves the scale as it was."""
+    """Widen or narrow a box about its centre, so that rounding its size leaves the scale alone."""
     length = box.length * np.minimum(box.size / fractional, _MAX_WIDENING)
     return Box(box.size, box.start + (box.length - length) / 2, length)
 
