@@ -15,7 +15,7 @@ from dalliance.pipeline.enums import DALIImageType
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
 """Pillow knows more, but some of those run other programs on the file."""
 _ORIENTATION = 0x0112
-_MAGIC_SIZE = 16
+_MAGIC_SIZE, _EXIF_SIZE = 16, 1 << 16
 _BT601 = np.array([[65481, 128553, 24966], [-37797, -74203, 112000], [112000, -93786, -18214]])
 """Studio-range YCbCr from RGB in 0 to 1, in thousandths of an 8-bit level."""
 
@@ -46,7 +46,11 @@ def _open(data: Array) -> Image.Image:
         if isinstance(verdict, str):
             raise Undecodable(verdict)
         if verdict:
-            return factory(io.BytesIO(data.data), "")
+            image = factory(io.BytesIO(data.data), "")
+            # Some programs put a PNG's EXIF after its pixels, where Pillow looks only on decoding.
+            if name == "PNG" and b"eXIf" in (tail := data[-_EXIF_SIZE:].tobytes()):
+                image.info.setdefault("exif", tail.rpartition(b"eXIf")[2])
+            return image
     raise Undecodable(f"it is not a picture ({', '.join(_FORMATS)}); it starts with {magic!r}")
 
 
@@ -57,8 +61,10 @@ def _opened(data: Array) -> Iterator[Image.Image]:
             yield image
     except (Undecodable, MemoryError):
         raise
-    except (IndexError, struct.error, EOFError) as error:
-        raise Undecodable("its header is truncated or damaged") from error
+    except Image.DecompressionBombError as error:  # its TIFF and GIF readers check for themselves
+        raise Undecodable("it has too many pixels for PIL.Image.MAX_IMAGE_PIXELS") from error
+    except (IndexError, struct.error, EOFError, SyntaxError) as error:
+        raise Undecodable(f"it is truncated or damaged ({error})") from error
     except Exception as error:  # Pillow's plugins raise a dozen types on damaged files
         raise Undecodable(f"it cannot be decoded: {error}") from error
 

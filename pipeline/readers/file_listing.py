@@ -71,7 +71,7 @@ def parse_list(file_list: str, root: str) -> tuple[Paths, Array]:
     """Read lines of a path, blanks or tabs, and an integer label."""
     labels = array("i")
 
-    def names() -> Iterator[str]:
+    def names() -> Iterator[bytes]:
         with open(file_list, encoding="utf-8-sig", errors="surrogateescape") as lines:
             for number, line in enumerate(lines, 1):
                 if line.isspace():
@@ -80,12 +80,13 @@ def parse_list(file_list: str, root: str) -> tuple[Paths, Array]:
                     raise ValueError(f"{file_list}, line {number}, is not text; save it as UTF-8")
                 try:
                     name, label = line.strip().rsplit(None, 1)
-                    labels.append(int(label))
+                    labels.append(int(label.replace("_", " ")))  # Python would read 1_0 as 10
                 except (ValueError, OverflowError):
                     raise ValueError(
                         f"{file_list}, line {number}: expected a path, then a space or tab, then "
                         f"a 32-bit integer label, but found {line.strip()[:200]!r}"
                     ) from None
-                yield name[1:-1] if name[0] == '"' == name[-1] else name
+                name = name[1:-1] if name[0] == '"' == name[-1] else name
+                yield name.encode(errors="surrogateescape")  # the list's own bytes, in any locale
 
     return Paths(names(), root), np.array(labels, np.int32)
