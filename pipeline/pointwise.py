@@ -131,6 +131,9 @@ def broadcast_extents(first: tuple[Extent, ...], second: tuple[Extent, ...]) -> 
     padded = [(1,) * (ndim - len(shape)) + shape for shape in (first, second)]
     extents = []
     for a, b in zip(*padded, strict=True):
+        if isinstance(b, int) and (b == 1 or (isinstance(a, int) and a == b)):
+            extents.append(a)
+            continue
         clash = np.atleast_1d((a != b) & (a != 1) & (b != 1))
         if clash.any():
             at = int(clash.argmax())
