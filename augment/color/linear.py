@@ -10,7 +10,7 @@ import numpy as np
 from dalliance.augment.color.base import LINEAR_TYPES, LUMA, Tone, dot, require_pixels, white
 from dalliance.kernels.batch import Batch, DType, Extent
 from dalliance.kernels.elementary import cos, sin
-from dalliance.kernels.expr import U16, Expr, Operand, cast, const, floor, fma
+from dalliance.kernels.expr import I32, U8, U16, Expr, Operand, cast, clamp, const, floor, fma
 from dalliance.pipeline.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.enums import DALIDataType, DALIImageType
@@ -21,6 +21,13 @@ _TO_YIQ = np.array([LUMA, (0.596, -0.274, -0.321), (0.211, -0.523, 0.311)])
 _FROM_YIQ = np.linalg.inv(_TO_YIQ).round(12)  # rounded, so that every LAPACK gives the same
 _LUMA_PART = np.outer(_FROM_YIQ[:, 0], _TO_YIQ[0])
 _QUARTER_TURN = np.outer(_FROM_YIQ[:, 1], _TO_YIQ[2]) - np.outer(_FROM_YIQ[:, 2], _TO_YIQ[1])
+
+
+def _byte(weights: list[Expr], values: list[Expr], offset: Operand) -> Expr:
+    """Give a rounded, saturated sum of bytes. Bounding what pixels share spares them the checks."""
+    bounded = [clamp(weight, -(2.0**20), 2.0**20) for weight in weights]
+    total = dot(bounded, values, clamp(offset, -(2.0**29), 2.0**29) + 0.5)
+    return cast(clamp(cast(total, I32), 0, 255), U8)
 
 
 class _Linear(Tone):
@@ -126,6 +133,8 @@ class _Twist(_Linear):
             [gain * (luma + along * (one - luma) + across * turn) for one, luma, turn in row]
             for row in np.stack([np.eye(3), _LUMA_PART, _QUARTER_TURN], axis=2).tolist()
         ]
+        if pixel[0].dtype == self.result_type(pixel[0]) == U8:
+            return [_byte(row, values[:3], offset) for row in rows] + pixel[3:]
         mixed = [dot(row, values[:3], offset) for row in rows]
         return [value.astype(self.result_type(pixel[0])) for value in mixed + values[3:]]
 

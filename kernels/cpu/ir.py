@@ -20,6 +20,8 @@ class Value:
     name: str
     dtype: DType
     lanes: int = 1
+    wide: Value | None = None
+    """The same bytes as int32 lanes, where a load gives those more cheaply than widening does."""
 
     @property
     def type(self) -> str:

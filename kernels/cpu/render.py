@@ -140,7 +140,8 @@ class _Renderer:
             if store.accumulates:
                 region.accumulate(self._index(store.index).value, values[0])
             else:
-                region.store(self._index(store.index), values)
+                narrowed = all(v.op == "cast" and v.args[0].dtype == I32 for v in store.values)
+                region.store(self._index(store.index), values, narrowed)
         self.values, self.ramps = outer
 
     def _spaced(self, first: Value, stride: int, lanes: int) -> Index:
@@ -242,6 +243,8 @@ class _Renderer:
         return Value(result, node.dtype, args[0].lanes)
 
     def _cast(self, value: Value, dtype: DType) -> Value:
+        if value.wide and dtype.itemsize >= 4:
+            value = value.wide
         source = value.dtype
         wider = dtype.itemsize > source.itemsize or source == BOOL
         if source.kind == "f" and dtype.kind == "f":
