@@ -86,7 +86,9 @@ class Pending:
         last = extents[-1] if extents else 0
         self.channels = last if isinstance(last, int) and last <= MAX_LANES else 0
         """The last extent, if a kernel could handle that many elements together."""
-        by_channel = any(each.axes == (self.ndim - 1,) for each in self.access.values())
+        by_channel = any(
+            each.mode == "pixel" or each.axes == (self.ndim - 1,) for each in self.access.values()
+        )
         self.wants_pixels = operator.is_per_pixel() or (
             (self.channels > 1 and by_channel) or (self.channels > 0 and operator.prefers_pixels)
         )
@@ -122,6 +124,10 @@ class Pending:
                 f"{name} has the shape {value.shape(0)}, which does not broadcast to the "
                 f"sample's {target}; give one value, or one for each channel"
             )
+        last = self.extents[-1] if self.extents else 0
+        few = isinstance(last, int) and 1 < last <= MAX_LANES
+        if few and self.ndim > 1 and same_extents(shape, (*self.extents[:-1], 1)):
+            return value.stored(), _Access("pixel", value.dtype)
         axes = tuple(axis for axis, e in enumerate(shape) if not isinstance(e, int) or e != 1)
         return value.stored().reshape(shape), _Access("broadcast", value.dtype, axes)
 
@@ -286,6 +292,8 @@ class _Fusion:
         if access.mode == "same":
             count = access.channels or len(sites)
             values = buffer.load(self.kernel.column * count, count)
+        elif access.mode == "pixel":
+            values = [buffer[self.kernel.column]] * len(sites)
         else:
             values = [buffer[self._broadcast_index(site, name, access.axes)] for site in sites]
         return values if isinstance(name, int) else [cast(each, real) for each in values]
