@@ -41,10 +41,10 @@ class CSRBatch(NamedTuple):
         node: DataNode = ToDense(shape=self.shape, layout=layout)(*map(as_node, self[:3]))
         return node
 
-    def __mul__(self, dense: Any) -> CSRBatch:  # type: ignore[override]
+    def __mul__(self, dense: Any) -> CSRBatch:
         return product(dense, self)
 
-    def __rmul__(self, dense: Any) -> CSRBatch:  # type: ignore[override]
+    def __rmul__(self, dense: Any) -> CSRBatch:
         return product(dense, self)
 
     __truediv__ = __rtruediv__ = __floordiv__ = __add__ = __sub__ = refuse  # type: ignore[misc]
@@ -56,8 +56,9 @@ def product(dense: Any, csr: Any) -> CSRBatch:
         require_csr("the sparse operand", csr)
         parts = csr.data, csr.indices, csr.indptr, np.array(csr.shape)
         csr = CSRBatch(*(part if isinstance(part, np.ndarray) else part.get() for part in parts))
-    csr = CSRBatch(*map(as_node, csr))
-    return csr._replace(data=Product(shape=csr.shape)(dense, *csr[:3]))
+    operator, (data, indices, indptr) = Product(shape=csr.shape), map(as_node, csr[:3])
+    data = operator(dense, data, indices, indptr)
+    return CSRBatch(data, indices, indptr, as_node(operator.shape))
 
 
 class _Places(Operator, kind="sparse.pattern"):
@@ -76,7 +77,7 @@ class _Places(Operator, kind="sparse.pattern"):
             raise ValueError(f"shape must be two integers, the rows and columns, not {shape}")
         rows, columns = shape.tolist()
         checked_size((rows, columns))
-        places = (entry_rows(np, indices, indptr, (rows, columns)) * columns).astype(I32)
+        places: Array = (entry_rows(np, indices, indptr, (rows, columns)) * columns).astype(I32)
         places += indices.astype(I32)
         if not self.grouped:
             return places
@@ -84,8 +85,8 @@ class _Places(Operator, kind="sparse.pattern"):
         places = places[order]
         firsts = np.flatnonzero(np.diff(places, prepend=-1))
         lengths = np.diff(firsts, append=len(places))
-        columns = places, order, firsts.repeat(lengths), lengths.repeat(lengths)
-        return np.stack(columns, axis=1, dtype=I32)
+        fields = places, order, firsts.repeat(lengths), lengths.repeat(lengths)
+        return np.stack(fields, axis=1, dtype=I32)
 
     def connect(self, identity: Identity, *inputs: DataNode) -> Any:
         sources = [node.step.operator for node in inputs]

@@ -37,7 +37,8 @@ from dalliance.pipeline.context import Context
 Fold: TypeAlias = Literal["sum", "min", "max", "mean", "variance", "std_dev"]
 """The last two are taken about a given centre, or else about 0."""
 
-_ROW = 768  # elements in a widened row
+_SHORT_ROW, _LONG_ROW = 96, 768  # elements in a widened row
+_LARGE = 1 << 16  # elements in a fold, from which the long row pays
 _LEAST_ROWS = 4
 
 
@@ -148,7 +149,7 @@ def fold_into(
         kept = [axis for axis in range(x.ndim) if axis not in axes]
         x, first = transposed(ctx, x, [*axes, *kept], "", index=-1), 0
     outer, inner = product(x.extents[:first]), product(x.extents[first + len(axes) :])
-    parts = _ROW // np.maximum(inner, 1)
+    parts = np.where(length * inner < _LARGE, _SHORT_ROW, _LONG_ROW) // np.maximum(inner, 1)
     parts = as_extent(parts * (parts > 1) * (length >= _LEAST_ROWS * parts))
     rest = as_extent(np.where(parts > 0, length % np.maximum(parts, 1), length))
     partial = ctx.scratch((outer, parts, inner), total_type(fold, x.dtype))

@@ -1,6 +1,5 @@
 """What each of Python's operators and each function of `math` computes, by DALI's type rules."""
 
-import functools
 import operator
 from collections.abc import Callable
 from typing import TypeAlias
@@ -32,7 +31,7 @@ def _numeric(function: Function) -> Function:
                 "booleans cannot be added, subtracted, negated, divided or raised to a power; "
                 "use |, &, ^ and ~, or fn.cast one of them to a number"
             )
-        return function(*unify(*operands))
+        return function(*operands)
 
     return checked
 
@@ -43,10 +42,12 @@ def _multiply(x: Expr, y: Expr) -> Expr:
 
 def _divide(x: Expr, y: Expr) -> Expr:
     """DALI's `//`: C's division, which leaves floats unrounded."""
+    x, y = unify(x, y)
     return x / y if x.dtype.kind == "f" else x // y
 
 
 def _remainder(x: Expr, y: Expr) -> Expr:
+    x, y = unify(x, y)
     return fmod(x, y) if x.dtype.kind == "f" else where(y == 0, y, x % y)
 
 
@@ -78,11 +79,8 @@ def _comparison(function: Function) -> Function:
 
 
 def _clamp(value: Expr, low: Expr, high: Expr) -> Expr:
+    value, low, high = unify(value, low, high)
     return minimum(high, maximum(low, value))  # in this order, NaN stays NaN
-
-
-def _in_common_type(function: Function, *operands: Expr) -> Expr:
-    return function(*unify(*operands))
 
 
 OPERATORS: dict[str, Function] = {
@@ -92,7 +90,7 @@ OPERATORS: dict[str, Function] = {
     "mul": _multiply,
     "floordiv": _numeric(_divide),
     "mod": _numeric(_remainder),
-    "abs": functools.partial(_in_common_type, operator.abs),
+    "abs": operator.abs,
     "and": operator.and_,
     "or": operator.or_,
     "xor": operator.xor,
@@ -107,6 +105,6 @@ FUNCTIONS: dict[str, Function] = {
     "floor": floor,
     "min": minimum,
     "max": maximum,
-    "clamp": functools.partial(_in_common_type, _clamp),
+    "clamp": _clamp,
     "fpow": lambda x, y: elementary.power(*reals(x, y)),
 }

@@ -57,7 +57,7 @@ class Min(_Reduction, kind="reductions.min"):
     Args:
     """
 
-    fold = "min"
+    fold: ClassVar[Fold] = "min"
 
     def run(self, ctx: Context, x: Batch) -> Batch:
         return fold_into(ctx, self.fold, x, *self._output(ctx, x, x.dtype))
@@ -69,7 +69,7 @@ class Max(Min, kind="reductions.max"):
     Args:
     """
 
-    fold = "max"
+    fold: ClassVar[Fold] = "max"
 
 
 class Sum(_Reduction, kind="reductions.sum"):
@@ -82,7 +82,7 @@ class Sum(_Reduction, kind="reductions.sum"):
 
     dtype: DTypeArg = None
 
-    fold = "sum"
+    fold: ClassVar[Fold] = "sum"
 
     def run(self, ctx: Context, x: Batch) -> Batch:
         total = total_type(self.fold, x.dtype)
@@ -98,7 +98,7 @@ class Mean(Sum, kind="reductions.mean"):
         dtype: The output's type. By default float32, or float64 for float64.
     """
 
-    fold = "mean"
+    fold: ClassVar[Fold] = "mean"
 
 
 class MeanSquare(Sum, kind="reductions.mean_square"):
@@ -108,7 +108,7 @@ class MeanSquare(Sum, kind="reductions.mean_square"):
         dtype: The output's type. By default float32, or float64 for float64.
     """
 
-    fold = "variance"
+    fold: ClassVar[Fold] = "variance"
 
 
 class RMS(Sum, kind="reductions.rms"):
@@ -118,7 +118,7 @@ class RMS(Sum, kind="reductions.rms"):
         dtype: The output's type. By default float32, or float64 for float64.
     """
 
-    fold = "std_dev"
+    fold: ClassVar[Fold] = "std_dev"
 
 
 class Variance(_Reduction, kind="reductions.variance"):
@@ -130,7 +130,7 @@ class Variance(_Reduction, kind="reductions.variance"):
 
     ddof: int = arg(0, min=0)
 
-    fold = "variance"
+    fold: ClassVar[Fold] = "variance"
 
     def run(self, ctx: Context, x: Batch, mean: Batch) -> Batch:
         axes, output = self._output(ctx, x, _real_type(x))
@@ -153,4 +153,4 @@ class StdDev(Variance, kind="reductions.std_dev"):
         ddof: Divide by this much less than the number of elements.
     """
 
-    fold = "std_dev"
+    fold: ClassVar[Fold] = "std_dev"

@@ -40,7 +40,7 @@ def exp_of_sum(x: Expr, tail: Expr | None = None, doublings: int = 0) -> Expr:
 
 def exp(x: Operand) -> Expr:
     """Give e to the power x."""
-    return exp_of_sum(*reals(x))
+    return exp_of_sum(reals(x)[0])
 
 
 def expm1(x: Operand) -> Expr:

@@ -62,7 +62,8 @@ def _economised(
     chebyshev = [[Fraction(1)], [shift, scale]]
     while len(chebyshev) < len(coefficients):
         before, last = chebyshev[-2:]
-        columns = zip([0, *last], [*last, 0], [*before, 0, 0], strict=True)
+        zero = [Fraction(0)]
+        columns = zip(zero + last, last + zero, before + zero * 2, strict=True)
         chebyshev.append([2 * (scale * a + shift * b) - c for a, b, c in columns])
     for each in reversed(chebyshev[size:]):
         weight = coefficients[-1] / each[-1]

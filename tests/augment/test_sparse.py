@@ -170,7 +170,7 @@ def test_a_mask_for_each_picture(channels):
     parts = zip(*((m.data, m.indices, m.indptr, np.array(m.shape)) for m in masks), strict=True)
 
     def graph(x, *mask):
-        once = sparse.elemwise_mul(sparse.CSRBatch(*mask), x)
+        once = sparse.elemwise_mul(sparse.CSRBatch(*mask[:3], (mask[3][0], x.shape()[1])), x)
         return once.to_dense(), (once * x).to_dense()
 
     for x, mask, once, twice in zip(images, masks, *run(graph, images, *parts), strict=True):
