@@ -41,7 +41,7 @@ def run_at_once(
     if layout is None or isinstance(model, list | tuple | TensorList):
         single = isinstance(model, bytes)
     else:
-        single = not layout.startswith("N") and np.ndim(model) == len(layout)
+        single = not layout.startswith("N") and np.ndim(inputs[0] if inputs else 0) == len(layout)
     layout = (layout or "").removeprefix("N")
     feeds: dict[Step, tuple[Batch, ...]] = {}
 

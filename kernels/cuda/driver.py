@@ -10,7 +10,7 @@ import numpy as np
 
 from dalliance.kernels.batch import DType
 from dalliance.kernels.cuda import compiler
-from dalliance.kernels.cuda.render import ENTRY, THREADS
+from dalliance.kernels.cuda.render import ENTRY, TEAM, THREADS
 from dalliance.kernels.kernel import Kernel
 
 DEFAULT_STREAM = 1
@@ -110,7 +110,8 @@ class Driver:
 
     def launch(self, function: Any, count: int, table: int, blocks: int) -> None:
         """Run `count` block descriptors."""
-        function((count,), (THREADS,), (np.uint64(table), np.uint64(blocks)), stream=self._stream)
+        addresses = np.uint64(table), np.uint64(blocks)
+        function((count * TEAM,), (THREADS,), addresses, stream=self._stream)
 
     def record(self, stream: int) -> Any:
         """Return an event, with `done` and `synchronize()`, for all that a stream has queued."""

@@ -16,18 +16,19 @@ from dalliance.kernels.copy import copy_kernel
 from dalliance.kernels.cpu.queue import HostQueue
 from dalliance.kernels.cuda.export import Lease
 from dalliance.kernels.cuda.intake import Foreign
-from dalliance.kernels.cuda.render import THREADS
+from dalliance.kernels.cuda.render import TEAM, THREADS
 from dalliance.kernels.kernel import HEADER, Kernel
-from dalliance.kernels.memory import Pool
+from dalliance.kernels.memory import Pool, address_of
 from dalliance.kernels.queue import DeviceQueue, Queue, pack
 
 if TYPE_CHECKING:
     from dalliance.kernels.cuda.device import CudaDevice
 
-_BLOCKS = 4096  # in a large launch: several waves on the largest GPUs, yet quick to describe
-_STEP = 4 * THREADS  # grid cells that a thread block can take at once
+_BLOCKS = 512  # descriptors in a large launch; their teams fill the largest GPUs several times
+_STEP = 4 * TEAM * THREADS  # grid cells that a team can take at once
 _ALIGNMENT = 256  # bytes
 _MIN_STAGE = 1 << 16  # bytes
+_LARGE = 1 << 20  # bytes; a smaller copy keeps the GIL, which can take milliseconds to get back
 _host_memory = Pool(keep=2)
 
 
@@ -43,7 +44,8 @@ class _Stage:
     def __init__(self, pinned: Any, mirror: _Allocation, size: int):
         self.pinned, self.mirror, self.size = pinned, mirror, size
         self.used = 0
-        self.shift = mirror.address - pinned.ptr
+        self.shift: int = mirror.address - pinned.ptr
+        self.bytes = memoryview((ctypes.c_char * size).from_address(pinned.ptr)).cast("B")
 
 
 def _blocks(table: Array) -> Array:
@@ -104,26 +106,28 @@ class CudaQueue(DeviceQueue):
         return stage, stage.pinned.ptr + stage.used - nbytes
 
     def _send(self, array: Array) -> int:
-        """Stage a small array, and return where it will be on the device."""
+        """Stage a contiguous array, and return where it will be on the device."""
         stage, address = self._reserve(array.nbytes)
-        # Unlike memmove, this keeps the GIL, which can take a whole switch interval to get back.
-        place = (ctypes.c_char * array.nbytes).from_address(address)
-        memoryview(place).cast("B")[:] = array.data.cast("B")
+        if array.nbytes >= _LARGE:
+            ctypes.memmove(address, address_of(array), array.nbytes)
+        else:
+            start = address - stage.pinned.ptr
+            stage.bytes[start : start + array.nbytes] = array.tobytes()
         return address + stage.shift
 
     def upload(self, batch: Batch) -> Batch:
-        if len(batch) > 1 and batch.is_uniform and (batch.addresses == batch.addresses[0]).all():
-            return self.upload(batch.take(slice(1))).take(np.zeros(len(batch), np.int64))
         offsets, nbytes = pack(len(batch), batch.sizes * batch.dtype.itemsize)
-        stage, address = self._reserve(nbytes)
-        if nbytes and batch.is_dense:
-            ctypes.memmove(address, int(batch.addresses[0]), nbytes)
-        elif nbytes:
+        if batch.is_uniform and (batch.addresses == batch.addresses[0]).all():  # a constant
+            addresses = np.full(len(batch), self._send(batch.sample(0)), np.int64)
+        elif batch.is_dense:
+            addresses = offsets + self._send(batch.array())
+        else:
+            stage, address = self._reserve(nbytes)
             host = HostQueue(_host_memory)
             _copy(host, batch, replace(batch, addresses=offsets + address, owners=()))
             host.flush()
-        addresses = offsets + (address + stage.shift)
-        return replace(batch, addresses=addresses, owners=(stage.mirror,), device="gpu")
+            addresses = offsets + (address + stage.shift)
+        return replace(batch, addresses=addresses, owners=(self._stages[-1].mirror,), device="gpu")
 
     def launch(
         self, kernel: Kernel, slots: Array, rows: Extent, columns: Extent, values: Mapping[str, Any]

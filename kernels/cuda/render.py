@@ -1,4 +1,4 @@
-"""Renders a traced kernel as CUDA C. A thread block takes one block descriptor.
+"""Renders a traced kernel as CUDA C. A team of thread blocks takes one block descriptor.
 
 A thread takes four neighbouring columns where that pays: they share their Philox blocks, and
 move as whole vectors. Otherwise it takes one, so that a warp's gathers stay close together.
@@ -18,6 +18,8 @@ from dalliance.kernels.kernel import COLUMNS_SLOT, Kernel, Store
 ENTRY = "run"
 THREADS = 256
 """In a thread block."""
+TEAM = 8
+"""Thread blocks that share a descriptor, so that the host has fewer to write."""
 
 _LIGHT = 128  # nodes; a longer body hides its own loads, and unrolling only slows the compiler
 _LIGHT_LOOP = 32  # nodes
@@ -120,9 +122,10 @@ class _Renderer:
         kernel = self.kernel
         vectors = (self.reads or self.writes) and self.light and kernel.vectorize
         width = 4 if self.quads or vectors else 1
-        self.line("const i64* block = blocks + 3 * u64(blockIdx.x);")
+        self.line(f"const i64* block = blocks + 3 * u64(blockIdx.x / {TEAM});")
         self.line(f"const i64* slots = table + {kernel.width} * block[0];")
-        self.line(f"u32 count = block[2], first = threadIdx.x * {width};")
+        self.line(f"u32 thread = blockIdx.x % {TEAM} * {THREADS} + threadIdx.x;")
+        self.line(f"u32 count = block[2], first = thread * {width};")
         self.line("if (first >= count) return;")
         self.line(f"u32 columns = slots[{COLUMNS_SLOT}], pitch = (columns + 3) & ~3u;")
         self.line("u32 top = u64(block[1]) / pitch, start = u32(block[1]) - top * pitch;")
@@ -130,7 +133,7 @@ class _Renderer:
             name = stored_name(buffer.dtype)
             self.line(f"{name}* b{buffer.slot} = buffer<{name}>(slots[{buffer.slot}]);")
         self.evaluate(invariants(self.roots, [kernel.row, kernel.column]))
-        cells = f"u32 cell = start + first; cell < start + count; cell += {THREADS * width}"
+        cells = f"u32 cell = start + first; cell < start + count; cell += {TEAM * THREADS * width}"
         with self.scope(f"ROLLED for ({cells})"):
             self.line("u32 down = cell < pitch ? 0 : cell / pitch, column = cell - down * pitch;")
             self.values[id(kernel.row)] = [self.declare(I32, "top + down")]

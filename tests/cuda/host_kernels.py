@@ -11,7 +11,7 @@ import numpy as np
 
 from dalliance.kernels.cache import cached, digest
 from dalliance.kernels.cuda.primitives import PRELUDE
-from dalliance.kernels.cuda.render import render_function
+from dalliance.kernels.cuda.render import TEAM, render_function
 
 _HERE = Path(__file__).parent
 _FLAGS = ["-std=c++17", "-O1", "-fPIC", "-shared", "-ffp-contract=off", "-fno-math-errno"]
@@ -82,8 +82,9 @@ def memory_at(address, count, dtype=np.uint8):
     return np.frombuffer((ctypes.c_char * size).from_address(address), dtype)
 
 
-def run(kernel, count, threads, table_address, blocks_address, require_on_device, rng):
-    """Run `count` blocks in shuffled order, with every load and store checked."""
+def run(kernel, grid, threads, table_address, blocks_address, require_on_device, rng):
+    """Run the thread blocks in shuffled order, with every load and store checked."""
+    count = -(-grid // TEAM)
     require_on_device(np.array([blocks_address]), 24 * count)
     samples = memory_at(blocks_address, 3 * count, np.int64)[::3]
     rows = int(samples.max()) + 1
@@ -98,10 +99,10 @@ def run(kernel, count, threads, table_address, blocks_address, require_on_device
     allowed[:, -2, 0] = table_address + 8 * kernel.width * np.arange(rows)
     allowed[:, -2, 1] = 8 * kernel.width
     allowed[:, -1, :2] = blocks_address, 24 * count
-    order = rng.permutation(count)
+    order = rng.permutation(np.stack([np.arange(grid), samples.repeat(TEAM)[:grid]], axis=1))
     fault = _launcher()(
         _functions[source_of(kernel)[0]],
-        *(table_address, blocks_address, order.ctypes.data, count, threads),
+        *(table_address, blocks_address, order.ctypes.data, grid, threads),
         *(allowed.ctypes.data, allowed.shape[1]),
     )
     if fault:

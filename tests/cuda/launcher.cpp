@@ -35,7 +35,7 @@ void __ubsan_handle_type_mismatch_v1() { std::longjmp(escape, MISALIGNED); }
 UNDEFINED(add_overflow) UNDEFINED(sub_overflow) UNDEFINED(mul_overflow)
 UNDEFINED(negate_overflow) UNDEFINED(divrem_overflow)
 
-// `allowed` holds `count` ranges for each sample. `order` lists the blocks to run.
+// `allowed` holds `count` ranges for each sample. `order` lists each thread block and its sample.
 int launch(void (*kernel)(const int64_t*, const int64_t*), const int64_t* table,
            const int64_t* blocks, const int64_t* order, int64_t block_count, int64_t threads,
            const Range* allowed, int64_t count) {
@@ -43,8 +43,8 @@ int launch(void (*kernel)(const int64_t*, const int64_t*), const int64_t* table,
   range_count = count;
   if (int fault = setjmp(escape)) return fault;
   for (int64_t step = 0; step < block_count; ++step) {
-    blockIdx.x = order[step];
-    ranges = allowed + count * blocks[3 * order[step]];
+    blockIdx.x = order[2 * step];
+    ranges = allowed + count * order[2 * step + 1];
     for (int64_t thread = 0; thread < threads; ++thread) {
       threadIdx.x = step % 2 ? thread : threads - 1 - thread;
       kernel(table, blocks);

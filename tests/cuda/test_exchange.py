@@ -123,7 +123,7 @@ def test_a_batch_may_pass_four_gibibytes():
     def graph():
         return fn.random.uniform(shape=2**28)
 
-    last = make(graph, batch_size=5, device="gpu").run()[0].at(4)
+    last = make(graph, batch_size=5, prefetch_queue_depth=1, device="gpu").run()[0].at(4)
     wanted = make(graph, batch_size=1, shard_id=4, num_shards=5).run()[0].at(0)
     assert_same_bits(driver.library().asnumpy(last[-1000:]), wanted[-1000:])
 

@@ -37,9 +37,7 @@ def test_a_batch_takes_one_copy_and_one_launch_and_no_wait_or_new_memory(host_de
     def work(steps):
         before = host_device.calls.copy()
         for _ in range(steps):
-            pipe.explain(
-                code=False
-            )  # it fills the queue, so that the count does not depend on time
+            pipe.explain(code=False)  # it fills the queue, so counts do not depend on timing
             for entry in pipe._runtime.schedule._entries:
                 entry.job.done.wait()
             pipe._runtime.device.driver._stream.synchronize()

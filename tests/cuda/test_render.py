@@ -10,7 +10,7 @@ from dalliance.kernels.kernel import Kernel
 from tests.cuda.comparing import launched, on_both
 from tests.cuda.primitives import DTYPES, awkward, primitives_kernel
 
-SIZES = np.array([0, 1, 2, 3, 4, 5, 1023, 1024, 1025, 5003])
+SIZES = np.array([0, 1, 2, 3, 4, 5, 1023, 1024, 1025, 8193])
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
@@ -43,6 +43,17 @@ def test_columns_take_a_quads_items_in_order(cupy, count):
     found = launched("gpu", kernel, 3, SIZES, y=[np.zeros((3, n * count), U32) for n in SIZES])
     for sample in found["y"]:
         np.testing.assert_array_equal(sample, np.indices(sample.shape).sum(axis=0))
+
+
+@pytest.mark.parametrize("vectorize", [True, False])
+def test_threads_take_many_steps_through_large_blocks(cupy, monkeypatch, vectorize):
+    monkeypatch.setattr(queue, "_BLOCKS", 3)
+    kernel = Kernel("number", vectorize=vectorize)
+    place = kernel.row * kernel.columns + kernel.column
+    kernel.buffer("y", I32)[place] = place
+    found = launched("gpu", kernel, 9, SIZES, y=[np.full(9 * size, -1, I32) for size in SIZES])
+    for sample in found["y"]:
+        np.testing.assert_array_equal(sample, np.arange(sample.size))
 
 
 def test_nested_loops_update_their_state_at_once(cupy):
