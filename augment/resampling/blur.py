@@ -67,15 +67,18 @@ def _reflected(index: Expr, extent: Expr) -> Expr:
 
 
 @functools.cache
-def _margin_kernel(dtype: DType) -> Kernel:
-    """Adds the left and right margins, so that the horizontal pass reads adjacent elements."""
-    kernel = Kernel("reflect_margins")
-    width, channels = kernel.scalar("width"), kernel.scalar("channels")
-    x = _reflected(kernel.column // channels - kernel.scalar("radius_x"), width)
-    value = kernel.buffer("source", dtype)[
-        (kernel.row * width + x) * channels + kernel.column % channels
-    ]
-    return separable.store_pixels(kernel, dtype, [value])
+def _widening_kernel(dtype: DType, margins: bool) -> Kernel:
+    """Fills the middle or the margins of wider rows, whose taps are then adjacent elements."""
+    kernel = Kernel("blur_margins" if margins else "blur_middle")
+    width, channels, radius = (kernel.scalar(name) for name in ("width", "channels", "radius_x"))
+    length, margin = width * channels, radius * channels
+    place, origin = kernel.column + margin, kernel.column
+    if margins:
+        place = where(kernel.column < margin, kernel.column, kernel.column + length)
+        origin = _reflected(place // channels - radius, width) * channels + place % channels
+    value = kernel.buffer("source", dtype)[kernel.row * length + origin]
+    kernel.buffer("target", dtype)[kernel.row * (length + 2 * margin) + place] = value
+    return kernel
 
 
 @functools.cache
@@ -157,7 +160,9 @@ class GaussianBlur(Operator, kind="gaussian_blur"):
         rows, columns = planes * height, width * channels
         padded = ctx.scratch((rows, columns + 2 * radii[1] * channels), x.dtype)
         between = ctx.scratch((rows, columns), U8 if kind == I16 else F32)
-        ctx.launch(_margin_kernel(x.dtype), *padded.extents, source=x, target=padded, **given)
+        for margins, count in ((False, columns), (True, 2 * radii[1] * channels)):
+            kernel = _widening_kernel(x.dtype, margins)
+            ctx.launch(kernel, rows, count, source=x, target=padded, **given)
         for axis, source, target in (("x", padded, between), ("y", between, output)):
             kernel = _pass_kernel(source.dtype, target.dtype, axis)
             ctx.launch(kernel, rows, columns, source=source, target=target, **given)

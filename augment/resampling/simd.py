@@ -18,7 +18,7 @@ from dalliance.kernels.batch import DType
 from dalliance.kernels.cpu import jit
 from dalliance.kernels.cpu.ir import Function, Value, literal, mangled, type_name
 from dalliance.kernels.cpu.native import BOUNDS_CHECKED, Native
-from dalliance.kernels.expr import I16, I32, I64, U8
+from dalliance.kernels.expr import BOOL, I16, I32, I64, U8
 from dalliance.kernels.kernel import HEADER
 
 LANE = 16
@@ -79,10 +79,14 @@ class Span:
 
     def _pointer(self, nbytes: int) -> str:
         code = self.address.code
+        address = self.address
         if BOUNDS_CHECKED:
-            code.continue_if(self.start - 1 < self.address, "%fail")
-            code.continue_if(self.address + (nbytes - 1) < self.end, "%fail")
-        return code.assign(f"inttoptr {self.address.value} to ptr")
+            # A stray access goes to the stack and is noted: a branch for each is slow to compile.
+            inside = (self.start - 1 < address), (address + (nbytes - 1) < self.end)
+            valid = code.binary("and", *inside)
+            code.set(code.valid, code.binary("and", code.get(code.valid), valid))
+            address = code.choose(valid, address, code.spare.address)
+        return code.assign(f"inttoptr {address.value} to ptr")
 
     def load(self, dtype: DType, lanes: int = 1) -> Value:
         text = f"load {type_name(dtype, lanes)}, ptr {self._pointer(dtype.itemsize * lanes)}"
@@ -112,6 +116,11 @@ class Code(Function):
         super().__init__()
         self.width = width
         """Bytes in a vector."""
+        self.valid = self.cell(literal(True, BOOL))
+        """Whether every access so far was within bounds."""
+        start = Int(self, self.emit(f"ptrtoint ptr {self.stack(type_name(U8, width))} to i64", I64))
+        self.spare = Span(start, start, start + width)
+        """A vector's worth of stack."""
         self._slot = HEADER
 
     def number(self) -> Int:
@@ -259,9 +268,7 @@ class Code(Function):
 
         The last vector overlaps the one before it, and a shorter row passes through the stack.
         """
-        stack = self.emit(f"ptrtoint ptr {self.stack(type_name(U8, self.width))} to i64", I64)
-        start = Int(self, stack)
-        short, spare = nbytes < self.width, Span(start, start, start + self.width)
+        short, spare = nbytes < self.width, self.spare
         through = self.either(short, spare, target)
         last = self.most(nbytes - self.width, 0)
         with self.each(nbytes, self.width) as offset:
@@ -285,8 +292,8 @@ class Routine(Native):
         code = Code(vector_bytes())
         self._write(code)
         head = 'define i32 @kernel(ptr %row, i64 %offset, i64 %count) nounwind "no-builtins" {'
-        ends = ["  ret i32 1", "fail:", "  ret i32 0", "}"]
-        return "\n".join([head, *code.prologue, *code.lines, *ends, *code.declarations, ""])
+        code.statement(f"ret {code.convert('zext', code.get(code.valid), I32)}")
+        return "\n".join([head, *code.prologue, *code.lines, "}", *code.declarations, ""])
 
     @functools.cached_property
     def address(self) -> int:

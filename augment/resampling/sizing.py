@@ -65,7 +65,7 @@ def fractional_size(
     scales = wanted / extent
     prefers_y = scales[0] > scales[1] if mode == "not_smaller" else scales[0] < scales[1]
     by_y = given[0] & (prefers_y | ~given[1])
-    numerator, denominator = np.where(by_y, *wanted), np.where(by_y, *extent)
+    numerator, denominator = (np.where(by_y, each[0], each[1]) for each in (wanted, extent))
     numerator = np.where(numerator == 0, denominator, numerator)
     if limit is not None:
         for most, whole in zip(limit, extent, strict=True):

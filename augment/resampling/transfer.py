@@ -82,7 +82,7 @@ def _kernel(form: _Form) -> Kernel:
     left, mirror = kernel.scalar("left"), kernel.scalar("mirror")
     forward, backward = left + kernel.column, left + (width - 1) - kernel.column
     held = channel if unrolled else minimum(channel, counts[0] - 1)
-    inside: Expr | None = None if unrolled or not form.fills else held == channel
+    inside: Expr | None = None if unrolled or not form.fills else counts[0] > kernel.row // height
     if form.overhangs:
         x = where(mirror, backward, forward)
         near_y, near_x = clamp(y, 0, source.height - 1), clamp(x, 0, source.width - 1)

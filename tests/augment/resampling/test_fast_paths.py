@@ -5,7 +5,10 @@ import pytest
 
 from dalliance import fn, types
 from dalliance.augment.resampling import fast_blur, fast_resize, separable, simd
+from dalliance.kernels.batch import Batch
 from dalliance.kernels.cpu import jit
+from dalliance.kernels.cpu.queue import HostQueue
+from dalliance.kernels.memory import Pool
 from tests.running import make, pictures
 
 
@@ -73,3 +76,18 @@ def test_blur(monkeypatch, routines, channels, layout):
     sigmas = list(np.exp(rng.uniform(-2, 2.5, (60, 2))))
     data = random_pictures(rng, channels, layout)
     assert_same_bits(monkeypatch, "blur_bytes", graph, data, sigmas, layout=layout)
+
+
+def test_bounds_checks_cover_the_routines(monkeypatch):
+    def read_past(code):
+        (code.batch() + code.number()).load(np.dtype(np.uint8), 16)
+
+    monkeypatch.setattr(simd, "BOUNDS_CHECKED", True)
+    routine, queue = simd.Routine("read_past", read_past), HostQueue(Pool())
+    batch = Batch.from_array(np.zeros((1, 20), np.uint8))
+    queue.call(routine, np.arange(1), [batch, 4])
+    queue.flush()
+    for offset in (5, -1):
+        queue.call(routine, np.arange(1), [batch, offset])
+        with pytest.raises(IndexError, match="read_past"):
+            queue.flush()
