@@ -16,7 +16,7 @@ from torchvision.transforms import InterpolationMode, v2
 
 from benchmarks.entrants import Start, data_loader, nvidia, ours
 from benchmarks.timing import BATCH_SIZE, OURS, Job
-from dalliance import fn
+from dalliance import fn, types
 
 MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
 SIZE = [224, 224]
@@ -58,7 +58,8 @@ def _dali_decoded(pictures: Sequence[Any]) -> Any:
 
 def _heavy(files: Sequence[Path]) -> Any:
     x, labels = _cropped(fn, files)
-    x = fn.random_erasing(_normalised(fn, fn.rand_augment(x, n=2, m=9)), probability=0.25)
+    x = fn.rand_augment(x, n=2, m=9, interp_type=types.INTERP_LINEAR)
+    x = fn.random_erasing(_normalised(fn, x), probability=0.25)
     return fn.mixup(x, labels, num_classes=10, alpha=0.2)
 
 

@@ -1,9 +1,11 @@
 """Times rival implementations of one job in turns, and checks that they do the same work."""
 
+import multiprocessing
 import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -53,8 +55,9 @@ def require_comparable(job: Job, entrants: Mapping[str, Entrant]) -> None:
 
 
 def _busy_ticks() -> int:
-    with open("/proc/stat") as file:
-        return sum(map(int, file.readline().split()[1:4]))
+    pids = [os.getpid(), *(child.pid for child in multiprocessing.active_children())]
+    fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
+    return sum(int(each[11]) + int(each[12]) for each in fields)  # user and system time
 
 
 def _settle() -> None:
@@ -62,7 +65,7 @@ def _settle() -> None:
     for _ in range(100):
         before = _busy_ticks()
         time.sleep(0.05)
-        if _busy_ticks() - before <= 0.02 * os.sysconf("SC_CLK_TCK"):
+        if _busy_ticks() == before:
             return
 
 

@@ -23,7 +23,7 @@ SHARED_ARGUMENTS = {
     "noise": "Apply this noise, and draw none.",
     "random_shuffle": "Read in a new order in each epoch.",
     "shuffle_after_epoch": "The same as `random_shuffle`.",
-    "shuffle_after_epoch_seed": "The same as a reader's `seed`.",
+    "shuffle_after_epoch_seed": "With `shuffle_after_epoch`, the same as `seed`.",
     "shard_id": "Which part of each epoch to read, from 0.",
     "num_shards": "The number of parts.",
     "pad_last_batch": 'The same as the pipeline\'s `last_batch="pad"`.',

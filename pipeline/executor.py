@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -51,6 +52,7 @@ class Job:
     observe: Callable[[Evaluation, list[Step]], None] | None = None
     """Is shown each stage's values."""
     parts: dict[int, _Part | BaseException] = field(default_factory=dict)
+    finished: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     buffers: dict[NodeKey, Batch] = field(default_factory=dict)
 
 
@@ -70,13 +72,12 @@ class Executor:
         self.graph, self.seed = graph, seed
         self.kernels: dict[tuple[Step, Any], None] = {}
         """The kernels and native loops that each step has used, in order."""
-        self.seconds: dict[str, float] = defaultdict(float)
-        """Thread time by operator."""
+        # Workers share no lock: one that lost the GIL while holding it would stall all the others.
+        self._seconds: dict[int, dict[str, float]] = {}
         self._pool, self._recovery, self._threads, self._device = pool, recovery, threads, device
         self._spread: Spread | None = threads.spread if threads and threads.size > 1 else None
         self._max_chunk = max_chunk
         self._chunk = min(_FIRST_CHUNK, max_chunk) if threads else max_chunk
-        self._lock = threading.Lock()
         self._early = [
             node
             for node, device in zip(graph.outputs, graph.output_devices, strict=True)
@@ -104,10 +105,9 @@ class Executor:
             part = self._sample_stage(job, span)
         except BaseException as error:
             part = error
-        with self._lock:
-            job.parts[span.start] = part
-            if len(job.parts) < chunks:
-                return
+        job.parts[span.start] = part
+        if next(job.finished) < chunks:
+            return
         try:
             self._finish(job)
         except BaseException as error:
@@ -156,9 +156,13 @@ class Executor:
         # Pending results refer back to their evaluation; without this, memory would return to
         # the pool only when the cycle collector runs.
         evaluation.values.clear()
-        with self._lock:
-            for label, seconds in evaluation.host.seconds.items():
-                self.seconds[label] += seconds
+        totals = self._seconds.setdefault(threading.get_ident(), defaultdict(float))
+        for label, seconds in evaluation.host.seconds.items():
+            totals[label] += seconds
+
+    def seconds(self) -> list[tuple[str, float]]:
+        """Return each operator's label and time, once for each thread that ran it."""
+        return [item for totals in self._seconds.copy().values() for item in totals.copy().items()]
 
     def _finish(self, job: Job) -> None:
         parts = []

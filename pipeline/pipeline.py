@@ -345,7 +345,7 @@ class Pipeline:
         schedule, graph = self._runtime.schedule, self._planned()
         written = {label: graph.labels[each.written] for each, label in graph.labels.items()}
         seconds: dict[str, float] = defaultdict(float)
-        for label, spent in self._runtime.executor.seconds.copy().items():
+        for label, spent in self._runtime.executor.seconds():
             seconds[written[label]] += spent
         return Stats(schedule.delivered, schedule.waited, dict(seconds))
 
