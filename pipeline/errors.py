@@ -29,10 +29,16 @@ def own_frames() -> list[FrameType]:
     """Return the calls in progress since the user's code last called this package."""
     frames, frame = [], inspect.currentframe()
     frame = frame and frame.f_back
-    while frame and frame.f_globals.get("__name__", "").split(".")[0] == "dalliance":
+    while frame and _is_ours(frame):
         frames.append(frame)
         frame = frame.f_back
     return frames
+
+
+def _is_ours(frame: FrameType) -> bool:
+    # The `__init__` that dataclasses writes for a user's operator has the user's globals.
+    generated = (frame.f_code.co_filename, frame.f_code.co_name) == ("<string>", "__init__")
+    return generated or frame.f_globals.get("__name__", "").split(".")[0] == "dalliance"
 
 
 def user_line() -> str:
