@@ -70,7 +70,8 @@ def look_up(
 class Counts:
     """A channel's histogram, in a kernel whose rows are channels and whose columns are levels."""
 
-    def __init__(self, kernel: Kernel):
+    def __init__(self, kernel: Kernel, surveyed: Expr | int = 1, summed: Expr | int = 1):
+        """Where a flag is 0, the total and extremes, or the running sums, are not computed."""
         self.buffer = buffer = kernel.buffer("counts", I32)
         self.level = kernel.column
         self._start = start = kernel.row * LEVELS
@@ -88,8 +89,8 @@ class Counts:
             return [state[0] + where(level < self.level, buffer[start + level], 0)]
 
         zero = const(0, I32)
-        self.total, self.lowest, self.highest = loop(LEVELS, [zero] * 3, survey)
-        (self.below,) = loop(LEVELS, [zero], gather)
+        self.total, self.lowest, self.highest = loop(LEVELS * surveyed, [zero] * 3, survey)
+        (self.below,) = loop(LEVELS * summed, [zero], gather)
 
     def at(self, level: Expr) -> Expr:
         return self.buffer[self._start + level]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from dalliance.augment.geometry.affine import cos_sin
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.geometry.warp_kernel import COEFFICIENTS, MAX_SIDE, warp_kernel
 from dalliance.kernels.batch import Array, Batch, largest, smallest
-from dalliance.kernels.expr import F32, I64, U8, Expr, cast, const, loop, where
+from dalliance.kernels.expr import F32, I32, I64, U8, Expr, cast, const, loop, where
 from dalliance.kernels.kernel import Kernel
 from dalliance.pipeline.context import Context
 
@@ -69,7 +70,9 @@ def warp(
     if wanted.any():
         pairs = linear and smallest(width) > 1
         kernel = warp_kernel(dtype, dtype, picture.channels, linear, fill is not None, pairs)
-        values = dict(zip(COEFFICIENTS, round.matrices.reshape(-1, 6).T, strict=True))
+        values: dict[str, Any] = dict(
+            zip(COEFFICIENTS, round.matrices.reshape(-1, 6).T, strict=True)
+        )
         values.update(source=picture.batch, output=target, fill=fill, height=height, width=width)
         ctx.launch(kernel, height * wanted, width, **values)
 
@@ -89,12 +92,13 @@ def _blend_kernel(channels: int) -> Kernel:
 def _table_kernel(channels: int, method: Method) -> Kernel:
     kernel = Kernel("tone_table")
     operation, amount = kernel.scalar("operation"), kernel.scalar("amount", F32)
-    counts, level = Counts(kernel), cast(kernel.column, U8)
+    counts = Counts(kernel, cast(operation >= CONTRAST, I32), cast(operation == EQUALIZE, I32))
+    level = cast(kernel.column, U8)
 
     def add(at: Expr, sums: list[Expr]) -> list[Expr]:
         return [s + cast(counts.buffer[k * LEVELS + at], I64) * at for k, s in enumerate(sums)]
 
-    sums = loop(LEVELS, [const(0, I64)] * channels, add)
+    sums = loop(where(operation == CONTRAST, LEVELS, 0), [const(0, I64)] * channels, add)
     mean = grey([cast(total, F32) / counts.total for total in sums])
     value = counts.equalized(method)
     for number, curve in (

@@ -143,12 +143,8 @@ class _Policy(Geometric[_Plan]):
         return batch
 
     def mapping(self, ctx: Context, picture: Picture, plan: _Plan) -> Array:
-        total = np.eye(3)[None, :2]
-        for round in plan.rounds:
-            forwards = inverted(round.matrices, "to move boxes")
-            total = (forwards[:, :, :2, None] * total[:, None]).sum(axis=2)
-            total[:, :, 2] += forwards[:, :, 2]
-        return total
+        steps = [inverted(round.matrices, "to move boxes") for round in plan.rounds]
+        return np.array(steps) if steps else np.eye(3)[None, :2]
 
 
 class RandAugment(_Policy, kind="rand_augment"):

@@ -269,7 +269,7 @@ def test_functions_that_are_not_rewritten():
     np.testing.assert_array_equal(outputs(with_generator)[0], NUMBERS + 3)
     with pytest.raises(TypeError, match="cannot test it"):
         build(untouched)
-    with pytest.raises(TypeError, match="generator_and_if could not be rewritten.*generators"):
+    with pytest.raises(TypeError, match=r"generator_and_if could not be rewritten.*generators"):
         build(generator_and_if)
 
 

@@ -116,7 +116,8 @@ def test_policies_take_torchvisions_operations_and_ranges(policy, name):
     for sample, found in zip(samples, results, strict=True):
         scale, signed = peer._AUGMENTATION_SPACE[key]
         sizes = scale(31, *sample.shape[:2])
-        sizes = [0] if sizes is None else sizes.tolist()
+        # torchvision's float32 steps miss whole pixels and levels by a last digit.
+        sizes = [0] if sizes is None else [round(size, 5) for size in sizes.tolist()]
         sizes = sizes[13:14] if policy == "RandAugment" and len(sizes) > 1 else sizes
 
         def apply(size):
