@@ -85,7 +85,7 @@ class CoarseDropout(Masking, kind="coarse_dropout"):
 
     @property
     def prefers_pixels(self) -> bool:
-        return self.draws
+        return self.is_drawing
 
     def validate(self) -> None:
         super().validate()
@@ -110,7 +110,7 @@ class CoarseDropout(Masking, kind="coarse_dropout"):
 
     def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
         operands = super().operands(ctx, *inputs)
-        if not self.draws:
+        if not self.is_drawing:
             return operands
         picture = Picture(inputs[0] if inputs[0].layout else inputs[0].stored())
         values = stream_values(ctx)
@@ -143,4 +143,4 @@ class CoarseDropout(Masking, kind="coarse_dropout"):
         return loop(holes.size >> 2, [const(False, BOOL)], step)[0]
 
     def apply(self, x: Expr, noise: Expr) -> Expr:
-        return masked(x, noise, self.fill_value, self.site.real, scaled=not self.draws)
+        return masked(x, noise, self.fill_value, self.site.real, scaled=not self.is_drawing)

@@ -31,8 +31,8 @@ class Masking(RNGBase):
             raise ValueError("there is no mask when is_training is false, since nothing is drawn")
 
     @property
-    def draws(self) -> bool:
-        return self.is_training and super().draws
+    def is_drawing(self) -> bool:
+        return self.is_training and super().is_drawing
 
     def compute(self, site: Site, x: Expr | None = None, noise: Expr | None = None) -> Expr:
         assert x is not None
@@ -73,7 +73,7 @@ class _ElementMasking(Masking):
 
     @property
     def prefers_pixels(self) -> bool:
-        return self.draws and bool(self.shared_axes)
+        return self.is_drawing and bool(self.shared_axes)
 
     def _axes(self) -> list[int]:
         if not isinstance(self.shared_axes, str):
@@ -103,7 +103,7 @@ class _ElementMasking(Masking):
         return where(rng.shared(self._axes()).bernoulli(kept), cast(scale, self.site.real), 0)
 
     def _masked(self, x: Expr, mask: Expr, fill: Expr) -> Expr:
-        scaled = not self.draws or self._scales(x, "upscale_in_train")
+        scaled = not self.is_drawing or self._scales(x, "upscale_in_train")
         return masked(x, mask, fill, self.site.real, scaled=scaled)
 
 

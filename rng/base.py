@@ -53,6 +53,14 @@ class RNGBase(Pointwise):
     noise_fields: ClassVar[tuple[str, str]] = _NOISE_FIELDS
     """The arguments that give the noise and that ask for it."""
 
+    def __init_subclass__(cls, kind: str | None = None) -> None:
+        fields = {field.name for field in dataclasses.fields(RNGBase)}
+        for name, annotation in inspect.get_annotations(cls).items():
+            taken = name in ("given", "site") or hasattr(RNGBase, name)
+            if taken and name not in fields and "ClassVar" not in str(annotation):
+                raise TypeError(f"RNGBase uses the name {name}, so rename it in {cls.__name__}")
+        super().__init_subclass__(kind)
+
     def generate(self, *args: Any, **kwargs: Any) -> Expr:
         """As `generate(rng)` or `generate(rng, x)`, draw one element's value or noise."""
         raise NotImplementedError(f"{type(self).__name__} must define generate")
@@ -92,11 +100,18 @@ class RNGBase(Pointwise):
         return dtype
 
     @property
-    def draws(self) -> bool:
+    def is_drawing(self) -> bool:
         """False for the Apply step alone."""
         return self._steps != "apply"
 
     def validate(self) -> None:
+        try:
+            inspect.signature(self.generate).bind(*[None] * (1 if self.is_generator() else 2))
+        except TypeError:
+            raise TypeError(
+                "define generate(self, rng) alone to make tensors, or generate(self, rng, x) and "
+                "apply(self, x, noise) to change an input"
+            ) from None
         for name in self._unused():
             if getattr(self, name) is not None and getattr(self, name) is not False:
                 raise TypeError(f"the argument {name} is not supported")
@@ -105,9 +120,9 @@ class RNGBase(Pointwise):
         if self.is_generator():
             for name in self._traced_arguments():
                 if isinstance(value := getattr(self, name), np.ndarray):
-                    _require_within(name, value, self.ceiling())
+                    _require_within(name, value, self.largest_argument())
 
-    def ceiling(self) -> float:
+    def largest_argument(self) -> float:
         """Return the largest size of a generator's arguments that its dtype can serve."""
         return _LARGEST[self.real_type()]
 
@@ -173,11 +188,9 @@ class RNGBase(Pointwise):
             )
         return inputs[0].extents, inputs[0].layout
 
-    def run(self, ctx: Context, *inputs: Any) -> Any:
-        changes = not self.is_generator() and self._steps != "generate"
-        if changes and inputs[0].role is not None and ctx.step.identity.listed:
-            return inputs[0].stored()  # in `[image, mask, boxes]`, noise is meant for the image
-        return super().run(ctx, *inputs)
+    @property
+    def spares_marks(self) -> bool:
+        return not self.is_generator() and self._steps != "generate"
 
     def output_role(self, *inputs: Batch) -> Any:
         return None if self.is_generator() or self._steps == "generate" else inputs[0].role
@@ -189,7 +202,9 @@ class RNGBase(Pointwise):
 
     def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
         operands = super().operands(ctx, *inputs)
-        ceiling = self.ceiling() if self.is_generator() else _LARGEST[self.real_type(*inputs)]
+        ceiling = (
+            self.largest_argument() if self.is_generator() else _LARGEST[self.real_type(*inputs)]
+        )
         for name in self._traced_arguments():
             if isinstance(value := operands.get(name), Number):
                 _require_within(name, value.values, ceiling)

@@ -70,7 +70,7 @@ class TruncatedNormal(RNGBase, kind="random.truncated_normal"):
 
     def _bounds(self, values: Array) -> tuple[Array, Array]:
         low, high = split_range(values)
-        fits = (abs(values.astype(F64)) <= self.ceiling()).all(axis=1)
+        fits = (abs(values.astype(F64)) <= self.largest_argument()).all(axis=1)
         require_range(fits, values, f"must fit {self.real_type()}")
         return low, high
 
@@ -140,9 +140,9 @@ class Poisson(RNGBase, kind="random.poisson"):
         if self.output_dtype == BOOL:
             raise TypeError("dtype cannot be bool; draw integers and compare them")
 
-    def ceiling(self) -> float:
+    def largest_argument(self) -> float:
         dtype = self.output_dtype
-        return super().ceiling() if dtype.kind == "f" else np.iinfo(dtype).max
+        return super().largest_argument() if dtype.kind == "f" else np.iinfo(dtype).max
 
     def generate(self, rng: Stream) -> Expr:
         return discrete.poisson(rng, self.lam)

@@ -4,6 +4,10 @@ Parameters may be numbers or traced values, and must be in range. Each rejection
 least two attempts in three, so its limit of 64 is reached less than once in 1e30 draws.
 """
 
+from __future__ import annotations
+
+from typing import Any
+
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -26,6 +30,10 @@ from dalliance.rng.stream import Stream
 
 # log(1 + t) - t + t**2 / 2 - t**3 / 3, divided by t**4.
 _LOG_REST = [(-1) ** (k + 1) / (k + 4) for k in range(8)]
+
+
+def _limits(dtype: DTypeLike) -> np.finfo[Any]:
+    return np.finfo(F64 if np.dtype(dtype) == F64 else F32)
 
 
 def exponential(rng: Stream, dtype: DTypeLike = F32) -> Expr:
@@ -58,7 +66,7 @@ def _marsaglia_tsang(rng: Stream, alpha: Expr, dtype: DTypeLike) -> Expr:
 
 def gamma(rng: Stream, alpha: Operand, scale: Operand = 1.0, dtype: DTypeLike = F32) -> Expr:
     """Draw from a gamma distribution, within the positive normal numbers of the dtype."""
-    alpha, limits = cast(alpha, F64), np.finfo(np.dtype(dtype))
+    alpha, limits = cast(alpha, F64), _limits(dtype)
     base = _marsaglia_tsang(rng, alpha, dtype)
     # G(alpha) = G(alpha + 1) U**(1 / alpha). In two halves, a large scale keeps it from underflow.
     rate = cast(where(alpha < 1, minimum(0.5 / alpha, limits.max), 0), dtype)
@@ -76,7 +84,7 @@ def beta(rng: Stream, alpha: Operand, beta: Operand, dtype: DTypeLike = F32) -> 
         exponential(rng, dtype) * cast(where(shape < 1, least / shape, 0), dtype)
         for shape in shapes
     )
-    steepness = cast(minimum(1 / least, np.finfo(np.dtype(dtype)).max), dtype)
+    steepness = cast(minimum(1 / least, _limits(dtype).max), dtype)
     ratio = exp(-abs(x_loss - y_loss) * steepness)
     x, y = where(x_loss > y_loss, x * ratio, x), where(x_loss > y_loss, y, y * ratio)
     # The smaller share is the one that has digits to lose.

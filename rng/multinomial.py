@@ -39,7 +39,7 @@ class Multinomial(RNGBase, kind="random.multinomial"):
         super().validate()
         self._sums = running_sums(self.p[None]) if isinstance(self.p, np.ndarray) else None
 
-    def ceiling(self) -> float:
+    def largest_argument(self) -> float:
         dtype: DType = self.output_dtype
         if dtype.kind == "f":
             return float(2 ** (np.finfo(dtype).nmant + 1))

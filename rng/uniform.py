@@ -26,7 +26,7 @@ def split_range(values: Array) -> tuple[Array, Array]:
     return low, high
 
 
-def require_range(holds: Array, values: Array, rule: str) -> None:
+def require_range(holds: Any, values: Array, rule: str) -> None:
     if not holds.all():
         raise ValueError(f"range {rule}, not {tuple(values[holds.argmin()].tolist())}")
 
@@ -99,7 +99,7 @@ class Uniform(RNGBase, kind="random.uniform"):
             return {"_low": Number(low), "_width": Number(width), "_top": Number(top)}
         require_range((values % 1 == 0).all(axis=1), values, f"must be whole numbers for {dtype}")
         # Python's integers, because a bound of a 64-bit range may fit no NumPy integer.
-        low, high = np.frompyfunc(int, 1, 1)(values).T
+        low, high = np.asarray(np.frompyfunc(int, 1, 1)(values)).T
         limits = np.iinfo(dtype)
         require_range((low >= limits.min) & (high <= limits.max + 1), values, f"must fit {dtype}")
         rule = "must span two integers or more, as (0, 2) does, since high is left out"
