@@ -1,5 +1,6 @@
 """Hand-written numba loops that a host queue runs beside traced kernels, without the GIL."""
 
+import functools
 import importlib.util
 import inspect
 import sys
@@ -37,6 +38,11 @@ def compiled(function: _Function) -> _Function:
     return cast(_Function, numba.njit(**options)(function))
 
 
+@functools.cache
+def _digest_of(folder: Path) -> str:
+    return digest(*sorted(path.read_text("utf-8") for path in folder.glob("*.py")))
+
+
 class Native:
     """Decorates `def body(row)`, which is called for each sample with its int64 arguments."""
 
@@ -44,6 +50,8 @@ class Native:
         self.name = body.__name__.strip("_")
         self.body = body
         self._entry: Any = None
+        # Read now: if the files changed later, the old loop would be cached under the new name.
+        self._sources = [_digest_of(Path(f).parent) for f in (inspect.getfile(body), __file__)]
 
     @property
     def address(self) -> int:
@@ -55,10 +63,8 @@ class Native:
     def _load(self) -> Any:
         # numba's cache misses changes to callees in other files, so the entry point lives in a
         # file whose name covers the sources of the body's package and of this one.
-        folders = {Path(inspect.getfile(self.body)).parent, Path(__file__).parent}
-        sources = sorted(path.read_text("utf-8") for each in folders for path in each.glob("*.py"))
         identity = (self.body.__module__, self.body.__qualname__, str(BOUNDS_CHECKED))
-        name = f"dalliance_native_{digest(*identity, *sources)}"
+        name = f"dalliance_native_{digest(*identity, *self._sources)}"
         path = cache_directory() / f"{name}.py"
         if not path.exists():
             write_atomically(path, _ENTRY.encode())
