@@ -9,6 +9,7 @@ import numpy as np
 from dalliance.augment.decoding import jpeg
 from dalliance.augment.decoding.cache import PictureCache, index_keys, sample_keys
 from dalliance.augment.decoding.jpeg import Region
+from dalliance.augment.decoding.survey import PICTURE
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Array, Batch, DType, as_extent
 from dalliance.kernels.expr import U8
 from dalliance.kernels.kernel import Kernel
@@ -114,18 +115,14 @@ class _Chunk:
         self.pictures = cache.find(keys) if cache else np.zeros((ctx.count, 4), np.int64)
         """Each one's address, or 0 for a JPEG that is left to decode, and its shape."""
         self.owners: list[object] = [cache]
-        missing = self.pictures[:, 0] == 0
-        if not missing.any():
+        if cache and self.pictures.all():
             return
-        unusual = missing
         if surveyed := decoder.survey(ctx, files):
             self.records, self.colors = surveyed
-            usual = missing & jpeg.is_usual(self.records, decoder.max_pixels)
-            shapes = jpeg.shapes(self.records, self.colors)
-            np.copyto(self.pictures[:, 1:], shapes, where=usual[:, None])
-            unusual = missing & ~usual
+            found = self.records[:, PICTURE]
+            self.pictures = np.where(self.pictures, self.pictures, found) if cache else found
         decoded: dict[int, Array] = {}
-        if len(places := unusual.nonzero()[0]):
+        if len(places := (self.pictures[:, 1] == 0).nonzero()[0]):
             arrays = for_each_file(ctx, files, places, decoder.decode_file)
             decoded = dict(zip(places.tolist(), arrays, strict=True))
             self._hold(decoded)
@@ -144,8 +141,7 @@ class _Chunk:
 
     def _decode(self, places: Array, window: Region | None, target: Batch) -> None:
         part, records = self.ctx.part(places), self.records[places]
-        files = self.files if part is self.ctx else self.files.take(places)
-        jpeg.decode(part, files, records, window, target, self.colors)
+        jpeg.decode(part, self.files, records, window, target, self.colors)
 
     def _fill(
         self, cache: PictureCache, keys: Sequence[Hashable], decoded: dict[int, Array]
@@ -165,16 +161,17 @@ class _Chunk:
     def give(self, pictures: Batch, window: Region | None) -> Batch:
         """Return the windows: copied where a picture is held, and else decoded."""
         ctx, addresses, (height, width, channels) = self.ctx, pictures.addresses, pictures.extents
-        waiting, held = (addresses == 0).nonzero()[0], addresses.nonzero()[0]
-        if window is None and not len(waiting):
+        held = addresses.nonzero()[0]
+        if window is None and len(held) == ctx.count:
             return pictures
         wanted = window or Region(0, 0, height, width)
         output = ctx.output((wanted.height, wanted.width, channels), self.dtype, "HWC")
         if not len(held):
-            self._decode(waiting, window, output)
-        elif not len(waiting):
+            jpeg.decode(ctx, self.files, self.records, window, output, self.colors)
+        elif len(held) == ctx.count:
             _copy_windows(ctx, pictures, wanted, output)
         else:
+            waiting = np.flatnonzero(addresses == 0)
             self._decode(waiting, window and window.take(waiting), output.take(waiting))
             _copy_windows(ctx.part(held), pictures.take(held), wanted.take(held), output.take(held))
         return output

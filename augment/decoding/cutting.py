@@ -151,7 +151,7 @@ def _covering(start: int, extent: int, whole: int, unit: int, factor: int) -> tu
 @Native
 def cut(row: Array) -> None:
     """Point a record at a smaller file, in the workspace, that holds its window."""
-    record, work = view(row[0], s.FIELDS, np.int64), row[2]
+    record, work = view(row[0], s.FIELDS, np.int64), row[1]
     size, factor = record[s.SIZE], record[s.FACTOR]
     height, width = record[s.HEIGHT], record[s.WIDTH]
     if record[s.ROWS] * record[s.COLUMNS] * factor * factor > _MOST_WORTHWHILE * height * width:

@@ -4,6 +4,7 @@ import numpy as np
 
 from dalliance.augment.decoding import jpeg, libjpeg
 from dalliance.augment.decoding.base import Decoder, encoded, for_each_file
+from dalliance.augment.decoding.survey import PICTURE
 from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.arguments import DTypeArg, arg
 from dalliance.pipeline.context import Context
@@ -41,7 +42,7 @@ class ImageDecoder(Decoder, kind="decoders.image"):
     Args:{PICTURE_ARGS}"""
 
     output_type: DALIImageType = DALIImageType.RGB
-    reduce_to: int | None = arg(None, min=1)
+    reduce_to: int | None = arg(None, min=1, max=65535)
     use_fast_idct: bool = False
 
     def validate(self) -> None:
@@ -62,7 +63,8 @@ class ImageDecoder(Decoder, kind="decoders.image"):
     def survey(self, ctx: Context, files: Batch) -> tuple[Array, DALIImageType] | None:
         if self.output_type is DALIImageType.YCbCr or libjpeg.library() is None:
             return None
-        return jpeg.survey(ctx, files, self.adjust_orientation, self.reduce_to), self.output_type
+        options = self.adjust_orientation, self.reduce_to, self.max_pixels
+        return jpeg.survey(ctx, files, self.output_type, *options), self.output_type
 
 
 class MaskDecoder(Decoder, kind="decoders.mask"):
@@ -121,8 +123,9 @@ class PeekImageShape(Operator, kind="peek_image_shape"):
 
     def run(self, ctx: Context, x: Batch) -> Batch:
         files = encoded(ctx, x)
-        records = jpeg.survey(ctx, files, self.adjust_orientation)
-        shapes = jpeg.shapes(records, self.image_type)
-        if len(others := np.flatnonzero(~jpeg.is_usual(records, 1 << 32))):
+        shapes = jpeg.survey(ctx, files, self.image_type, self.adjust_orientation)[:, PICTURE][
+            :, 1:
+        ]
+        if len(others := np.flatnonzero(shapes[:, 0] == 0)):
             shapes[others] = for_each_file(ctx, files, others, self._peek)
         return Batch.from_array(shapes.astype(self.dtype))

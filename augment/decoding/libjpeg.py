@@ -106,7 +106,7 @@ def library() -> Array | None:
 
 def workspace_size(width: int) -> int:
     """Return the bytes that `decode` needs for pictures up to a width."""
-    return _STRIP + _STRIP_ROWS * (3 * width + 128)
+    return _STRIP + _STRIP_ROWS * (3 * width + 63 & ~63)
 
 
 @compiled
@@ -137,10 +137,10 @@ def _place(strip: View, stride: int, first: int, last: int, start: int, record: 
 @Native
 def decode(row: Array) -> None:
     """Decode a record's window to its target, or note the failure in the record."""
-    record, api = view(row[0], s.FIELDS, np.int64), view(row[2], _ENTRIES, np.int64)
-    info, guard = row[3], api[_GUARD]
+    record, api = view(row[0], s.FIELDS, np.int64), view(row[1], _ENTRIES, np.int64)
+    info, guard = row[2], api[_GUARD]
     pointers, ints = view(info, _STRIP // 8, np.int64), view(info, _STRIP // 4, np.int32)
-    strip = view(info + _STRIP, row[4] - _STRIP, np.uint8)
+    strip = view(info + _STRIP, row[3] - _STRIP, np.uint8)
     factor, top, channels = record[s.FACTOR], record[s.TOP], record[s.CHANNELS]
     height, width = -(-record[s.HEIGHT] // factor), -(-record[s.WIDTH] // factor)
     stride = width * channels + 63 & ~63
@@ -159,7 +159,7 @@ def decode(row: Array) -> None:
         view(pointers[_SRC_POINTER], 7, np.int64)[_FILL_INPUT_BUFFER] = api[_ON_END]
         result = call(guard, np.int64, (api[_READ_HEADER], info, 1, 0))
     if result >= 0:
-        ints[_OUT_COLOR_SPACE] = GRAYSCALE if channels == 1 else row[5]
+        ints[_OUT_COLOR_SPACE] = GRAYSCALE if channels == 1 else row[4]
         ints[_SCALE_NUM], ints[_SCALE_DENOM] = 1, factor
         result = call(guard, np.int64, (api[_START], info, 0, 0))
     expected = ints[_OUTPUT_HEIGHT] == height and ints[_OUTPUT_WIDTH] == width

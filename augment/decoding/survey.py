@@ -6,19 +6,23 @@ from dalliance.kernels.batch import Array
 from dalliance.kernels.cpu.native import Native, compiled
 from dalliance.kernels.cpu.pointers import View, span, view
 
-# A record's fields, all int64. Sizes and windows are as stored: before reducing and turning.
-DATA, SIZE, HEIGHT, WIDTH, COMPONENTS, ORIENTATION = range(6)
-FRAME, SCAN, INTERVAL = 6, 7, 8
+# A record's fields, all int64.
+PICTURE = slice(0, 4)
+"""A place for an address, and the height, width and channels that the decoder gives."""
+_GIVEN_HEIGHT, _GIVEN_WIDTH, CHANNELS = 1, 2, 3
+DATA, SIZE, HEIGHT, WIDTH, COMPONENTS, ORIENTATION, FACTOR = range(4, 11)
+"""The file, its picture as it is stored, and by how much to reduce that."""
+FRAME, SCAN, INTERVAL = 11, 12, 13
 """The offsets of the frame's and the first scan's marker, and the MCUs between restarts."""
-TABLES = 9
+TABLES = 14
 """The offsets of the eight Huffman tables, DC then AC, or 0."""
-FACTOR, TOP, LEFT, ROWS, COLUMNS = range(17, 22)
-"""By how much to reduce the picture, and the window of the reduced picture that is wanted."""
-TARGET, CHANNELS, IS_CUT, FAILURE = range(22, 26)
-MESSAGE, MESSAGE_SIZE = 26, 200
+TOP, LEFT, ROWS, COLUMNS = range(22, 26)
+"""The window that is wanted, after reducing and before turning."""
+TARGET, IS_CUT, FAILURE = range(26, 29)
+MESSAGE, MESSAGE_SIZE = 29, 200
 FIELDS = MESSAGE + MESSAGE_SIZE // 8
 
-SOF0, SOF1, SOF2, DHT, RST0, SOI, EOI, SOS, DRI, APP1 = b"\xc0\xc1\xc2\xc4\xd0\xd8\xd9\xda\xdd\xe1"
+SOF0, SOF2, DHT, RST0, SOI, EOI, SOS, DRI, APP1 = b"\xc0\xc2\xc4\xd0\xd8\xd9\xda\xdd\xe1"
 _EXIF = np.frombuffer(b"Exif\0\0", np.uint8)
 _LITTLE_ENDIAN, _ORIENTATION_TAG, _SHORT, _ENTRY_SIZE = ord("I"), 0x0112, 3, 12
 
@@ -53,13 +57,13 @@ def _orientation(tiff: View, size: int) -> int:
 
 @Native
 def survey(row: Array) -> None:
-    """Fill a zeroed record. SCAN stays 0 unless the file is a usual grey or colour JPEG."""
-    size = row[1]
+    """Fill a zeroed record. PICTURE stays 0 unless the file is a usual grey or colour JPEG."""
+    size, upright, reduce_to, max_pixels, channels = row[1], row[3], row[4], row[5], row[6]
     data, record = view(row[0], size, np.uint8), view(row[2], FIELDS, np.int64)
     record[DATA], record[SIZE], record[ORIENTATION] = row[0], size, 1
     if size < 4 or data[0] != 0xFF or data[1] != SOI or data[2] != 0xFF:
         return
-    at, has_exif = 2, False
+    at, has_exif = 2, not upright
     while at + 4 <= size:
         marker = data[at + 1]
         if data[at] != 0xFF or marker == 0xFF or marker == 0:
@@ -69,8 +73,8 @@ def survey(row: Array) -> None:
         if marker < SOF0 or RST0 <= marker <= EOI or not at + 4 <= end <= size:
             return
         if marker == SOS:
-            record[SCAN] = at if record[HEIGHT] * record[WIDTH] else 0
-            return
+            record[SCAN] = at
+            break
         if marker == DHT:
             at += 4
             while at + 17 <= end and data[at] & 0xEC == 0:
@@ -102,3 +106,11 @@ def survey(row: Array) -> None:
                 if not record[ORIENTATION]:
                     return
         at = end
+    height, width, factor = record[HEIGHT], record[WIDTH], 1
+    if record[SCAN] and 0 < height * width <= max_pixels:
+        while factor < 8 and 0 < 2 * factor * reduce_to <= min(height, width):
+            factor *= 2
+        if record[ORIENTATION] > 4:
+            height, width = width, height
+        record[_GIVEN_HEIGHT], record[_GIVEN_WIDTH] = -(-height // factor), -(-width // factor)
+        record[FACTOR], record[CHANNELS] = factor, channels if channels else record[COMPONENTS]

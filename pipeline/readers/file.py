@@ -130,10 +130,10 @@ def _unread(ctx: Context) -> Array | None:
     graph, key = ctx.evaluation.graph, (ctx.step.serial, 0)
     if key in graph.crossing:
         return None
-    unread = np.zeros(ctx.count, bool)
+    unread: Any = False
     for step in graph.steps:
         if any(node.key == key for node in needs(step)):
             if (known := step.operator.remembers(ctx)) is None:
                 return None
-            unread |= ~known
+            unread = unread | ~known
     return np.flatnonzero(unread)

@@ -159,7 +159,7 @@ def test_too_many_pixels_are_refused_before_memory_is_taken(format):
         decoded(small, max_pixels=63)
     tracemalloc.start()
     try:
-        with pytest.raises(BadFileError, match="14,000 x 14,000 pixels.*180,000,000"):
+        with pytest.raises(BadFileError, match=r"14,000 x 14,000 pixels.*180,000,000"):
             decoded([declaring(format, 14_000)])
         assert tracemalloc.get_traced_memory()[1] < 20e6
     finally:
