@@ -31,8 +31,6 @@ class CSRBatch(NamedTuple):
     shape: Any
     """The numbers of rows and columns."""
 
-    __array_ufunc__ = None  # type: ignore[misc]
-
     def to_dense(self, layout: str | None = None) -> DataNode:
         """Give the matrices with their zeros, as HW or HWC unless a layout is given.
 
@@ -48,6 +46,10 @@ class CSRBatch(NamedTuple):
         return product(dense, self)
 
     __truediv__ = __rtruediv__ = __floordiv__ = __add__ = __sub__ = refuse  # type: ignore[misc]
+
+
+# NumPy arrays defer to the reflected operators.
+CSRBatch.__array_ufunc__ = None  # type: ignore[attr-defined]
 
 
 def product(dense: Any, csr: Any) -> CSRBatch:

@@ -20,7 +20,8 @@ from dalliance.pipeline.pointwise import Pointwise
 class Normalize(Pointwise, kind="normalize"):
     """Give `scale * (x - mean) / stddev + shift`. Statistics that are not given are measured.
 
-    Where the deviation is 0, as in a flat picture, the result is `shift`.
+    Where the deviation is 0, as in a flat picture, the result is `shift`. Masks, boxes and labels
+    that come in a list with their image pass through unchanged.
 
     Args:
         mean: A number, one for each channel, or a tensor that broadcasts to the input.
@@ -56,6 +57,15 @@ class Normalize(Pointwise, kind="normalize"):
     @functools.cached_property
     def variant(self) -> object:
         return Normalize, self.dtype
+
+    @property
+    def spares_marks(self) -> bool:
+        return True
+
+    def run(self, ctx: Context, *inputs: Any) -> Any:
+        if inputs[0].role is not None and ctx.step.identity.listed:
+            return inputs[0].stored()
+        return super().run(ctx, *inputs)
 
     def output_role(self, *inputs: Batch) -> Any:
         return None

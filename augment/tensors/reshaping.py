@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dalliance.augment.geometry.boxes import transposed_boxes
 from dalliance.augment.tensors.axes import (
     at_most_one,
     check_layout,
@@ -24,6 +25,7 @@ from dalliance.kernels.copy import copy_kernel
 from dalliance.pipeline.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.roles import Boxes, Labels
 
 
 def _view(x: Batch, extents: Sequence[Extent], layout: str) -> Batch:
@@ -190,7 +192,7 @@ class Squeeze(Operator, kind="squeeze"):
 
 
 class Transpose(Operator, kind="transpose"):
-    """Reorder the axes.
+    """Reorder the axes. Given `[image, mask, boxes, labels]`, the boxes follow the image.
 
     Args:
         perm: For each axis of the output, the input's axis: (2, 0, 1) makes HWC into CHW. By
@@ -208,6 +210,9 @@ class Transpose(Operator, kind="transpose"):
             numbered(self.perm, len(self.perm), "perm")
 
     def run(self, ctx: Context, x: Batch) -> Batch:
+        if isinstance(x.role, Boxes | Labels) and ctx.step.identity.listed:
+            is_boxes = isinstance(x.role, Boxes)
+            return transposed_boxes(ctx.read(x), self.perm or (1, 0)) if is_boxes else x
         if self.perm is not None and len(self.perm) != x.ndim:
             raise ValueError(f"perm has {len(self.perm)} axes, but a sample is {x.shape(0)}")
         order = range(x.ndim)[::-1] if self.perm is None else self.perm

@@ -154,7 +154,7 @@ def test_refused_operations():
 @pytest.mark.parametrize("kind", [sp.csr_array, sp.csr_matrix])
 def test_one_mask_for_all_samples(kind):
     csr, samples = matrix("duplicates", kind=kind), [numbers(1), numbers(2)]
-    *parts, dense = run(lambda x: [*(x * csr), (csr * x).to_dense()], samples)
+    *parts, dense = run(lambda x: [*(x * csr), (np.ones(SHAPE) * (csr * x)).to_dense()], samples)
     for x, data, indices, indptr, shape, full in zip(samples, *parts, dense, strict=True):
         result = sp.csr_array((data, indices, indptr), shape=shape)
         np.testing.assert_array_equal(result.toarray(), x * csr.toarray())

@@ -32,6 +32,11 @@ def _windows(x):
     ]
 
 
+def _listed(x):
+    image, mask = fn.slice([x, fn.as_mask(x[:, :, 0])], -2, 20, out_of_bounds_policy="pad")
+    return fn.normalize([image, mask], mean=GAINS, stddev=9)
+
+
 def _rearranged(x):
     flat = fn.squeeze(fn.expand_dims(fn.reshape(x, [-1]), axes=0), axes=0)
     return [
@@ -100,6 +105,7 @@ CASES = [
         lambda: [pictures()],
     ),
     Case("slice", _windows, _images, dtypes=IMAGES),
+    Case("slice with a mask", _listed, lambda: [pictures()]),
     Case("rearranging", _rearranged, _images, dtypes=(np.uint8, np.float16)),
     Case("fills", _fills, _images, dtypes=(np.uint8, np.float16)),
     Case("codes", _codes, _images, dtypes=(np.uint8, np.int16)),

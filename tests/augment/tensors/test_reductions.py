@@ -84,6 +84,13 @@ def test_normalize_over_the_batch():
         np.testing.assert_allclose(result, (x - pixels.mean(0)) / pixels.std(0), atol=1e-5)
 
 
+def test_a_listed_mask_is_not_normalised():
+    (x,) = pictures(sizes=[(9, 7)])
+    (image,), (mask,) = run(lambda x: fn.normalize([x, fn.as_mask(x)]), [x])
+    np.testing.assert_allclose(image, (x - x.mean()) / x.std(), atol=1e-5)
+    np.testing.assert_array_equal(mask, x, strict=True)
+
+
 def test_flat_and_tiny_samples_give_the_shift():
     samples = [np.full(size, 0.1, np.float32) for size in (0, 1, 5000)]
     actual = run(lambda x: fn.normalize(x, shift=128, ddof=1, dtype=types.UINT8), samples)

@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.peers, pytest.mark.filterwarnings("ignore::Deprecation
 FUNCTIONS = """sqrt rsqrt cbrt exp log log2 log10 abs fabs floor ceil sin cos tan asin acos atan
     sinh cosh tanh asinh atanh""".split()  # noqa: SIM905
 POLICIES = "pad constant edge clamp reflect reflect_1001 reflect_101 wrap trim_to_shape"
-# DALI 2.4 misplaces elements when it steps backwards through a large sample, so that one is small.
+# DALI 2.4 misplaces elements in large results of indexing with a step, so those here are small.
 EXPRESSIONS = [
     *(f"math.{name}((x + 0.5) / 257)" for name in FUNCTIONS),
     *(
@@ -34,7 +34,7 @@ EXPRESSIONS = [
     math.clamp(x * np.array([0.5, 1, 2]), 30, 200)
     (x[:, :, :1] > 128) * x + types.Constant(9).uint8()
     x * types.Constant([1, 2, 3]) // 7 % 5
-    x[3:-4:2, 1::3]
+    x[3:18:2, 1:17:3]
     x[15:2:-1, 17::-3]
     x[x.shape()[0] // 2, :, ::-1]
     x[newaxis('F'), :, :, 1]
