@@ -116,6 +116,8 @@ class Kernel:
         self.stores: list[Store] = []
         self.scattered: list[Buffer] = []
         """A hint: buffers that are read nearly whole, in an order that no prefetcher follows."""
+        self.prefetches = False
+        """A hint: rows are walked backwards or several at once, so the CPU should fetch ahead."""
         self.width = HEADER
         """Slots in a row of the launch table."""
         self.compiled: dict[object, Any] = {}

@@ -69,6 +69,7 @@ class _Grid(NamedTuple):
 @functools.cache
 def _kernel(form: _Form) -> Kernel:
     kernel = Kernel("window")
+    kernel.prefetches = True
     height, width = kernel.scalar("height"), kernel.columns
     unrolled = form.channels[0] > 0
     counts = form.channels if unrolled else (kernel.scalar("depth"), kernel.scalar("channels"))

@@ -71,7 +71,7 @@ class _Renderer:
     def _region(self, buffer: Buffer) -> Region:
         pointer = self.code.assign(f"inttoptr {self._slot(buffer.slot)} to ptr")
         size = self.code.convert("trunc", self._slot(buffer.slot + 1), I32)
-        bursts = bool(self.quads or self.kernel.scattered)
+        bursts = bool(self.quads or self.kernel.scattered or self.kernel.prefetches)
         return Region(self.code, pointer, buffer.dtype, size, self.checked, bursts)
 
     def block(self) -> None:
