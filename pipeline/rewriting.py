@@ -13,10 +13,22 @@ from malt.core import converter
 from malt.impl import api
 
 
+class _Transpiler(api.PyToPy):  # type: ignore[misc]
+    def transform_ast(self, node: ast.AST, context: Any) -> Any:
+        """Refuse what binds names where malt does not see it, and so would change in meaning."""
+        for part in ast.walk(node):
+            lazy = isinstance(part, ast.BoolOp | ast.IfExp | ast.Compare)
+            if lazy and any(isinstance(each, ast.NamedExpr) for each in ast.walk(part)):
+                raise NotImplementedError("`:=` inside a comparison or logic is not supported")
+            if isinstance(part, ast.Match) or (isinstance(part, ast.ExceptHandler) and part.name):
+                raise NotImplementedError("`match` and `except ... as` are not supported")
+        return super().transform_ast(node, context)
+
+
 class Rewriter:
     def __init__(self, overloads: Mapping[str, Callable[..., Any]]):
         """`overloads` replace malt's operators of the same names, such as `if_stmt`."""
-        self._transpiler = api.PyToPy()
+        self._transpiler = _Transpiler()
         names = self._transpiler.get_extra_locals()
         names["ag__"] = SimpleNamespace(**vars(names["ag__"]) | dict(overloads))
 

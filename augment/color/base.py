@@ -53,7 +53,7 @@ def require_pixels(batch: Batch, counts: Sequence[int] = (1, 3, 4)) -> int:
     if batch.layout and not batch.layout.endswith("C"):
         raise ValueError(
             f"the channels must come last, as in HWC, not {batch.layout}; "
-            "apply this operator before the layout is changed"
+            "use fn.transpose, or fn.expand_dims if there is no channel axis"
         )
     if batch.ndim < 3 and not batch.layout:
         raise ValueError(f"the input must be HWC pictures, not of shape {batch.shape(0)}")

@@ -207,6 +207,14 @@ def escapes(x):
     return kept[0]
 
 
+def partly_returns(x):
+    if x > 2:
+        x = x + 1
+        if x > 5:
+            return x
+    return x - 1
+
+
 def endless(x):
     while x > 2:
         x = x - 1
@@ -231,6 +239,7 @@ def not_scalar(x):
         (one_sided, f"py:{line_of(one_sided, 'if x')}\\): y is given in only one branch"),
         (unlike, "y is a list of 2 in one branch and a list of 1 in another"),
         (escapes, "used outside it"),
+        (partly_returns, "the return value is given in only one branch"),
         (endless, "a graph node cannot end it"),
         (mixed_types, f"py:{line_of(mixed_types, 'if x')}\\).*float32 and .*int32"),
         (not_scalar, "a condition must be one value"),
@@ -265,7 +274,12 @@ def generator_and_if(x):
     return x if x > 1 else next(each())
 
 
+def with_walrus(x):
+    return x + (step if (step := 3) and step > 2 else 0)
+
+
 def test_functions_that_are_not_rewritten():
+    np.testing.assert_array_equal(outputs(with_walrus)[0], NUMBERS + 3)
     np.testing.assert_array_equal(outputs(with_generator)[0], NUMBERS + 3)
     with pytest.raises(TypeError, match="cannot test it"):
         build(untouched)
