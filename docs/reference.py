@@ -32,9 +32,12 @@ SHARED_ARGUMENTS = {
 _INTRODUCTION = """\
 # Operator reference
 
-`python docs/reference.py` writes this page from the operators' declarations. In a signature, `°`
-marks an argument that may be a graph node, giving one value for each sample. Every operator also
-takes `name` and `device`. These arguments mean the same wherever an entry does not describe them:
+![What the image operators do to one picture](gallery.jpg)
+
+`python samples/gallery.py` draws this gallery, and `python docs/reference.py` writes this page from
+the operators' declarations. In a signature, `°` marks an argument that may be a graph node, giving
+one value for each sample. Every operator also takes `name` and `device`. These arguments mean the
+same wherever an entry does not describe them:
 """
 
 

@@ -36,12 +36,11 @@ def _signature(operator: type[Operator]) -> inspect.Signature:
         )
         for each in operator.input_parameters()
     ]
-    last = ("seed", "name", "device")
-    order = {
-        name: index - len(operator.positional) for index, name in enumerate(operator.positional)
-    }
-    order |= {name: index + 1 for index, name in enumerate(last)}
-    for field in sorted(operator.offered_fields(), key=lambda field: order.get(field.name, 0)):
+    fields = {field.name: field for field in operator.offered_fields()}
+    required = [name for name, field in fields.items() if field.default is dataclasses.MISSING]
+    own_first = [name for base in operator.__mro__ for name in inspect.get_annotations(base)]
+    names = dict.fromkeys([*operator.positional, *required, *own_first])
+    for field in (fields[name] for name in names if name in fields):
         by_place = field.name in operator.positional
         kind = parameter.POSITIONAL_OR_KEYWORD if by_place else parameter.KEYWORD_ONLY
         default = parameter.empty if field.default is dataclasses.MISSING else field.default
