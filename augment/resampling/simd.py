@@ -12,11 +12,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import numpy as np
-
 from dalliance.kernels.batch import DType
 from dalliance.kernels.cpu import jit
-from dalliance.kernels.cpu.ir import Function, Value, literal, mangled, type_name
+from dalliance.kernels.cpu.ir import Function, Value, literal, type_name
 from dalliance.kernels.cpu.native import BOUNDS_CHECKED, Native
 from dalliance.kernels.expr import BOOL, I16, I32, I64, U8
 from dalliance.kernels.kernel import HEADER
@@ -178,10 +176,6 @@ class Code(Function):
             with self.each(stop, lanes, start) as offset:
                 (target + offset).store((source + offset).load(U8, lanes))
 
-    def view(self, value: Value, dtype: DType) -> Value:
-        lanes = value.lanes * value.dtype.itemsize // dtype.itemsize
-        return self.emit(f"bitcast {value} to {type_name(dtype, lanes)}", dtype, lanes)
-
     def join(self, parts: Sequence[Value]) -> Value:
         while len(parts) > 1:
             pairs = zip(parts[::2], parts[1::2], strict=True)
@@ -217,29 +211,11 @@ class Code(Function):
         even, odd = (self.shuffle(products, None, range(k, products.lanes, 2)) for k in range(2))
         self.set(total, self.binary("add", self.get(total), self.binary("add", even, odd)))
 
-    def _packed(self, first: Value, second: Value, dtype: DType) -> Value:
-        """Narrow to int16 or uint8 with saturation. Each lane takes `first`'s, then `second`'s."""
-        if self.width == WIDEST:
-            # Only AVX-512 has this width, and there LLVM misses the instruction in the code below.
-            name = "x86.avx512.pack" + ("ssdw.512" if dtype == I16 else "uswb.512")
-            return self._call(name, dtype, 2 * first.lanes, first, second)
-        value, limits = self.join([first, second]), np.iinfo(dtype)
-        for name, bound in (("smax", limits.min), ("smin", limits.max)):
-            limit = self.widen(literal(bound, value.dtype), value.lanes)
-            name += "." + mangled(value.dtype, value.lanes)
-            value = self._call(name, value.dtype, value.lanes, value, limit)
-        order = np.arange(value.lanes).reshape(2, self.width // LANE, -1).swapaxes(0, 1)
-        return self.shuffle(self.convert("trunc", value, dtype), None, order.ravel().tolist())
-
-    def _call(self, name: str, dtype: DType, lanes: int, *values: Value) -> Value:
-        arguments = [(value.type, value.name) for value in values]
-        return Value(self.intrinsic(name, type_name(dtype, lanes), arguments), dtype, lanes)
-
     def rounded(self, totals: Sequence[Value], bits: Int) -> Value:
         """Turn four cells into saturated bytes: in every lane, four from each cell in turn."""
         shift = self.convert("trunc", bits.value, I32)
         a, b, c, d = (self.binary("ashr", self.get(total), shift) for total in totals)
-        return self._packed(self._packed(a, b, I16), self._packed(c, d, I16), U8)
+        return self.packed(self.packed(a, b, I16), self.packed(c, d, I16), U8)
 
     def blend(
         self,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dalliance.kernels.batch import DType
+from dalliance.kernels.cpu import rgb
 from dalliance.kernels.cpu.ir import Function, Value, literal, type_name
 from dalliance.kernels.expr import BOOL, I32, U8, U32, U64
 
@@ -80,7 +81,8 @@ class Region:
                 code.shuffle(wide, None, [i * count + k for i in order]) for k in range(count)
             ]
             if self.dtype == U8 and index.stride == 3 and lanes % 16 == 0:
-                words = self._rgb_words(start, lanes)
+                starts = start, code.binary("add", start, lanes)
+                words = rgb.channels(code, [self._read(at, I32, lanes // 2) for at in starts])
                 values = [replace(v, wide=w) for v, w in zip(values, words, strict=True)]
         elif lanes > 1 and self._stored.itemsize <= 2 and count > 1:
             values = self._gather_packed(index.value, count)
@@ -89,34 +91,6 @@ class Region:
                 self._gather(code.binary("add", index.value, k), self._stored) for k in range(count)
             ]
         return [code.binary("icmp ne", v, 0) for v in values] if self.dtype == BOOL else values
-
-    def _rgb_words(self, start: Value, lanes: int) -> list[Value]:
-        """Read RGB bytes as int32: four pixels go to each 16 bytes, and are picked from there."""
-        code, half = self.code, lanes // 2
-        parts = []
-        for second in range(2):  # two loads that overlap, so that neither passes the last pixel
-            raw = self._read(code.binary("add", start, second * lanes), I32, half)
-            picks = [second * half // 4 + i // 4 * 3 + min(i % 4, 2) for i in range(half)]
-            parts.append(code.shuffle(raw, None, picks))
-        spread = self._recast(code.shuffle(parts[0], parts[1], range(lanes)), U8)
-        zeros, words = Value("zeroinitializer", U8, 4 * lanes), []
-        for k in range(3):
-            picks = [4 * lanes] * (4 * lanes)
-            picks[::4] = [i // 4 * 16 + i % 4 * 3 + k for i in range(lanes)]
-            words.append(self._recast(code.shuffle(spread, zeros, picks), I32))
-        return words
-
-    def _rgb_bytes(self, values: Sequence[Value]) -> Value:
-        """Interleave bytes that were just narrowed from 32 bits, through a word for each pixel."""
-        code = self.code
-        red, green, blue = (code.convert("zext", value, I32) for value in values)
-        words = code.binary("or", code.binary("shl", green, 8), code.binary("shl", blue, 16))
-        packed = self._recast(code.binary("or", red, words), U8)
-        return code.shuffle(packed, None, [i for i in range(packed.lanes) if i % 4 < 3])
-
-    def _recast(self, vector: Value, dtype: DType) -> Value:
-        lanes = vector.lanes * vector.dtype.itemsize // dtype.itemsize
-        return self.code.emit(f"bitcast {vector} to {type_name(dtype, lanes)}", dtype, lanes)
 
     def _gather(self, index: Value, dtype: DType) -> Value:
         if index.lanes == 1:
@@ -160,15 +134,22 @@ class Region:
             for at in range(0, count * size, size)
         ]
 
-    def store(self, index: Index, values: Sequence[Value], narrowed: bool = False) -> None:
+    def store_rgb(self, index: Index, values: Sequence[Value], saturate: bool) -> None:
+        """Write adjacent pixels of three bytes, given as int32."""
+        assert index.first
+        self._check(index.value, 3)
+        self._prefetch(index.first, 3 * index.value.lanes)
+        vectors = self.code.align(index.value, *values)[1:]
+        self._write(index.first, (rgb.saturated if saturate else rgb.wrapped)(self.code, vectors))
+
+    def store(self, index: Index, values: Sequence[Value]) -> None:
         code = self.code
         self._check(index.value, len(values))
         indices, *values = code.align(index.value, *values)
         values = [code.convert("zext", value, self._stored) for value in values]
         if indices.lanes > 1 and index.first and index.stride == len(values):
             self._prefetch(index.first, indices.lanes * len(values))
-            is_rgb = narrowed and self.dtype == U8 and len(values) == 3
-            self._write(index.first, (self._rgb_bytes if is_rgb else code.interleave)(values))
+            self._write(index.first, code.interleave(values))
             return
         for lane in range(indices.lanes):
             start = code.lane(indices, lane)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dalliance.kernels.batch import DType
-from dalliance.kernels.expr import BOOL, F32, F64, I32
+from dalliance.kernels.expr import BOOL, F32, F64, I16, I32
 
 
 @dataclass(frozen=True)
@@ -141,6 +141,29 @@ class Function:
             joined = [self.shuffle(a, b, range(2 * a.lanes)) for a, b in pairs]
         picks = [k * lanes + i for i in range(lanes) for k in range(count)]
         return joined[0] if count == 1 else self.shuffle(joined[0], None, picks)
+
+    def view(self, value: Value, dtype: DType) -> Value:
+        lanes = value.lanes * value.dtype.itemsize // dtype.itemsize
+        return self.emit(f"bitcast {value} to {type_name(dtype, lanes)}", dtype, lanes)
+
+    def packed(self, first: Value, second: Value, dtype: DType) -> Value:
+        """Saturate to int16 or uint8. Each 16 bytes take `first`'s, then `second`'s."""
+        width = first.lanes * first.dtype.itemsize
+        if width == 64:
+            # Only AVX-512 has this width, and there LLVM misses the instruction in the code below.
+            name = "x86.avx512.pack" + ("ssdw.512" if dtype == I16 else "uswb.512")
+            return self._call(name, dtype, 2 * first.lanes, first, second)
+        value, limits = self.shuffle(first, second, range(2 * first.lanes)), np.iinfo(dtype)
+        for name, bound in (("smax", limits.min), ("smin", limits.max)):
+            limit = self.widen(literal(bound, value.dtype), value.lanes)
+            name += "." + mangled(value.dtype, value.lanes)
+            value = self._call(name, value.dtype, value.lanes, value, limit)
+        order = np.arange(value.lanes).reshape(2, width // 16, -1).swapaxes(0, 1)
+        return self.shuffle(self.convert("trunc", value, dtype), None, order.ravel().tolist())
+
+    def _call(self, name: str, dtype: DType, lanes: int, *values: Value) -> Value:
+        arguments = [(value.type, value.name) for value in values]
+        return Value(self.intrinsic(name, type_name(dtype, lanes), arguments), dtype, lanes)
 
     def stack(self, type_text: str) -> str:
         name = self.fresh("cell")

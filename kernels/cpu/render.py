@@ -11,8 +11,9 @@ from collections.abc import Sequence
 from dalliance.kernels.batch import DType
 from dalliance.kernels.cpu.access import Index, Region
 from dalliance.kernels.cpu.ir import Function, Value, literal, mangled, type_name
-from dalliance.kernels.expr import BOOL, F64, I32, I64, Expr, Loop, in_order, invariants
-from dalliance.kernels.kernel import COLUMNS_SLOT, Buffer, Kernel, Quad
+from dalliance.kernels.cpu.rgb import before_clamp
+from dalliance.kernels.expr import BOOL, F64, I32, I64, U8, Expr, Loop, in_order, invariants
+from dalliance.kernels.kernel import COLUMNS_SLOT, Buffer, Kernel, Quad, Store
 
 TILE = 512
 """Columns whose random words are drawn together, in a loop of their own, before they are used."""
@@ -139,10 +140,20 @@ class _Renderer:
             region, values = self.regions[store.buffer], self.evaluate(store.values)
             if store.accumulates:
                 region.accumulate(self._index(store.index).value, values[0])
+            elif lanes % 16 == 0 and self._is_rgb(store):
+                words = [value.args[0] for value in store.values]
+                raw = [each for each in map(before_clamp, words) if each is not None]
+                values = self.evaluate(raw if len(raw) == 3 else words)
+                region.store_rgb(self._index(store.index), values, saturate=len(raw) == 3)
             else:
-                narrowed = all(v.op == "cast" and v.args[0].dtype == I32 for v in store.values)
-                region.store(self._index(store.index), values, narrowed)
+                region.store(self._index(store.index), values)
         self.values, self.ramps = outer
+
+    def _is_rgb(self, store: Store) -> bool:
+        """Whether a store narrows int32 to adjacent pixels of three bytes."""
+        narrows = all(v.op == "cast" and v.args[0].dtype == I32 for v in store.values)
+        adjacent = self._index(store.index).stride == len(store.values) == 3
+        return narrows and adjacent and store.buffer.dtype == U8
 
     def _spaced(self, first: Value, stride: int, lanes: int) -> Index:
         if lanes == 1:

@@ -1,0 +1,65 @@
+"""Moves RGB bytes to and from 32-bit lanes, in half the shuffles that LLVM finds by itself."""
+
+from collections.abc import Sequence
+
+from dalliance.kernels.cpu.ir import Function, Value
+from dalliance.kernels.expr import I16, I32, U8, Expr
+
+
+def channels(code: Function, halves: Sequence[Value]) -> list[Value]:
+    """Give each channel as int32, from the first and the last two thirds of the pixels' words."""
+    half, lanes = halves[0].lanes, 2 * halves[0].lanes
+    # Four pixels go to each 16 bytes, within which a shuffle of bytes is quick.
+    first, second = (
+        code.shuffle(words, None, [start + i // 4 * 3 + min(i % 4, 2) for i in range(half)])
+        for words, start in zip(halves, (0, half // 4), strict=True)
+    )
+    spread = code.view(code.shuffle(first, second, range(lanes)), U8)
+    zeros, values = Value("zeroinitializer", U8, 4 * lanes), []
+    for k in range(3):
+        picks = [4 * lanes] * (4 * lanes)
+        picks[::4] = [i // 4 * 16 + i % 4 * 3 + k for i in range(lanes)]
+        values.append(code.view(code.shuffle(spread, zeros, picks), I32))
+    return values
+
+
+def wrapped(code: Function, values: Sequence[Value]) -> Value:
+    """Interleave the lowest bytes of three vectors of int32."""
+    red, green, blue = (code.binary("and", value, 255) for value in values)
+    words = code.binary("or", code.binary("shl", green, 8), code.binary("shl", blue, 16))
+    pixels = code.view(code.binary("or", red, words), U8)
+    return code.shuffle(pixels, None, [i for i in range(pixels.lanes) if i % 4 < 3])
+
+
+def saturated(code: Function, values: Sequence[Value]) -> Value:
+    """Interleave three vectors of int32 as bytes, limited to 0 to 255."""
+    half = values[0].lanes // 2
+    red, green, blue = (
+        [code.shuffle(value, None, range(start, start + half)) for start in (0, half)]
+        for value in values
+    )
+    blues = code.packed(blue[0], blue[1], I16)
+    first, second = (
+        code.packed(code.packed(r, g, I16), blues, U8) for r, g in zip(red, green, strict=True)
+    )
+    # Each 16 bytes now hold four reds, four greens, and four blues of either half.
+    picks = [
+        4 * half * part + i // 4 * 16 + i % 4 + start
+        for part in range(2)
+        for i in range(half)
+        for start in (0, 4, 8 + 4 * part)
+    ]
+    return code.shuffle(first, second, picks)
+
+
+def before_clamp(node: Expr) -> Expr | None:
+    """Return x if the node is `clamp(x, 0, 255)`."""
+    for limit, place in (255, 1), (0, 0):
+        if node.op != "select" or node.args[0].op != "lt":
+            return None
+        test, inner, bound = node.args
+        matches = test.args[place] is bound and test.args[1 - place] is inner
+        if not matches or bound.op != "const" or bound.detail != limit:
+            return None
+        node = inner
+    return node
