@@ -25,6 +25,7 @@ from dalliance.kernels.kernel import Kernel
 from dalliance.pipeline.arguments import Arg, arg
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.fusion import Table
+from dalliance.rng.base import report_batch
 from dalliance.rng.stream import Stream, kernel_stream, stream_values
 
 _RANGES = ("num_holes", "hole_height", "hole_width")
@@ -32,7 +33,7 @@ _RANGES = ("num_holes", "hole_height", "hole_width")
 
 @functools.cache
 def _hole_kernel() -> Kernel:
-    """Give each column a hole: its top, height, left and width. Surplus ones are empty."""
+    """Give each column a hole: its top, left, height and width. Surplus ones are empty."""
     kernel = Kernel("holes", vectorize=False)
     rng = kernel_stream(kernel, kernel.column)
 
@@ -49,7 +50,7 @@ def _hole_kernel() -> Kernel:
         extent = kernel.scalar(axis)
         size = within(rng, f"hole_{axis}", where(normalized, extent, 1), extent)
         hole += [rng.integer(extent - size + 1), where(exists, size, 0)]
-    kernel.buffer("holes", I32).store(kernel.column * 4, hole)
+    kernel.buffer("holes", I32).store(kernel.column * 4, hole[::2] + hole[1::2])
     return kernel
 
 
@@ -120,6 +121,7 @@ class CoarseDropout(Masking, kind="coarse_dropout"):
         count = max(int(values["num_holes_high"].max()), 1)
         holes = ctx.empty((count, 4), I32)
         ctx.launch(_hole_kernel(), 1, count, holes=holes, **values)
+        report_batch(ctx, "holes", holes)
         return operands | {"_holes": Table(holes)}
 
     def generate(self, rng: Stream, x: Expr) -> Expr:
@@ -137,7 +139,7 @@ class CoarseDropout(Masking, kind="coarse_dropout"):
             return bitcast(place - start, U32) < bitcast(size, U32)
 
         def step(number: Expr, state: list[Expr]) -> list[Expr]:
-            top, height, left, width = holes.load(number * 4, 4)
+            top, left, height, width = holes.load(number * 4, 4)
             return [state[0] | inside(row, top, height) & inside(column, left, width)]
 
         return loop(holes.size >> 2, [const(False, BOOL)], step)[0]

@@ -248,6 +248,15 @@ def drawn_shape(ctx: Context) -> tuple[Extent, ...]:
     return tuple(map(as_extent, shape.reshape(len(shape), shape[0].size).T))
 
 
+def report_batch(ctx: Context, name: str, batch: Batch) -> None:
+    """Show `replay` what a kernel drew. It is waited for only when `replay` is looking."""
+    if ctx.evaluation.reports is not None:
+        batch, samples = ctx.read(batch), np.empty(ctx.count, object)
+        for index in range(ctx.count):
+            samples[index] = batch.sample(index).copy()[()]
+        ctx.report(name, samples)
+
+
 def _is_plain(value: Any) -> bool:
     items = value if isinstance(value, list | tuple) else [value]
     return all(isinstance(item, numbers.Real) for item in items)

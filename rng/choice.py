@@ -16,7 +16,7 @@ from dalliance.pipeline.context import Context
 from dalliance.pipeline.fusion import MAX_LANES
 from dalliance.pipeline.node import DataNode, Identity, current_scope
 from dalliance.pipeline.operator import Operator, as_node
-from dalliance.rng.base import drawn_shape, require_one_shape
+from dalliance.rng.base import drawn_shape, report_batch, require_one_shape
 from dalliance.rng.stream import Stream, column_stream, kernel_stream, stream_values
 from dalliance.rng.uniform import wide_integer
 from dalliance.rng.weights import running_sums, weight_table
@@ -132,9 +132,10 @@ class Choice(Operator, kind="random.choice"):
         indices = ctx.empty(shape, I32) if a.ndim else ctx.output(shape, a.dtype)
         kernel = _choice_kernel(indices.dtype, self.p is not None, not shape)
         ctx.launch(kernel, 1, indices.sizes, indices=indices, **values)
-        if not a.ndim:
-            return indices
-        return _take(ctx, a, indices, shape, a.layout[1 - len(shape) :] if len(shape) < 2 else "")
+        layout = a.layout[1 - len(shape) :] if len(shape) < 2 else ""
+        picks = _take(ctx, a, indices, shape, layout) if a.ndim else indices
+        report_batch(ctx, "", picks)
+        return picks
 
 
 class _SharedChoice(Choice, kind=Choice.kind):

@@ -96,7 +96,8 @@ def _transformed_rejection(
 
 def _poisson_hat(mean: Expr) -> _Hat:
     b = fma(sqrt(mean), 2.53, 0.931)
-    excess = 1.1239 + 1.1328 / (b - 3.4)
+    # In places the paper's hat lies up to 0.26% below the distribution, so it is raised.
+    excess = (1.1239 + 1.1328 / (b - 3.4)) * 1.005
 
     def chance(count: Expr) -> tuple[Expr, Expr]:
         exponent, square = _poisson_mass(count, mean)

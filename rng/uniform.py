@@ -66,7 +66,7 @@ class Uniform(RNGBase, kind="random.uniform"):
     """
 
     range: Arg = _DEFAULT_RANGE
-    values: Arg = arg(None, finite=False, table=True)
+    values: Arg = arg(None, table=True)
 
     @classmethod
     def host_arguments(cls) -> frozenset[str]:

@@ -29,6 +29,20 @@ def normal_pair(a, b, c=None, d=0):
     return radius * np.cos(angle) * np.where(a % 2, -1, 1), radius * np.sin(angle)
 
 
+@np.errstate(all="ignore")
+def poisson_hat(lam):
+    b = 0.931 + 2.53 * np.sqrt(lam)
+    return -0.059 + 0.02483 * b, b, lam + 0.43, np.log(1.005 * (1.1239 + 1.1328 / (b - 3.4)))
+
+
+@np.errstate(all="ignore")
+def binomial_hat(n, p):
+    spread = np.sqrt(n * p * (1 - p))
+    b = 1.15 + 2.53 * spread
+    height = np.log((2.83 + 5.1 / b) * spread) + stats.binom.logpmf(np.floor((n + 1) * p), n, p)
+    return -0.0873 + 0.0248 * b + 0.01 * p, b, n * p + 0.5, height
+
+
 class Words:
     """The basic draws of some elements, given their next `word`."""
 
@@ -112,31 +126,25 @@ class Draws(Words):
         values = self.rejection(first), self.rejection(second)
         return values[0] if s < -0.5 and w > 2.5 else values[1]
 
-    def _count(self, law, mean, a, b, centre, log_height):
+    def _count(self, law, mean, hat):
+        a, b, centre, log_height = hat
         small = law.ppf((self.word() + 0.5) / 2**32)
 
         def attempt(words):
             u, v = words.uniform(True) - 0.5, 1 - words.uniform(True)
             us = 0.5 - abs(u)
             k = np.floor((2 * a / us + b) * u + centre)
-            return np.log(v / (a / us**2 + b)) + log_height <= law.logpmf(k), k
+            return np.log(v / (a / us**2 + b)) + log_height < law.logpmf(k), k
 
         return np.where(mean < 64, small, self.rejection(attempt))
 
-    @np.errstate(all="ignore")
     def poisson(self, lam):
-        b = 0.931 + 2.53 * np.sqrt(lam)
-        height = np.log(1.1239 + 1.1328 / (b - 3.4))
-        return self._count(stats.poisson(lam), lam, -0.059 + 0.02483 * b, b, lam + 0.43, height)
+        return self._count(stats.poisson(lam), lam, poisson_hat(lam))
 
-    @np.errstate(all="ignore")
     def binomial(self, n, p):
         if p > 0.5:
             return n - self.binomial(n, 1 - p)
-        law, spread = stats.binom(n, p), np.sqrt(n * p * (1 - p))
-        b = 1.15 + 2.53 * spread
-        height = np.log((2.83 + 5.1 / b) * spread) + law.logpmf(np.floor((n + 1) * p))
-        return self._count(law, n * p, -0.0873 + 0.0248 * b + 0.01 * p, b, n * p + 0.5, height)
+        return self._count(stats.binom(n, p), n * p, binomial_hat(n, p))
 
     def multinomial(self, n, p, i=0, j=None):
         """The elements are those of category 0."""

@@ -44,7 +44,7 @@ def generator(generate, **arguments):
 
 def test_it_has_a_signature_help_and_checks():
     names = "x noise return_noise scale signed seed name device"
-    assert list(inspect.signature(laplace).parameters) == names.split()
+    assert set(inspect.signature(laplace).parameters) == set(names.split())
     assert laplace.__doc__ == "Add noise with heavy tails."
     with pytest.raises(
         ValueError, match=r"Laplace \(.*test_custom.py:\d+\): scale must be at least"

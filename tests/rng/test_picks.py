@@ -145,3 +145,19 @@ def test_permute_batch_with_a_list():
     for indices, message in ([0, 1], "3 samples"), ([0, 1, 3], "below the batch's size, 3"):
         with pytest.raises(ValueError, match=message):
             fn.permute_batch(x, indices=indices)
+
+
+def test_replay_reports_picks_and_holes():
+    def graph():
+        angle = choice([0, 90, 180], name="angle")
+        canvas = fn.random.uniform(range=(1, 2), shape=(20, 30, 1))
+        return angle, fn.coarse_dropout(canvas, num_holes=1, name="cut")
+
+    pipe = make(graph)
+    angles, images = pipe.run()
+    for at in range(4):
+        drawn = pipe.replay(0, at).parameters
+        ((top, left, height, width),) = drawn["cut.holes"]
+        assert drawn["angle"] == angles.at(at)
+        assert not images.at(at)[top : top + height, left : left + width].any()
+        assert (images.at(at) == 0).sum() == height * width > 0

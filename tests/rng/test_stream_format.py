@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 
 import dalliance
 from dalliance import Pipeline, fn
 from dalliance.pipeline.operator import Operator
-from tests.rng.reference import Draws, key, permutation
+from tests.rng.reference import Draws, binomial_hat, key, permutation, poisson_hat
 from tests.running import make, run
 
 SEED, COUNT, SIZE = 11, 2, 203
@@ -68,6 +69,21 @@ def test_multinomial(n):
     actual = fn.random.multinomial(n=n, p=p, shape=40, batch_size=COUNT, seed=SEED)
     expected = documented("random.multinomial", lambda d: d.multinomial(n, p), range(0, 200, 5))
     assert_array_equal(actual, expected.swapaxes(1, 2))
+
+
+def test_the_hats_cover_their_distributions():
+    """Rejection is exact only if no chance of acceptance passes 1, which draws could not show."""
+    means = np.concatenate([np.linspace(64, 70, 40), np.geomspace(70, 1e6, 20)])
+    cases = [(stats.poisson(mean), poisson_hat(mean)) for mean in means]
+    trials = [(np.ceil(mean / p), p) for mean in means[::4] for p in (0.5, 0.1, 1e-5)]
+    cases += [(stats.binom(*each), binomial_hat(*each)) for each in trials]
+    for law, (a, b, centre, log_height) in cases:
+        counts = np.arange(*law.interval(1 - 1e-12))
+        # The transformation is steepest at the end of a count's interval farther from the centre.
+        distance = abs(counts + 0.5 - centre) + 0.5
+        linear = 2 * a + b / 2 + distance
+        us = 0.5 - (linear - np.sqrt(linear**2 - 2 * b * distance)) / (2 * b)
+        assert (law.logpmf(counts) + np.log(a / us**2 + b)).max() < log_height
 
 
 def test_choice_and_shuffle():
