@@ -14,7 +14,7 @@ from dalliance.kernels.memory import address_of
 from dalliance.pipeline.arguments import arg, static_value
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.errors import blame
-from dalliance.pipeline.intake import as_sample, call_user, fitted_layouts
+from dalliance.pipeline.intake import as_batch, as_sample, call_user, fitted_layouts
 from dalliance.pipeline.node import DataNode, Identity
 from dalliance.pipeline.sources import Reader
 
@@ -209,7 +209,7 @@ class DatasetReader(Reader, kind="readers.dataset"):
             raise bad
         layouts = self._fitted([array.ndim for array, _ in items[0]])
         return [
-            Batch.from_samples([array for array, _ in column], layout or column[0][1])
+            as_batch([array for array, _ in column], layout or column[0][1], copy=False)
             for column, layout in zip(zip(*items, strict=True), layouts, strict=True)
         ]
 

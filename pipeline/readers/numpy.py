@@ -146,7 +146,7 @@ class NumpyReader(Reader, kind="readers.numpy"):
         """Return a copy of the region."""
         start, end = self._bounds(array.shape, values)
         first, last = start.clip(0, array.shape), end.clip(0, array.shape)
-        inside = array[(*map(slice, first, last), ...)]
+        inside = np.asarray(array[tuple(map(slice, first, last))])
         dtype = array.dtype.newbyteorder("=")
         fits = np.array_equal([first, last], [start, end])
         if fits or self.out_of_bounds_policy == "trim_to_shape":

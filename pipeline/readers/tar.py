@@ -1,6 +1,6 @@
 """Lists the files in a tar archive, from its headers or from an index that DALI's wds2idx wrote.
 
-`tarfile` would do, but takes ten times as long, which is minutes for a million pictures.
+`tarfile` would do, but takes several times as long, which matters for millions of files.
 """
 
 import os

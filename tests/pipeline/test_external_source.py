@@ -392,6 +392,17 @@ def test_a_source_of_its_own_cannot_be_fed():
         source(BATCHES, name="x").run(x=DATA[:4])
 
 
+@pytest.mark.cuda_host
+@pytest.mark.parametrize("batch", [True, False])
+def test_device_arrays_as_batches_and_as_samples(host_device, batch):
+    items = [host_device.asarray(each) for each in (BATCHES if batch else DATA)]
+    pipe = make(lambda: fn.external_source(items, batch=batch, layout="HW", device="gpu"))
+    outputs = [output for (output,) in pipe]
+    assert {(output.device, output.layout()) for output in outputs} == {("gpu", "HW")}
+    assert [output.as_cpu().as_array().tolist() for output in outputs] == listed(BATCHES)
+    pipe.close()
+
+
 @pytest.mark.peers
 def test_pytorch_loaders_and_jax_arrays_are_sources():
     import jax.numpy as jnp
