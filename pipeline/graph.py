@@ -73,6 +73,12 @@ class Graph:
         wanted = [node for step in self.batch_stage for node in needs(step)] + list(outputs)
         self.crossing = {node.key for node in wanted if node.step not in late}
         """The keys of the sample stage's nodes that are needed after it."""
+        self.takers: dict[tuple[int, int], list[Step]] = {}
+        """By its key, the steps that take a node which the user does not get."""
+        given = {node.key for node in outputs}
+        for step in self.steps:
+            for key in {node.key for node in needs(step)} - given:
+                self.takers.setdefault(key, []).append(step)
         self.fused_into = self._fuse(late) if fuse else {}
         """For a step that is not stored, the last step of the kernel that it joins."""
 
