@@ -83,6 +83,9 @@ define void @kernel(ptr %table) {{
 }}
 """
 
+_TABLE = np.empty(_ENTRIES, np.int64)
+"""One for the process: several threads may miss the cache at once, and loops keep its address."""
+
 
 @functools.cache
 def library() -> Array | None:
@@ -97,8 +100,8 @@ def library() -> Array | None:
         functions = [pillow[f"jpeg_{name}"] for name in _NAMES.split()]
     except (AttributeError, OSError):
         return None
-    table = np.empty(_ENTRIES, np.int64)
-    table[:_GUARD] = [ctypes.cast(function, ctypes.c_void_p).value for function in functions]
+    table = _TABLE
+    table[:_GUARD] = [ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions]
     ctypes.PYFUNCTYPE(None, ctypes.c_int64)(load(_CALLBACKS))(table[_GUARD:].ctypes.data)
     table[_VERSION:] = int(version.replace(".", "")), _STRUCT_SIZES[version]
     return table
@@ -113,13 +116,13 @@ def workspace_size(width: int) -> int:
 def _place(strip: View, stride: int, first: int, last: int, start: int, record: View) -> None:
     """Write the window's rows `first` to `last` upright. Its row 0 would begin at `start`."""
     rows, columns, channels = record[s.ROWS], record[s.COLUMNS], record[s.CHANNELS]
-    target = view(record[s.TARGET], rows * columns * channels, np.uint8)
-    turn, size = record[s.ORIENTATION], columns * channels
+    turn, size, step = record[s.ORIENTATION], columns * channels, record[s.STRIDE]
+    target = view(record[s.TARGET], (columns if turn > 4 else rows) * step, np.uint8)
     if turn == 1:
         for y in range(first, last):
-            memmove(span(target, y * size, size), span(strip, start + y * stride, size), size)
+            memmove(span(target, y * step, size), span(strip, start + y * stride, size), size)
         return
-    down, across = (channels, rows * channels) if turn > 4 else (size, channels)
+    down, across = (channels, step) if turn > 4 else (step, channels)
     corner = 0
     if turn == 3 or turn == 4 or turn == 6 or turn == 7:
         corner, down = (rows - 1) * down, -down
@@ -166,9 +169,11 @@ def decode(row: Array) -> None:
     if result >= 0 and not (expected and ints[_OUTPUT_COMPONENTS] == channels):
         result = -DAMAGED
 
-    # Only a file that was cut is known to be whole. Any other is read to its end.
+    # Damage below the window must be found too. Cutting has seen to that, and so has libjpeg
+    # if it has reached the end already, as it must for a progressive file.
+    is_whole = result >= 0 and (record[s.IS_CUT] > 0 or ints[_INPUT_SCAN_NUMBER] > 1)
     bottom = top + record[s.ROWS]
-    end, done, filled = bottom if record[s.IS_CUT] else height, 0, 0
+    end, done, filled = bottom if is_whole else height, 0, 0
     while result >= 0 and done < end:
         lines, wanted = info + _LINES + 8 * filled, min(_STRIP_ROWS - filled, end - done)
         result = call(guard, np.int64, (api[_READ], info, lines, wanted))
@@ -182,8 +187,9 @@ def decode(row: Array) -> None:
             first, last = max(done - filled, top) - top, min(done, bottom) - top
             _place(strip, stride, first, last, start, record)
             filled = 0
-    if result >= 0 and not record[s.IS_CUT]:
+    if result >= 0 and not is_whole:
         result = call(guard, np.int64, (api[_FINISH], info, 0, 0))
+        result = 0 if result == -TRUNCATED else result  # no pixel is missing; Pillow agrees
     if result < 0:
         record[s.FAILURE] = -result
         message = span(record, s.MESSAGE, s.MESSAGE_SIZE // 8)
