@@ -8,6 +8,7 @@ import numpy as np
 
 from dalliance.augment.decoding import jpeg
 from dalliance.augment.decoding.cache import PictureCache, index_keys, sample_keys
+from dalliance.augment.decoding.foresight import used_region
 from dalliance.augment.decoding.jpeg import Region
 from dalliance.augment.decoding.survey import PICTURE
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Array, Batch, DType, as_extent
@@ -139,9 +140,9 @@ class _Chunk:
         shape = tuple(map(as_extent, extents))
         return Batch(addresses, shape, self.dtype, tuple(self.owners), "HWC")
 
-    def _decode(self, places: Array, window: Region | None, target: Batch) -> None:
+    def _decode(self, places: Array, window: Region | None, target: Batch, in_place: bool) -> None:
         part, records = self.ctx.part(places), self.records[places]
-        jpeg.decode(part, self.files, records, window, target, self.colors)
+        jpeg.decode(part, self.files, records, window, target, self.colors, in_place)
 
     def _fill(
         self, cache: PictureCache, keys: Sequence[Hashable], decoded: dict[int, Array]
@@ -155,7 +156,7 @@ class _Chunk:
         if waiting := {place: granted[place] for place in granted if place not in decoded}:
             self._hold(waiting)
             places = np.array(list(waiting))
-            self._decode(places, None, self.whole().take(places))
+            self._decode(places, None, self.whole().take(places), False)
         self.ctx.host.after(lambda: cache.keep({keys[at]: granted[at] for at in granted}))
 
     def give(self, pictures: Batch, window: Region | None) -> Batch:
@@ -166,12 +167,13 @@ class _Chunk:
             return pictures
         wanted = window or Region(0, 0, height, width)
         output = ctx.output((wanted.height, wanted.width, channels), self.dtype, "HWC")
+        used = window or used_region(ctx, pictures)
         if not len(held):
-            jpeg.decode(ctx, self.files, self.records, window, output, self.colors)
+            jpeg.decode(ctx, self.files, self.records, used, output, self.colors, not window)
         elif len(held) == ctx.count:
             _copy_windows(ctx, pictures, wanted, output)
         else:
             waiting = np.flatnonzero(addresses == 0)
-            self._decode(waiting, window and window.take(waiting), output.take(waiting))
+            self._decode(waiting, used and used.take(waiting), output.take(waiting), not window)
             _copy_windows(ctx.part(held), pictures.take(held), wanted.take(held), output.take(held))
         return output

@@ -7,6 +7,8 @@ a difference from the block before it, so the first blocks after a gap get new d
 At anything irregular the record stays as it is, and libjpeg takes the whole file.
 """
 
+from typing import Any
+
 import numpy as np
 
 from dalliance.augment.decoding import huffman
@@ -28,6 +30,7 @@ _MOST_WORTHWHILE = 0.8
 """The share of a picture's blocks above which cutting costs more than it saves."""
 _MAX_BLOCKS = 10  # in an MCU
 _CATEGORIES = 12  # of a DC difference: its number of bits
+_START: Any = np.int64(0)  # for a plain 0, numba would compile each function a second time
 _MARGIN = 8192
 """Bytes for the new headers, and after the end: libjpeg is faster while many are left."""
 
@@ -99,7 +102,23 @@ def _append(bits: View, position: int, value: int, count: int) -> int:
 
 
 @compiled
-def _write_file(data: View, record: View, bits: View, count: int, file: View, room: int) -> int:
+def _append_dc(bits: View, position: int, tables: View, mcu: View, block: int) -> int:
+    """Code a block's DC value for the new stream. Return the next position, or -1 if it cannot."""
+    old = mcu[block + 2]
+    difference = mcu[old] - mcu[old + _NEW - _OLD]
+    mcu[old + _NEW - _OLD] = mcu[old]
+    category = 0
+    while (difference if difference > 0 else -difference) >> category:
+        category += 1
+    code = tables[mcu[block] + huffman.LIMITS + 16]  # the first of those that `_write_file` adds
+    if category >= _CATEGORIES or code + _CATEGORIES > 0xFFFF:
+        return -1
+    digits = difference - (difference < 0) & (1 << category) - 1
+    return _append(bits, position, code + category << 48 | digits << 48 - category, 16 + category)
+
+
+@compiled
+def _write_file(data: View, record: View, bits: View, count: int, file: View, room: int) -> bool:
     """Write the headers and `count` coded bytes. Return whether there was room."""
     scan = record[s.SCAN]
     memmove(span(file, 0, scan), span(data, 0, scan), scan)
@@ -165,16 +184,13 @@ def cut(row: Array) -> None:
     blocks, tall, wide = _lay_out(data, record, tables, mcu)
     if not blocks:
         return
-    for block in range(blocks):
-        if tables[mcu[4 * block] + huffman.LIMITS + 16] > 0xFFFF - _CATEGORIES:
-            return
     top, bottom = _covering(record[s.TOP], record[s.ROWS], height, tall, factor)
     left, right = _covering(record[s.LEFT], record[s.COLUMNS], width, wide, factor)
     per_row = -(-width // wide)
     total = per_row * -(-height // tall)
     interval = record[s.INTERVAL] if record[s.INTERVAL] else total
 
-    at, written = record[s.SCAN] + 8 + 2 * record[s.COMPONENTS], np.int64(0)
+    at, written = record[s.SCAN] + 8 + 2 * record[s.COMPONENTS], _START
     for first in range(0, total, interval):
         last = min(first + interval, total)
         length, at = _unstuff(data, at, size, stream)
@@ -182,7 +198,7 @@ def cut(row: Array) -> None:
             return
         at += 2
         mcu[_OLD] = mcu[_OLD + 1] = mcu[_OLD + 2] = 0
-        position, passed = np.int64(0), first
+        position, passed = _START, first
         for line in range(max(first // per_row, top), min((last - 1) // per_row + 1, bottom)):
             start, stop = max(line * per_row + left, first), min(line * per_row + right, last)
             if start >= stop:
@@ -200,21 +216,12 @@ def cut(row: Array) -> None:
                 if step < 0:
                     continue
                 if is_single:
-                    base, old = mcu[block], mcu[block + 2]
                     word = load_word(span(stream, begin >> 3, 8)) << (begin & 7)
-                    entry = huffman.next_symbol(tables, base, word)
+                    entry = huffman.next_symbol(tables, mcu[block], word)
                     begin += (entry & 0xFF) + (entry >> 8)
-                    difference = mcu[old] - mcu[old + _NEW - _OLD]
-                    mcu[old + _NEW - _OLD] = mcu[old]
-                    category = 0
-                    while abs(difference) >> category:
-                        category += 1
-                    if category >= _CATEGORIES:
+                    written = _append_dc(bits, written, tables, mcu, block)
+                    if written < 0:
                         return
-                    code = tables[base + huffman.LIMITS + 16] + category
-                    digits = difference - (difference < 0) & (1 << category) - 1
-                    value = code << 48 | digits << 48 - category
-                    written = _append(bits, written, value, 16 + category)
                 while begin < position:
                     word = load_word(span(stream, begin >> 3, 8)) << (begin & 7)
                     written = _append(bits, written, word, min(position - begin, 56))
@@ -222,7 +229,7 @@ def cut(row: Array) -> None:
             mcu[_NEW], mcu[_NEW + 1], mcu[_NEW + 2] = mcu[_OLD], mcu[_OLD + 1], mcu[_OLD + 2]
             passed = stop
 
-    written = _append(bits, written, np.int64(-1), -written & 7)
+    written = _append(bits, written, _START - 1, -written & 7)
     if not _write_file(data, record, bits, written >> 3, file, room):
         return
     height, width = min(bottom * tall, height) - top * tall, min(right * wide, width) - left * wide

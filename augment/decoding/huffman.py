@@ -83,8 +83,7 @@ def next_symbol(tables: View, base: int, bits: int) -> int:
         if length > 16:
             return 0
     later = tables[base + LIMITS + length] - 1 - code >> 16 - length
-    entry = tables[base + _SYMBOLS + tables[base + _RANKS + length] - 1 - later]
-    return entry
+    return int(tables[base + _SYMBOLS + tables[base + _RANKS + length] - 1 - later])
 
 
 @compiled

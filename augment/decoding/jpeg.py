@@ -82,17 +82,21 @@ def decode(
     window: Region | None,
     target: Batch,
     colors: DALIImageType,
+    in_place: bool,
 ) -> None:
     """Queue the decoding of pictures or windows, and the error for those that prove damaged.
 
-    The records are used up.
+    The target has the windows' shapes or, if they go `in_place`, the pictures'. The records are
+    used up.
     """
     pixels = target if target.dtype == U8 else ctx.scratch(target.extents, U8)
     fields = records.T
-    fields[s.ROWS], fields[s.COLUMNS], _ = target.extents
-    fields[s.TARGET] = pixels.addresses
-    if window:
-        fields[s.TOP], fields[s.LEFT] = window.top, window.left
+    height, width, channels = target.extents
+    wanted = window or Region(0, 0, height, width)
+    fields[s.TOP], fields[s.LEFT], fields[s.ROWS], fields[s.COLUMNS] = wanted
+    fields[s.TARGET], fields[s.STRIDE] = pixels.addresses, width * channels
+    if in_place:
+        fields[s.TARGET] += (wanted.top * width + wanted.left) * channels
     most = records.max(axis=0).tolist()
     if most[s.ORIENTATION] > 1:
         _as_stored(records)

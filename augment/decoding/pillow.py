@@ -76,7 +76,7 @@ def _orientation(image: Image.Image) -> int:
     with suppress(SyntaxError, ValueError, struct.error):
         exif.load(image.info.get("exif", b""))
         value = (image.getexif() if image.format == "TIFF" else exif).get(_ORIENTATION)
-        if value in range(1, 9):
+        if value is not None and value in range(1, 9):
             return int(value)
     return 1
 

@@ -7,19 +7,16 @@ import numpy as np
 
 from dalliance.augment.decoding.image import PICTURE_ARGS, ImageDecoder
 from dalliance.augment.decoding.jpeg import Region
-from dalliance.augment.geometry.window import check_range, random_window
+from dalliance.augment.geometry.window import RandomWindow
 from dalliance.augment.resampling.crop import Cropping
 from dalliance.augment.tensors.slicing import Slice
 from dalliance.kernels.batch import Batch, smallest
-from dalliance.pipeline.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.arguments import DTypeArg
 from dalliance.pipeline.context import Context
-from dalliance.pipeline.node import DataNode
 from dalliance.pipeline.operator import Operator
 
-_RANGES = {"random_area": 1.0, "random_aspect_ratio": float("inf")}
 
-
-class RandomCropDecoder(ImageDecoder, kind="decoders.image_random_crop"):
+class RandomCropDecoder(ImageDecoder, RandomWindow, kind="decoders.image_random_crop"):
     __doc__ = f"""Decode a random window of each picture, with the pixels of `decoders.image`.
 
     The window's area is uniform and its aspect ratio log-uniform. If no attempt fits, it is the
@@ -30,23 +27,12 @@ class RandomCropDecoder(ImageDecoder, kind="decoders.image_random_crop"):
         random_aspect_ratio: The lowest and highest width / height.
         num_attempts: How many windows to draw in search of one that fits.{PICTURE_ARGS}"""
 
-    random_area: Arg = (0.08, 1.0)
-    random_aspect_ratio: Arg = (3 / 4, 4 / 3)
-    num_attempts: int = arg(10, min=1, max=65535)
-    seed: int | None = None
-
     def validate(self) -> None:
         super().validate()
-        for name, most in _RANGES.items():
-            if not isinstance(getattr(self, name), DataNode):
-                check_range(name, getattr(self, name)[None], most)
+        RandomWindow.validate(self)
 
     def region(self, ctx: Context, pictures: Batch) -> Region:
-        ranges = {name: ctx.arg(name) for name in _RANGES}
-        for name in ctx.step.arguments:
-            check_range(name, ranges[name], _RANGES[name])
-        (height, width, _), (area, aspect_ratio) = pictures.extents, ranges.values()
-        return Region(*random_window(ctx, height, width, area, aspect_ratio, self.num_attempts))
+        return Region(*self.draw_window(ctx, *pictures.extents[:2]))
 
 
 class CropDecoder(ImageDecoder, Cropping, kind="decoders.image_crop"):
@@ -66,7 +52,7 @@ class CropDecoder(ImageDecoder, Cropping, kind="decoders.image_crop"):
         return Region(*np.concatenate(np.broadcast_arrays(corner, size)).astype(np.int64))
 
 
-class SliceDecoder(ImageDecoder, Slice, kind="decoders.image_slice"):
+class SliceDecoder(ImageDecoder, Slice, kind="decoders.image_slice"):  # type: ignore[misc]
     __doc__ = f"""Decode a window of each picture, as `decoders.image` and then `slice` would.
 
     Give its start and either its end or its shape, in pixels or as fractions of the picture, by

@@ -18,8 +18,9 @@ TABLES = 14
 """The offsets of the eight Huffman tables, DC then AC, or 0."""
 TOP, LEFT, ROWS, COLUMNS = range(22, 26)
 """The window that is wanted, after reducing and before turning."""
-TARGET, IS_CUT, FAILURE = range(26, 29)
-MESSAGE, MESSAGE_SIZE = 29, 200
+TARGET, STRIDE = 26, 27
+"""The address of the upright window's first pixel, and the bytes from each row to the next."""
+IS_CUT, FAILURE, MESSAGE, MESSAGE_SIZE = 28, 29, 30, 200
 FIELDS = MESSAGE + MESSAGE_SIZE // 8
 
 SOF0, SOF2, DHT, RST0, SOI, EOI, SOS, DRI, APP1 = b"\xc0\xc2\xc4\xd0\xd8\xd9\xda\xdd\xe1"
@@ -28,10 +29,9 @@ _LITTLE_ENDIAN, _ORIENTATION_TAG, _SHORT, _ENTRY_SIZE = ord("I"), 0x0112, 3, 12
 
 
 @compiled
-def _number(data: View, at: int, size: int, little: bool) -> int:
-    value = 0
-    for index in range(size):
-        value = value << 8 | data[at + size - 1 - index if little else at + index]
+def _short(tiff: View, at: int) -> int:
+    little = tiff[0] == _LITTLE_ENDIAN
+    value: int = tiff[at + little] << 8 | tiff[at + 1 - little]
     return value
 
 
@@ -39,18 +39,17 @@ def _number(data: View, at: int, size: int, little: bool) -> int:
 def _orientation(tiff: View, size: int) -> int:
     """Return the orientation that EXIF data gives, or 0 if the data is unusual."""
     little = tiff[0] == _LITTLE_ENDIAN
-    two, four = np.int64(2), np.int64(4)  # numba would compile `_number` anew for each literal
-    at = _number(tiff, four, four, little)
-    if _number(tiff, two, two, little) != 42 or at + 2 > size:
+    at = _short(tiff, 4 + 2 * little) << 16 | _short(tiff, 6 - 2 * little)
+    if tiff[3 - little] != 42 or at + 2 > size:
         return 0
-    end = at + 2 + _ENTRY_SIZE * _number(tiff, at, two, little)
+    end = at + 2 + _ENTRY_SIZE * _short(tiff, at)
     if end > size:
         return 0
     for entry in range(at + 2, end, _ENTRY_SIZE):
-        if _number(tiff, entry, two, little) == _ORIENTATION_TAG:
-            if _number(tiff, entry + 2, two, little) != _SHORT:
+        if _short(tiff, entry) == _ORIENTATION_TAG:
+            if _short(tiff, entry + 2) != _SHORT:
                 return 0
-            value = _number(tiff, entry + 8, two, little)
+            value = _short(tiff, entry + 8)
             return value if 1 <= value <= 8 else 1
     return 1
 

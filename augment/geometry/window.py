@@ -8,10 +8,13 @@ import numpy as np
 from dalliance.kernels.batch import Array, Batch, Extent
 from dalliance.kernels.expr import F64, I32, I64, Expr, cast, clamp, floor, minimum, sqrt, where
 from dalliance.kernels.kernel import Kernel
+from dalliance.pipeline.arguments import Arg, arg
 from dalliance.pipeline.context import Context
+from dalliance.pipeline.operator import Operator
 from dalliance.rng.stream import Stream, kernel_stream, stream_values
 
 _ASPECT_BITS = 16
+_RANGES = {"random_area": 1.0, "random_aspect_ratio": np.inf}
 
 
 def check_range(name: str, values: Any, most: float = np.inf) -> None:
@@ -85,3 +88,25 @@ def random_window(
     ctx.report("window", windows)
     top, left, rows, columns = windows.T
     return top, left, rows, columns
+
+
+class RandomWindow(Operator):
+    """The arguments that draw a window."""
+
+    random_area: Arg = (0.08, 1.0)
+    random_aspect_ratio: Arg = (3 / 4, 4 / 3)
+    num_attempts: int = arg(10, min=1, max=65535)
+    seed: int | None = None
+
+    def validate(self) -> None:
+        for name, most in _RANGES.items():
+            if isinstance(getattr(self, name), np.ndarray):
+                check_range(name, getattr(self, name)[None], most)
+
+    def draw_window(self, ctx: Context, height: Extent, width: Extent) -> tuple[Array, ...]:
+        """Return each sample's top, left, height and width."""
+        ranges = {name: ctx.arg(name) for name in _RANGES}
+        for name in ranges.keys() & ctx.step.arguments:
+            check_range(name, ranges[name], _RANGES[name])
+        area, aspect_ratio = ranges.values()
+        return random_window(ctx, height, width, area, aspect_ratio, self.num_attempts)

@@ -10,7 +10,6 @@ import numpy as np
 from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.arguments import PathArg
 from dalliance.pipeline.context import Context
-from dalliance.pipeline.graph import needs
 from dalliance.pipeline.readers.file_access import Paths, read_files
 from dalliance.pipeline.readers.file_listing import name_filter, parse_list, scan_classes
 from dalliance.pipeline.sources import Reader
@@ -127,13 +126,6 @@ class FileReader(Reader, kind="readers.file"):
 
 def _unread(ctx: Context) -> Array | None:
     """Return the samples that must be read, or None for all. Decoders that cache spare some."""
-    graph, key = ctx.evaluation.graph, (ctx.step.serial, 0)
-    if key in graph.crossing:
-        return None
-    unread: Any = False
-    for step in graph.steps:
-        if any(node.key == key for node in needs(step)):
-            if (known := step.operator.remembers(ctx)) is None:
-                return None
-            unread = unread | ~known
-    return np.flatnonzero(unread)
+    takers = ctx.evaluation.graph.takers.get((ctx.step.serial, 0), ())
+    known = [each for step in takers if (each := step.operator.remembers(ctx)) is not None]
+    return np.flatnonzero(~np.all(known, axis=0)) if 0 < len(known) == len(takers) else None

@@ -26,6 +26,7 @@ def pictures(x):
     return [
         fn.peek_image_shape(x),
         fn.decoders.image(x),
+        fn.random_resized_crop(fn.decoders.image(x), size=(9, 12)),
         fn.decoders.image_random_crop(x),
         fn.decoders.image_random_crop(x, cache_size=0.02, output_type=types.ANY_DATA),
         fn.decoders.image_crop(x, crop=(9, 12), crop_pos_x=fn.random.uniform(range=(0, 1))),

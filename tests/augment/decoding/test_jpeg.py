@@ -150,6 +150,7 @@ def test_stray_bytes_and_trailing_data():
         data[:-2] + b"\0\1\2\xff\xff\xd9",
         data + b"a trailer \xff\xd8\xff",
         data + saved(scene(9, 9)),
+        data[:-2] + bytes(20),  # padding, and no end marker
     ]:
         np.testing.assert_array_equal(decoded([odd])[0], by_pillow(data))
         assert_windows_equal(odd, by_pillow(data), 10)
