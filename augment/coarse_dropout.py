@@ -121,7 +121,7 @@ class CoarseDropout(Masking, kind="coarse_dropout"):
         count = max(int(values["num_holes_high"].max()), 1)
         holes = ctx.empty((count, 4), I32)
         ctx.launch(_hole_kernel(), 1, count, holes=holes, **values)
-        report_batch(ctx, "holes", holes)
+        report_batch(ctx, "holes", holes, lambda rows: rows[rows[:, 2:].all(axis=1)])
         return operands | {"_holes": Table(holes)}
 
     def generate(self, rng: Stream, x: Expr) -> Expr:

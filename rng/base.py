@@ -7,12 +7,12 @@ import dataclasses
 import functools
 import inspect
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from dalliance.kernels.batch import Batch, DType, Extent, as_extent, same_extents
+from dalliance.kernels.batch import Array, Batch, DType, Extent, as_extent, same_extents
 from dalliance.kernels.expr import F16, F32, F64, U64, Expr, cast, unify
 from dalliance.pipeline.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.context import Context
@@ -217,6 +217,13 @@ class RNGBase(Pointwise):
     def host_arguments(cls) -> frozenset[str]:
         return frozenset(["shape"])
 
+    @functools.cached_property
+    def variant(self) -> object:
+        # A user's methods may read what `validate` derived from an `Arg`, so no other instance
+        # can share their kernel.
+        derived = vars(self).keys() - {"given", *self.given}
+        return self if derived and not self.__module__.startswith("dalliance.") else super().variant
+
     def stream(self) -> Stream:
         """Return what `generate` draws from."""
         return site_stream(self.site, vars(self)["_key"], vars(self)["_position"])
@@ -248,12 +255,14 @@ def drawn_shape(ctx: Context) -> tuple[Extent, ...]:
     return tuple(map(as_extent, shape.reshape(len(shape), shape[0].size).T))
 
 
-def report_batch(ctx: Context, name: str, batch: Batch) -> None:
+def report_batch(
+    ctx: Context, name: str, batch: Batch, shown: Callable[[Array], Array] = np.copy
+) -> None:
     """Show `replay` what a kernel drew. It is waited for only when `replay` is looking."""
     if ctx.evaluation.reports is not None:
         batch, samples = ctx.read(batch), np.empty(ctx.count, object)
         for index in range(ctx.count):
-            samples[index] = batch.sample(index).copy()[()]
+            samples[index] = shown(batch.sample(index))[()]
         ctx.report(name, samples)
 
 

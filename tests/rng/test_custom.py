@@ -91,6 +91,20 @@ def test_tables_and_shared_draws():
     assert np.diff(np.unique(rows)) == pytest.approx([10])
 
 
+def test_values_derived_in_validate_are_never_stale():
+    class Doubled(RNGBase):
+        level: Arg = 0.0
+
+        def validate(self):
+            super().validate()
+            self.twice = 2 * float(self.level)
+
+        def generate(self, rng):
+            return self.twice
+
+    assert [as_function(Doubled)(level=level, batch_size=1)[0] for level in (1, 4)] == [2, 8]
+
+
 def test_rejection_sampling():
     def attempt(stream):
         x, y = 2 * stream.uniform() - 1, stream.uniform()

@@ -163,6 +163,26 @@ def test_coarse_dropout():
     assert_array_equal(fn.coarse_dropout(IMAGE, **sizes, normalized=False, seed=SEED), expected)
 
 
+def test_crop_windows():
+    def window(d):
+        def attempt(words):
+            area = 90 * 130 * (0.3 + 0.7 * words.uniform())
+            aspect = 0.5 * 4 ** ((words.word() >> 16) / 2**16)
+            rows, columns = np.floor(np.sqrt([area / aspect, area * aspect]) + 0.5)
+            return (rows <= 90) & (columns <= 130), rows * 1000 + columns
+
+        rows, columns = divmod(int(d.rejection(attempt)[0]), 1000)
+        return [d.integer(91 - rows)[0], d.integer(131 - columns)[0], rows, columns]
+
+    def graph(x):
+        ranges = {"random_area": (0.3, 1), "random_aspect_ratio": (0.5, 2)}
+        return fn.random_resized_crop(x, size=4, **ranges, num_attempts=24, seed=SEED, name="crop")
+
+    pipe = make(lambda: graph(fn.random.normal(shape=(90, 130, 3))))
+    actual = [pipe.replay(0, position).parameters["crop.window"] for position in range(12)]
+    assert_array_equal(actual, documented("random_resized_crop", window, [0], 12))
+
+
 def test_names():
     def graph():
         fn.random.normal()
