@@ -116,7 +116,14 @@ class Pointwise(Operator):
         vars(bound).update(operands)
         return (bound.compute_pixel if self.is_per_pixel() else bound.compute)(site, *inputs)
 
+    @property
+    def spares_marks(self) -> bool:
+        """Whether, given `[image, mask, boxes]`, it is meant for the image alone."""
+        return False
+
     def run(self, ctx: Context, *inputs: Any) -> Any:
+        if self.spares_marks and inputs[0].role is not None and ctx.step.identity.listed:
+            return inputs[0].stored()
         extents, layout = self.output_shape(ctx, *inputs)
         result = Pending(ctx, self, inputs, self.operands(ctx, *inputs), extents, layout)
         return result if ctx.step in ctx.evaluation.graph.fused_into else result.stored()

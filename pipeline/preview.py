@@ -54,14 +54,19 @@ def cells(graph: Graph, history: History) -> dict[_Column, Cell]:
     found: dict[_Column, Cell] = {}
     by_node: dict[tuple[int, int], Cell] = {}
     parents: dict[Cell, Cell | None] = {}
+    marks = [value for value in values if value.role is not None]
+    markers = {mark.step for mark in marks if len(mark.step.inputs) == 1}
+    unmarked = {step.inputs[0].key for step in markers} - {node.key for node in graph.outputs}
+    unmarked -= {node.key for step in graph.steps if step not in markers for node in step.inputs}
     for value in filter(is_picture, values):
+        if (value.step.serial, value.index) in unmarked:
+            continue  # a mask that has yet to be marked
         written = value.step.identity.written
         # Of the pictures that a composite makes on its way, the last one is its result.
         twin = sum(column[0] is written for column in found) * (written is value.step.identity)
         parent = next((by_node[key] for key in _upstream(value) if key in by_node), None)
         cell = by_node[value.step.serial, value.index] = found[written, twin] = Cell(value)
         parents[cell] = parent
-    marks = [value for value in values if value.role is not None]
     marked = {(mark.step.serial, mark.index) for mark in marks}
     first_pictures = [cell for cell, parent in parents.items() if parent is None]
     for mark in marks if found else ():

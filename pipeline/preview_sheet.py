@@ -50,7 +50,7 @@ def draw_sheet(
     sheet = Image.new("RGB", (_GAP + len(titles) * pitch, top + sum(heights)), "white")
     draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(12)
     for place, title in enumerate(titles):
-        draw.text((_GAP + place * pitch, _GAP - 2), title[-26:], _INK, ImageFont.load_default(15))
+        draw.text((_GAP + place * pitch, _GAP - 2), title[-28:], _INK, ImageFont.load_default(14))
     for (name, cells), lines, height in zip(rows, captions, heights, strict=True):
         draw.text((_GAP, top - 1), name.encode(errors="replace").decode(), _FAINT, font)
         for place, (cell, caption) in enumerate(zip(cells, lines, strict=True)):

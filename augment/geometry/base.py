@@ -89,6 +89,7 @@ class Geometric(Generic[PlanT], Operator):
         """Return (samples or 1, 2, 3) matrices that take the input's (x, y, 1) to the output's.
 
         Coordinates are continuous: a picture spans 0 to its width, and pixel 0 is centred on 0.5.
+        A further first axis lists steps, after each of which the boxes are clipped to the output.
         """
         raise NotImplementedError
 

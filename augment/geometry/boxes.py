@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ctypes
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -99,6 +101,16 @@ def label_rows(labels: Batch, counts: Array) -> Array:
     return stacked(labels)[0]
 
 
+def transposed_boxes(boxes: Batch, perm: Sequence[int]) -> Batch:
+    """Follow a picture whose axes are reordered, with its channels first or last as before.
+
+    Height and width then change places exactly if the permutation is odd.
+    """
+    rows, counts = box_rows(boxes, boxes.role)
+    odd = sum(first > second for first, second in itertools.combinations(perm, 2)) % 2
+    return unstacked(rows[:, (1, 0, 3, 2)] if odd else rows, counts, boxes.role)
+
+
 def moved_boxes(
     boxes: Batch,
     matrices: Array,
@@ -117,41 +129,54 @@ def moved_boxes(
     corners = to_corners(rows, role.format)
     if role.relative:
         corners *= _limits(before, len(counts))[owner]
-    maps = matrices[owner if len(matrices) > 1 else np.zeros_like(owner)]
-    x, y = corners[:, [0, 2, 2, 0], None], corners[:, [1, 1, 3, 3], None]
-    points = x * maps[:, None, :, 0] + y * maps[:, None, :, 1] + maps[:, None, :, 2]
-    hull = np.hstack([points.min(axis=1), points.max(axis=1)])
+    steps = matrices if matrices.ndim == 4 else matrices[None]
+    steps = steps[:, owner if steps.shape[1] > 1 else np.zeros_like(owner)]
     limits = _limits(after, len(counts))[owner]
-    corners = np.minimum(np.maximum(hull, 0), limits)
-    if matrices[:, 0, 1].any() or matrices[:, 1, 0].any():
-        slanted = (maps[:, 0, 1] != 0) | (maps[:, 1, 0] != 0)
-        cut = slanted & (corners != hull).any(axis=1)
-        corners[cut] = _visible_bounds(points[cut], limits[cut, None, :2])
+    slanted = steps[..., (0, 1), (1, 0)].any(axis=(0, 2))
+    for chosen, clip in (~slanted, _clamped), (slanted, _clipped):
+        if chosen.any():
+            corners[chosen] = _bounds(corners[chosen], steps[:, chosen], limits[chosen], clip)
     kept = (corners[:, 2:] - corners[:, :2] > _SLIVER).all(axis=1) | (not drop)
     corners = corners[kept] / limits[kept] if role.relative else corners[kept]
     left = np.bincount(owner[kept], minlength=len(counts))
     return unstacked(from_corners(corners, role.format), left, role), kept, counts
 
 
-def _visible_bounds(points: Array, size: Array) -> Array:
-    """Bound the part of each (4, 2) parallelogram that lies in its picture, or give an empty box.
+def _bounds(
+    corners: Array, steps: Array, limits: Array, clip: Callable[[Array, Array], Array]
+) -> Array:
+    """Bound the part of each box that is still in view after every step."""
+    points, size = corners[:, [(0, 1), (2, 1), (2, 3), (0, 3)]], limits[:, None, :2]
+    for maps in steps[:, :, None]:
+        points = points[..., :1] * maps[..., 0] + points[..., 1:] * maps[..., 1] + maps[..., 2]
+        points = clip(points, size)
+    points = _clamped(points, size)
+    return np.hstack([points.min(axis=1), points.max(axis=1)])
 
-    That part's corners are the ends of the clipped edges, and the picture's corners within it.
+
+def _clamped(points: Array, size: Array) -> Array:
+    clamped: Array = np.minimum(np.maximum(points, 0), size)
+    return clamped
+
+
+def _clipped(points: Array, size: Array) -> Array:
+    """Cut convex polygons by each side of their picture in turn, after Sutherland and Hodgman.
+
+    Spare places repeat the first corner, so a polygon out of view shrinks to one point.
     """
-    edges = np.roll(points, -1, axis=1) - points
-    with np.errstate(all="ignore"):
-        steps = np.where(edges == 0, 1e-200, edges)
-        near, far = -points / steps, (size - points) / steps
-    enters = np.minimum(near, far).max(axis=2, keepdims=True).clip(0, 2)
-    leaves = np.maximum(near, far).min(axis=2, keepdims=True).clip(-1, 1)
-    frame = size * [(0, 0), (1, 0), (1, 1), (0, 1)]
-    offsets = frame[:, :, None] - points[:, None]
-    sides = edges[:, None, :, 0] * offsets[..., 1] - edges[:, None, :, 1] * offsets[..., 0]
-    within = (sides > 0).all(axis=2, keepdims=True) | (sides < 0).all(axis=2, keepdims=True)
-    found = np.hstack([points + enters * edges, points + leaves * edges, frame]).clip(0, size)
-    valid = np.hstack([enters <= leaves, enters <= leaves, within])
-    high = np.where(valid, found, 0).max(axis=1)
-    return np.hstack([np.minimum(np.where(valid, found, size).min(axis=1), high), high])
+    rows = np.arange(len(points))[:, None]
+    for axis, far in itertools.product((0, 1), (False, True)):
+        depth = size[..., axis] - points[..., axis] if far else points[..., axis]
+        following = np.arange(points.shape[1]) - (points.shape[1] - 1)
+        inside = depth >= 0
+        crosses = inside != inside[:, following]
+        share = depth / np.where(crosses, depth - depth[:, following], np.inf)
+        crossings = points + share[..., None] * (points[:, following] - points)
+        wanted = np.stack([inside, crosses], axis=2).reshape(len(points), -1)
+        order = (~wanted).argsort(axis=1, kind="stable")[:, : points.shape[1] + 1]
+        order = np.where(wanted[rows, order], order, order[:, :1])
+        points = np.stack([points, crossings], axis=2).reshape(len(points), -1, 2)[rows, order]
+    return points
 
 
 def _limits(size: tuple[Extent, Extent], count: int) -> Array:

@@ -19,7 +19,7 @@ from dalliance.kernels.expr import (
 from dalliance.kernels.kernel import Buffer, Kernel
 
 MAX_SIDE = 1 << 22
-"""Pixels. Coordinates are float32, which up to here still tells half pixels apart."""
+"""Pixels. Coordinates may be float32, which up to here still tells half pixels apart."""
 
 COEFFICIENTS = ("xx", "xy", "x0", "yx", "yy", "y0")
 """The kernel's names for the entries of the matrix that takes the output to the source."""
@@ -57,11 +57,13 @@ class _Site:
         return self.source.load(index, self.count * pixels)
 
 
-def _coordinate(kernel: Kernel, site: _Site, names: tuple[str, ...], shift: float) -> Expr:
+def _coordinate(
+    kernel: Kernel, site: _Site, names: tuple[str, ...], shift: float, real: DType
+) -> Expr:
     """Map the centre of the output's pixel. What a row shares is computed in float64."""
     across, down, offset = (kernel.scalar(name, F64) for name in names)
     start = fma(down, cast(site.row, F64) + 0.5, fma(across, 0.5, offset + shift))
-    return fma(cast(across, F32), cast(site.column, F32), cast(start, F32))
+    return fma(cast(across, real), cast(site.column, real), cast(start, real))
 
 
 def _nearest(site: _Site, x: Expr, y: Expr, fill: list[Expr] | None) -> list[Expr]:
@@ -88,12 +90,12 @@ def _linear(site: _Site, x: Expr, y: Expr, fill: list[Expr] | None, pairs: bool)
     dtype = site.source.dtype
     real = F32 if dtype.itemsize < 4 or dtype == F32 else F64
     blend: Callable[..., Expr] = _blend_floats if dtype.kind == "f" else _blend
-    width, height = cast(site.width, F32), cast(site.height, F32)
+    width, height = cast(site.width, x.dtype), cast(site.height, y.dtype)
     near_x, near_y = clamp(x, 0.0, width - 1), clamp(y, 0.0, height - 1)
     left, top = cast(near_x, I32), cast(near_y, I32)
     if pairs:
         left = minimum(left, site.width - 2)
-    across, down = near_x - cast(left, F32), near_y - cast(top, F32)
+    across, down = cast(near_x - left, real), cast(near_y - top, real)
     upper = site.index(left, top)
     lines = []
     for index in (upper, upper + where(top < site.height - 1, site.pitch, 0)):
@@ -111,7 +113,7 @@ def _linear(site: _Site, x: Expr, y: Expr, fill: list[Expr] | None, pairs: bool)
         return pixel
     # Taps outside the picture all hold the fill, so it takes the weight that they would have.
     cover = maximum(1 - abs(x - near_x), 0.0) * maximum(1 - abs(y - near_y), 0.0)
-    return [blend(f.astype(real), v, cover) for v, f in zip(pixel, fill, strict=True)]
+    return [blend(f.astype(real), v, cast(cover, real)) for v, f in zip(pixel, fill, strict=True)]
 
 
 @functools.cache
@@ -127,8 +129,10 @@ def warp_kernel(
     site = _Site(kernel, kernel.buffer("source", source_type), form)
     kernel.scattered.append(site.source)
     shift = -0.5 if linear else 0.0
-    x = _coordinate(kernel, site, COEFFICIENTS[:3], shift)
-    y = _coordinate(kernel, site, COEFFICIENTS[3:], shift)
+    # Finer levels than 8 bits would show the rounding of float32 coordinates.
+    real = F64 if linear and source_type.itemsize > 1 else F32
+    x = _coordinate(kernel, site, COEFFICIENTS[:3], shift, real)
+    y = _coordinate(kernel, site, COEFFICIENTS[3:], shift, real)
     fill = None
     if fills:
         given = kernel.buffer("fill", F64).load(site.channel, site.count)

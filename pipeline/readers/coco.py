@@ -1,5 +1,6 @@
 """The reader of detection and segmentation data sets in COCO's format."""
 
+import dataclasses
 import hashlib
 import os
 from typing import Any
@@ -132,7 +133,9 @@ class CocoReader(Reader, kind="readers.coco"):
         mask.role = MASK
         parts = self._labels, self._polygons, self._vertices, self._runs
         flips = ctx.scratch((height + 1, width), U8)
-        ctx.call(paint_mask, height, width, mask, flips, *(each.batch(indices) for each in parts))
+        # Without their owners the tables count as only read, so using the labels waits for nothing.
+        tables = [dataclasses.replace(each.batch(indices), owners=()) for each in parts]
+        ctx.call(paint_mask, height, width, mask, flips, *tables)
         return mask
 
 
