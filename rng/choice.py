@@ -88,7 +88,7 @@ class Choice(Operator, kind="random.choice"):
     """Pick from `a` with replacement. The result has the dtype of `a`.
 
     `a` is a list of values, an array whose first axis is picked from, or an integer n, which
-    stands for 0 to n - 1. Outside a pipeline, an integer, a list of numbers, or any `a` with
+    stands for 0 to n - 1. Outside a pipeline, an integer, a flat list or array, or any `a` with
     `batch_size=` serves all samples; otherwise `a` is a batch.
 
     Args:
@@ -109,8 +109,9 @@ class Choice(Operator, kind="random.choice"):
     ) -> Any:
         a, *rest = inputs
         items = a if isinstance(a, list | tuple) else [a]
-        plain = batch_size is not None or all(isinstance(item, numbers.Real) for item in items)
-        if plain and current_scope().written is None:
+        flat = all(isinstance(item, numbers.Real) for item in items)
+        shared = batch_size is not None or flat or (isinstance(a, np.ndarray) and a.ndim < 2)
+        if shared and current_scope().written is None:
             return _SharedChoice(**self.given, a=a)(*rest, batch_size=batch_size, layout=layout)
         return super().__call__(*inputs, batch_size=batch_size, layout=layout)
 
