@@ -25,7 +25,10 @@ from dalliance.pipeline.tensors import TensorList
 from dalliance.pipeline.threads import ThreadPool
 
 _CHUNK_SECONDS = 0.04
-"""Long enough to spread Python's cost per chunk, short enough to stop promptly."""
+"""Long enough to spread Python's cost per chunk, short enough to stop promptly.
+
+It is CPU time: if waiting for the GIL counted, it would shorten the chunks, and so add to itself.
+"""
 _FIRST_CHUNK = 4
 
 
@@ -126,7 +129,7 @@ class Executor:
         samples = samples.take(span)
         tries: Counter[int] = Counter()
         while len(samples):
-            start = time.perf_counter()
+            start = time.thread_time()
             feeds = {step: tuple(each.take(kept) for each in fed) for step, fed in feeds.items()}
             destination = Destination(len(job.samples), span.start, job.buffers)
             evaluation = self.evaluation(samples, feeds=feeds, destination=destination)
@@ -147,7 +150,7 @@ class Executor:
                 continue
             finally:
                 self._retire(evaluation)
-            per_sample = (time.perf_counter() - start) / len(samples)
+            per_sample = max(time.thread_time() - start, 1e-6) / len(samples)
             self._chunk = max(1, min(int(_CHUNK_SECONDS / per_sample), self._max_chunk))
             return _Part(samples, crossing, len(tries))
         return _Part(samples, {}, len(tries))
