@@ -71,7 +71,7 @@ class RandomErasing(Operator, kind="random_erasing"):
     def validate(self) -> None:
         for name, most in ("scale", 1), ("ratio", np.inf):
             if isinstance(getattr(self, name), np.ndarray):
-                check_range(name, getattr(self, name), most)
+                check_range(name, getattr(self, name)[None], most)
 
     def run(self, ctx: Context, x: Batch) -> Batch:
         if x.role is not None:
