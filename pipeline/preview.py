@@ -77,7 +77,8 @@ def cells(graph: Graph, history: History) -> dict[_Column, Cell]:
                 cell.marks[type(mark.role)] = mark
     for cell, parent in parents.items():
         cell.marks = (parent.marks if parent else {}) | cell.marks
-        cell.undo = getattr(cell.picture.step.operator, "denormalized", parent and parent.undo)
+        own = getattr(cell.picture.step.operator, "denormalized", None)
+        cell.undo = own or (parent.undo if parent else None)
     for step, name, drawn in sorted(history.draws, key=lambda draw: draw[0].serial):
         shown = _shown_with(graph, step, name, found)
         if shown and drawn.size <= _MOST_NUMBERS:

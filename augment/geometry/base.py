@@ -131,7 +131,7 @@ class Geometric(Generic[PlanT], Operator):
 
     def _lone_role(self, role: Mask) -> Mask:
         """With no image in the call, a fill other than the default 0 can only mean the mask."""
-        fill = getattr(self, "fill_value", getattr(self, "fill_values", None))
+        fill: Any = getattr(self, "fill_value", getattr(self, "fill_values", None))
         if isinstance(fill, DataNode) or np.size(fill) != 1:
             raise ValueError("a mask's fill value must be one constant")
         return Mask(float(fill.item())) if fill else role

@@ -21,7 +21,7 @@ from dalliance.pipeline.arguments import Arg, arg
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.node import DataNode, Identity
 from dalliance.pipeline.operator import Operator
-from dalliance.pipeline.roles import LABELS, Boxes, BoxFormat
+from dalliance.pipeline.roles import LABELS, Boxes
 from dalliance.rng.stream import stream_values
 
 _ATTEMPT_LIMIT = 10_000
@@ -112,8 +112,7 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
 
     def _role(self, boxes: Batch, labelled: bool) -> Boxes:
         ltrb = self.ltrb if self.bbox_layout is None else self.bbox_layout == "xyXY"
-        stated: BoxFormat | None = None if ltrb is None else "ltrb" if ltrb else "xywh"
-        role = relative_role(boxes, stated, "ltrb")
+        role = relative_role(boxes, ltrb, "ltrb")
         return Boxes(role.format, relative=True, labelled=labelled)
 
     def _size(self, ctx: Context, name: str) -> Array:
@@ -134,7 +133,7 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
         may_skip = self.allow_no_crop and self.crop_shape is None
         options = np.array([self.thresholds + (_NO_CROP,) * may_skip])
         limit = _ATTEMPT_LIMIT if self.total_num_attempts < 0 else self.total_num_attempts
-        values = stream_values(ctx) | {
+        values: dict[str, Any] = stream_values(ctx) | {
             "boxes": unstacked(corners, counts),
             "thresholds": ctx.constant(options),
             "result": Batch.from_array(results),

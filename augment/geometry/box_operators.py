@@ -29,8 +29,7 @@ class _BoxMap(Operator):
         raise NotImplementedError
 
     def run(self, ctx: Context, boxes: Batch) -> Batch:
-        stated = None if self.ltrb is None else "ltrb" if self.ltrb else "xywh"
-        role = relative_role(boxes, stated, "xywh")
+        role = relative_role(boxes, self.ltrb, "xywh")
         rows, counts = box_rows(ctx.read(boxes), role)
         corners = to_corners(rows, role.format)
         for axis, name in enumerate("xy"):

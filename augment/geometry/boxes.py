@@ -55,8 +55,9 @@ def box_rows(batch: Batch, role: Boxes) -> tuple[Array, Array]:
     return rows, counts
 
 
-def relative_role(boxes: Batch, stated: BoxFormat | None, default: BoxFormat) -> Boxes:
+def relative_role(boxes: Batch, ltrb: bool | None, default: BoxFormat) -> Boxes:
     """Describe the input of an operator that takes relative boxes, marked or not."""
+    stated: BoxFormat | None = None if ltrb is None else "ltrb" if ltrb else "xywh"
     role = boxes.role
     if not isinstance(role, Boxes):
         return Boxes(stated or default, relative=True)
@@ -136,7 +137,7 @@ def moved_boxes(
     for chosen, clip in (~slanted, _clamped), (slanted, _clipped):
         if chosen.any():
             corners[chosen] = _bounds(corners[chosen], steps[:, chosen], limits[chosen], clip)
-    kept = (corners[:, 2:] - corners[:, :2] > _SLIVER).all(axis=1) | (not drop)
+    kept: Any = (corners[:, 2:] - corners[:, :2] > _SLIVER).all(axis=1) | (not drop)
     corners = corners[kept] / limits[kept] if role.relative else corners[kept]
     left = np.bincount(owner[kept], minlength=len(counts))
     return unstacked(from_corners(corners, role.format), left, role), kept, counts

@@ -39,7 +39,12 @@ def test_bb_flip_and_bbox_paste():
 
     box = np.float32([[0.1, 0.2, 0.3, 0.4]])
     found = run(graph, [box, box[:0], box], [True, True, False])
-    wanted = [0.6, 0.2, 0.3, 0.4], [0.7, 0.6, 0.9, 0.8], [0.9, 0.2, 0.3, 0.4], [0.55, 0.1, 0.15, 0.2]
+    wanted = (
+        [0.6, 0.2, 0.3, 0.4],
+        [0.7, 0.6, 0.9, 0.8],
+        [0.9, 0.2, 0.3, 0.4],
+        [0.55, 0.1, 0.15, 0.2],
+    )
     np.testing.assert_allclose([each[0][0] for each in found], wanted, atol=1e-6)
     assert found[0][1].shape == (0, 4)
     np.testing.assert_allclose(found[0][2], box, atol=1e-7)
@@ -59,7 +64,8 @@ def test_the_kept_boxes_are_clipped_and_relative_to_the_window(prune):
 
 
 @pytest.mark.parametrize(
-    ("kind", "every", "threshold"), [("iou", True, 0.02), ("iou", False, 0.5), ("overlap", True, 0.7)]
+    ("kind", "every", "threshold"),
+    [("iou", True, 0.02), ("iou", False, 0.5), ("overlap", True, 0.7)],
 )
 def test_windows_meet_the_threshold_and_come_close_to_it(kind, every, threshold):
     windows, *_ = crops(
@@ -109,7 +115,12 @@ def test_an_impossible_threshold_ends_with_the_best_window_and_a_warning():
 def test_golden_draws():
     """These values come from the code itself. They pin the stream, which must never change."""
     settings = SSD | {"thresholds": (0, 0.01, 0.02), "num_attempts": 3, "allow_no_crop": True}
-    assert crops(4, **settings)[0].astype(float).round(5).tolist() == [[0.00748, 0.04732, 0.79599, 0.79343], [0.3456, 0.51132, 0.92391, 0.95097], [0.34289, 0.03882, 0.88077, 0.7371], [0.0, 0.0, 1.0, 1.0]]
+    assert crops(4, **settings)[0].astype(float).round(5).tolist() == [
+        [0.00748, 0.04732, 0.79599, 0.79343],
+        [0.3456, 0.51132, 0.92391, 0.95097],
+        [0.34289, 0.03882, 0.88077, 0.7371],
+        [0.0, 0.0, 1.0, 1.0],
+    ]
     fixed = crops(3, crop_shape=(40, 30), input_shape=(100, 80))[0]
     assert fixed.tolist() == [[2, 9, 42, 39], [43, 41, 83, 71], [40, 25, 80, 55]]
 

@@ -40,7 +40,9 @@ def draws(*shape, low=0, high=1):
 
 def photos(dtype, channels):
     samples = [np.dstack([each, each[..., :1]])[..., :channels] for each in photographs()]
-    return [np.ascontiguousarray(each / 255 if dtype == np.float32 else each, dtype) for each in samples]
+    return [
+        np.ascontiguousarray(each / 255 if dtype == np.float32 else each, dtype) for each in samples
+    ]
 
 
 MATRIX = (0.83, 0.31, -42.3, -0.27, 1.13, 69.7)

@@ -96,6 +96,14 @@ def test_the_canvas(arguments, shape):
     assert fn.rotate(np.zeros((1, 100, 200, 3), np.uint8), **arguments).shape == (1, *shape, 3)
 
 
+@pytest.mark.parametrize("dtype", [np.int16, np.int64, np.float16, np.bool_])
+def test_other_types_are_blended_too(dtype):
+    sample = pictures(channels=2, sizes=[(5, 40)])[0].astype(np.int16) // 2 * 2 - 100
+    found = fn.warp_affine(sample.astype(dtype), [1, 0, 0.5, 0, 1, 0], layout="HWC")
+    values = sample.astype(dtype).astype(float)
+    assert np.array_equal(found[:, :-1], ((values[:, 1:] + values[:, :-1]) / 2).astype(dtype))
+
+
 def test_dtype_keeps_fractions_or_saturates():
     ramp = np.float32([[[[-9], [100], [301], [600]]]])
     halfway = [1, 0, 0.5, 0, 1, 0]
