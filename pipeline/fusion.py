@@ -237,7 +237,7 @@ class _Fusion:
         self.kernel = Kernel(
             " + ".join(member.operator.kind for member in members), vectorize=members[-1].ndim > 0
         )
-        self.pixels = pixels
+        self.pixels = self.kernel.prefetches = pixels
         self._bindings: list[_Binding] = []
         self._declared: dict[tuple[int, str | int | None, int | None], Any] = {}
         self._results: dict[Pending, list[Expr]] = {}

@@ -38,17 +38,12 @@ def saturated(code: Function, values: Sequence[Value]) -> Value:
         [code.shuffle(value, None, range(start, start + half)) for start in (0, half)]
         for value in values
     )
-    blues = code.packed(blue[0], blue[1], I16)
     first, second = (
-        code.packed(code.packed(r, g, I16), blues, U8) for r, g in zip(red, green, strict=True)
+        code.packed(code.packed(r, g, I16), code.packed(b, b, I16), U8)
+        for r, g, b in zip(red, green, blue, strict=True)
     )
-    # Each 16 bytes now hold four reds, four greens, and four blues of either half.
-    picks = [
-        4 * half * part + i // 4 * 16 + i % 4 + start
-        for part in range(2)
-        for i in range(half)
-        for start in (0, 4, 8 + 4 * part)
-    ]
+    # Each 16 bytes now hold four reds, four greens, and four blues twice.
+    picks = [i // 4 * 16 + i % 4 + start for i in range(2 * half) for start in (0, 4, 8)]
     return code.shuffle(first, second, picks)
 
 
