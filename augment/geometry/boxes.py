@@ -168,8 +168,10 @@ def _clipped(points: Array, size: Array) -> Array:
     rows = np.arange(len(points))[:, None]
     for axis, far in itertools.product((0, 1), (False, True)):
         depth = size[..., axis] - points[..., axis] if far else points[..., axis]
-        following = np.arange(points.shape[1]) - (points.shape[1] - 1)
         inside = depth >= 0
+        if inside.all():
+            continue
+        following = np.arange(points.shape[1]) - (points.shape[1] - 1)
         crosses = inside != inside[:, following]
         share = depth / np.where(crosses, depth - depth[:, following], np.inf)
         crossings = points + share[..., None] * (points[:, following] - points)
