@@ -50,13 +50,12 @@ class Measurements:
 
     def lists(self) -> Iterator[Row]:
         listing = str(self._scratch / "list.txt")
-        (short, few), (long, many) = (
-            self._probe("long_list", listing, _LIST_LENGTH // part) for part in (10, 1)
-        )
-        yield "list of 1.3 million files: first batch, s", long, "<=", 5
-        yield "list of 1.3 million files: extra peak memory, MB", many, "<=", 300
-        yield "ten times the files: factor in time", long / short, "<=", 10
-        yield "ten times the files: factor in extra memory", many / few, "<=", 10
+        _, base = self._probe("long_list", listing, 1000)
+        for factor in 1, 10:
+            seconds, peak = self._probe("long_list", listing, factor * _LIST_LENGTH)
+            name = f"list of {factor * _LIST_LENGTH:,} files"
+            yield f"{name}: first batch, s", seconds, "<=", 5 * factor
+            yield f"{name}: peak memory beyond a short list's, MB", peak - base, "<=", 300 * factor
 
     def lifetimes(self) -> Iterator[Row]:
         megabytes, threads, files = self._probe("churn", 200)

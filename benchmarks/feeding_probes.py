@@ -32,26 +32,25 @@ def _megabytes(field: str = "VmRSS") -> float:
     return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
+def _jpegs(folder: str) -> list[Path]:
+    return sorted(Path(folder).rglob("[!.]*.[jJ][pP]*[gG]"))[:1000]
+
+
 def first_batch(folder: str, threads: int) -> float:
     _train(file_root=folder, num_threads=threads).run()
     return time.time()
 
 
 def long_list(folder: str, threads: int, listing: str, length: int) -> list[float]:
-    """Return the seconds to the first batch, and the peak memory beyond a short list's."""
-    short = _train(file_root=folder, num_threads=threads)
-    # Names as long as ImageNet's, so that the list takes as much room as its does.
-    names = [os.path.relpath(each, folder) for each in short.run()[0].sources]
+    """Return the seconds to the first batch of a file list, and the peak memory."""
+    names = [os.path.relpath(each, folder) for each in _jpegs(folder)]
+    # As long as ImageNet's names, so that the list takes as much room as its does.
     names = ["./" * ((30 - len(name)) // 2) + name for name in names]
     with open(listing, "w") as file:
         file.writelines(f"{names[at % len(names)]} {at % 1000}\n" for at in range(length))
-    for _ in range(3):
-        short.run()
-    short.close()
-    time.sleep(0.5)
-    before, start = _megabytes("VmHWM"), time.perf_counter()
+    start = time.perf_counter()
     _train(file_root=folder, file_list=listing, num_threads=threads).run()
-    return [time.perf_counter() - start, max(_megabytes("VmHWM") - before, 1)]
+    return [time.perf_counter() - start, _megabytes("VmHWM")]
 
 
 def churn(folder: str, threads: int, count: int) -> list[float]:
@@ -80,10 +79,9 @@ def long_run(folder: str, threads: int, batches: int) -> list[float]:
 
 def cache_gain(folder: str, threads: int) -> float:
     """Compare the CPU time of epochs, which counts prefetching too."""
-    files = sorted(map(str, Path(folder).rglob("*.[jJ][pP]*[gG]")))[:1000]
 
     def seconds(cache_size: int) -> float:
-        pipe = _train(False, cache_size, files=files, num_threads=threads)
+        pipe = _train(False, cache_size, files=_jpegs(folder), num_threads=threads)
         return _best(pipe, len(pipe) * 3, time.process_time)
 
     return seconds(0) / seconds(2048)
