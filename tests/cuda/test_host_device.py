@@ -7,6 +7,7 @@ import inspect
 import numpy as np
 import pytest
 
+from benchmarks import gpu as benchmark
 from dalliance import fn
 from dalliance.kernels.cuda import driver, render
 from dalliance.kernels.expr import F32
@@ -111,3 +112,14 @@ def test_every_name_that_the_driver_uses_is_in_the_installed_cupy():
     assert len(used) > 25
     for root, *names in used:
         functools.reduce(getattr, names, roots[root])
+
+
+def test_the_benchmark_times_one_launch_for_each_of_its_graphs(host_device, monkeypatch):
+    def one_second(work, stream):
+        work()
+        return 1
+
+    monkeypatch.setattr(benchmark, "_seconds", one_second)
+    images = host_device.asarray(np.ones((2, 5, 7, 3), np.uint8))
+    for graph in benchmark.dropout, benchmark.fused, fn.random.normal:
+        assert benchmark._kernel_seconds(graph, images) == 1

@@ -92,17 +92,54 @@ def test_the_host_copy_shows_what_the_user_wrote(cupy, stall):
     assert (batch.as_cpu().as_array() == 7).all()
 
 
-def test_a_source_may_refill_its_device_array(cupy, stall):
+class Interfaced:
+    """Another library's array, whose work goes to a stream that CuPy knows nothing of."""
+
+    def __init__(self, array, stream):
+        self.array, self.stream = array, stream
+
+    @property
+    def __cuda_array_interface__(self):
+        with self.stream:
+            return self.array.__cuda_array_interface__
+
+
+class Packed(Interfaced):
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+    def __dlpack__(self, **options):
+        with self.stream:
+            return self.array.__dlpack__(**options)
+
+
+class TorchLike(Packed):
+    def contiguous(self):
+        return self
+
+    def clone(self):
+        with self.stream:
+            return TorchLike(self.array.copy(), self.stream)
+
+
+@pytest.mark.parametrize("library", [None, Interfaced, Packed, TorchLike])
+def test_a_source_may_refill_its_device_array(cupy, stall, library):
+    own, current = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
+    own = own if library else current
+
     def refilled():
-        array = cupy.asarray(np.zeros((4, 1000), np.int32))
+        with own:
+            array = cupy.asarray(np.zeros((4, 1000), np.int32))
         for step in range(STEPS):
+            with own:
+                array.fill(step)
             if step % 4 == 0:
                 stall()
-            array.fill(step)
-            yield array
+            yield library(array, own) if library else array
 
-    with cupy.cuda.Stream(non_blocking=True):
+    with current:
         batches = [batch for (batch,) in make(lambda: fn.external_source(refilled), device="gpu")]
+        own.synchronize()
         found = [np.unique(batch.as_cpu().as_array()).tolist() for batch in batches]
     assert found == [[step] for step in range(STEPS)]
 
