@@ -93,12 +93,22 @@ def _unstuff(data: View, at: int, size: int, stream: View) -> tuple[int, int]:
 
 
 @compiled
-def _append(bits: View, position: int, value: int, count: int) -> int:
-    """Write the top `count` bits of a value, up to 56, and return the next position."""
+def _append(bits: View, position: int, value: int) -> None:
+    """Write a value's top bits, at least 57 of them, from a bit position on."""
     used = position & 7
     kept = (bits[position >> 3] & 0xFF00 >> used) << 56
     store_word(span(bits, position >> 3, 8), kept | shift_down(value, used))
-    return position + count
+
+
+@compiled
+def _append_range(bits: View, position: int, stream: View, begin: int, end: int) -> int:
+    """Copy the stream's bits from `begin` to `end`, and return the next position."""
+    _append(bits, position, load_word(span(stream, begin >> 3, 8)) << (begin & 7))
+    at, source = (position >> 3) + 7, begin + 56 - (position & 7)
+    while source < end:
+        store_word(span(bits, at, 8), load_word(span(stream, source >> 3, 8)) << (source & 7))
+        at, source = at + 7, source + 56
+    return position + end - begin
 
 
 @compiled
@@ -114,7 +124,8 @@ def _append_dc(bits: View, position: int, tables: View, mcu: View, block: int) -
     if category >= _CATEGORIES or code + _CATEGORIES > 0xFFFF:
         return -1
     digits = difference - (difference < 0) & (1 << category) - 1
-    return _append(bits, position, code + category << 48 | digits << 48 - category, 16 + category)
+    _append(bits, position, code + category << 48 | digits << 48 - category)
+    return position + 16 + category
 
 
 @compiled
@@ -222,15 +233,12 @@ def cut(row: Array) -> None:
                     written = _append_dc(bits, written, tables, mcu, block)
                     if written < 0:
                         return
-                while begin < position:
-                    word = load_word(span(stream, begin >> 3, 8)) << (begin & 7)
-                    written = _append(bits, written, word, min(position - begin, 56))
-                    begin += 56
+                written = _append_range(bits, written, stream, begin, position)
             mcu[_NEW], mcu[_NEW + 1], mcu[_NEW + 2] = mcu[_OLD], mcu[_OLD + 1], mcu[_OLD + 2]
             passed = stop
 
-    written = _append(bits, written, _START - 1, -written & 7)
-    if not _write_file(data, record, bits, written >> 3, file, room):
+    _append(bits, written, _START - 1)  # the last byte is filled with ones
+    if not _write_file(data, record, bits, written + 7 >> 3, file, room):
         return
     height, width = min(bottom * tall, height) - top * tall, min(right * wide, width) - left * wide
     frame = record[s.FRAME]

@@ -125,7 +125,7 @@ def skip_blocks(
                 leap = (entry & 63) + size
                 reached = 64 if size == 0 and run != 15 else coefficient + run + 1
             bits <<= leap & 63
-            held -= leap & 63
+            held -= leap & 0xFF  # with a mask of its own, the shift needs none: a cycle less
             coefficient = reached
         bits |= shift_down(load_word(span(stream, at, 8)), held)
         at += 63 - held >> 3

@@ -24,7 +24,8 @@ _GUARD, _ON_ERROR, _ON_END, _ON_PROGRESS, _ON_MESSAGE, _VERSION, _STRUCT_SIZE = 
 _ENTRIES = 15
 
 # The workspace, in bytes: the jpeg_decompress_struct, and what it points to.
-_ERRORS, _PROGRESS, _LINES, _JUMP, _STRIP = 768, 1024, 1088, 1280, 2048
+_ERRORS, _PROGRESS, _LINES, _JUMP = 768, 1024, 1088, 1280
+_STRIP = 2048 + 8  # off the vector size: libjpeg-turbo writes aligned rows past the cache
 _STRIP_ROWS = 16
 # Places in jpeglib.h's structs on 64-bit machines, counted in pointers or in ints.
 _ERR_POINTER, _PROGRESS_POINTER, _SRC_POINTER = 0, 2, 5
