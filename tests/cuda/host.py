@@ -15,6 +15,7 @@ from unittest.mock import patch
 import numpy as np
 
 from dalliance.kernels.cuda import compiler, driver
+from dalliance.kernels.kernel import Kernel
 from dalliance.pipeline import immediate
 from tests.cuda import host_kernels
 from tests.cuda.host_arrays import Array, MemoryPool, Pointer
@@ -193,6 +194,7 @@ class _Module:
         self._host = host
 
     def load(self, cubin):
+        assert isinstance(cubin, Kernel), "a worker is still prefetching after its test has ended"
         self._kernel, self._device_id = cubin, self._host.device_id()
         self._host.kernels[cubin] = None
 
