@@ -7,14 +7,10 @@ a difference from the block before it, so the first blocks after a gap get new d
 At anything irregular the record stays as it is, and libjpeg takes the whole file.
 """
 
-from typing import Any
-
 import numpy as np
 
 from dalliance.augment.decoding import huffman
 from dalliance.augment.decoding import survey as s
-from dalliance.kernels.batch import Array
-from dalliance.kernels.cpu.native import Native, compiled
 from dalliance.kernels.cpu.pointers import (
     View,
     load_word,
@@ -25,12 +21,12 @@ from dalliance.kernels.cpu.pointers import (
     store_word,
     view,
 )
+from dalliance.kernels.cpu.translate import Translated
 
-_MOST_WORTHWHILE = 0.8
-"""The share of a picture's blocks above which cutting costs more than it saves."""
+_MOST_WORTHWHILE = 80
+"""The percentage of a picture's blocks above which cutting costs more than it saves."""
 _MAX_BLOCKS = 10  # in an MCU
 _CATEGORIES = 12  # of a DC difference: its number of bits
-_START: Any = np.int64(0)  # for a plain 0, numba would compile each function a second time
 _MARGIN = 8192
 """Bytes for the new headers, and after the end: libjpeg is faster while many are left."""
 
@@ -45,7 +41,6 @@ def workspace_size(file_size: int) -> int:
     return _FIXED + 3 * (file_size + 2 * _MARGIN)
 
 
-@compiled
 def _lay_out(data: View, record: View, tables: View, mcu: View) -> tuple[int, int, int]:
     """Fill the tables and `mcu`. Return an MCU's blocks, height and width; or no blocks."""
     frame, scan, components = record[s.FRAME], record[s.SCAN], record[s.COMPONENTS]
@@ -60,7 +55,8 @@ def _lay_out(data: View, record: View, tables: View, mcu: View) -> tuple[int, in
         if not in_order or choice & 0xCC or not 0 < count <= _MAX_BLOCKS - blocks:
             return 0, 0, 0
         dc, ac = choice >> 4, 4 + (choice & 3)
-        for table in (dc, ac):
+        for is_ac in range(2):
+            table = ac if is_ac else dc
             at, base = record[s.TABLES + table], table * huffman.TABLE_SIZE
             if not built >> table & 1 and not (at and huffman.build_table(data, at, tables, base)):
                 return 0, 0, 0
@@ -75,14 +71,13 @@ def _lay_out(data: View, record: View, tables: View, mcu: View) -> tuple[int, in
     return blocks, 8 * tallest, 8 * widest
 
 
-@compiled
 def _unstuff(data: View, at: int, size: int, stream: View) -> tuple[int, int]:
     """Copy coded bytes, with FF for FF 00. Return their number, and the next marker's offset."""
     length = 0
     while at < size - 1:
         left = size - 1 - at
         start = span(stream, length, left)
-        end = memccpy(start, span(data, at, left), np.int32(0xFF), left)
+        end = memccpy(start, span(data, at, left), 0xFF, left)
         if not end:
             break
         length += end - start
@@ -92,26 +87,23 @@ def _unstuff(data: View, at: int, size: int, stream: View) -> tuple[int, int]:
     return 0, -1
 
 
-@compiled
 def _append(bits: View, position: int, value: int) -> None:
     """Write a value's top bits, at least 57 of them, from a bit position on."""
     used = position & 7
     kept = (bits[position >> 3] & 0xFF00 >> used) << 56
-    store_word(span(bits, position >> 3, 8), kept | shift_down(value, used))
+    store_word(bits, position >> 3, kept | shift_down(value, used))
 
 
-@compiled
 def _append_range(bits: View, position: int, stream: View, begin: int, end: int) -> int:
     """Copy the stream's bits from `begin` to `end`, and return the next position."""
-    _append(bits, position, load_word(span(stream, begin >> 3, 8)) << (begin & 7))
+    _append(bits, position, load_word(stream, begin >> 3) << (begin & 7))
     at, source = (position >> 3) + 7, begin + 56 - (position & 7)
     while source < end:
-        store_word(span(bits, at, 8), load_word(span(stream, source >> 3, 8)) << (source & 7))
+        store_word(bits, at, load_word(stream, source >> 3) << (source & 7))
         at, source = at + 7, source + 56
     return position + end - begin
 
 
-@compiled
 def _append_dc(bits: View, position: int, tables: View, mcu: View, block: int) -> int:
     """Code a block's DC value for the new stream. Return the next position, or -1 if it cannot."""
     old = mcu[block + 2]
@@ -128,12 +120,11 @@ def _append_dc(bits: View, position: int, tables: View, mcu: View, block: int) -
     return position + 16 + category
 
 
-@compiled
 def _write_file(data: View, record: View, bits: View, count: int, file: View, room: int) -> bool:
     """Write the headers and `count` coded bytes. Return whether there was room."""
     scan = record[s.SCAN]
     memmove(span(file, 0, scan), span(data, 0, scan), scan)
-    store_word(span(file, scan, 8), (0xFF00 | s.DRI) << 48 | 4 << 32)  # no restarts
+    store_word(file, scan, (0xFF00 | s.DRI) << 48 | 4 << 32)  # no restarts
     at, written = scan + 6, 0
     for component in range(record[s.COMPONENTS]):
         table = data[scan + 6 + 2 * component] >> 4
@@ -144,7 +135,7 @@ def _write_file(data: View, record: View, bits: View, count: int, file: View, ro
         old, size = record[s.TABLES + table], 17
         for length in range(1, 17):
             size += data[old + length]
-        store_word(span(file, at, 8), (0xFF00 | s.DHT) << 48 | 2 + size + _CATEGORIES << 32)
+        store_word(file, at, (0xFF00 | s.DHT) << 48 | 2 + size + _CATEGORIES << 32)
         memmove(span(file, at + 4, size), span(data, old, size), size)
         if size > 17 + 255 - _CATEGORIES:
             return False
@@ -160,31 +151,32 @@ def _write_file(data: View, record: View, bits: View, count: int, file: View, ro
         if at + left + 9 > room:
             return False
         start = span(file, at, left)
-        end = memccpy(start, span(bits, done, left), np.int32(0xFF), left)
+        end = memccpy(start, span(bits, done, left), 0xFF, left)
         size = end - start if end else left
         file[at + size] = 0
         done, at = done + size, at + size + (end != 0)
-    store_word(span(file, at, 8), (0xFF00 | s.EOI) << 48)
+    store_word(file, at, (0xFF00 | s.EOI) << 48)
     return True
 
 
-@compiled
 def _covering(start: int, extent: int, whole: int, unit: int, factor: int) -> tuple[int, int]:
     """Return the first MCU on an axis that some reduced pixels need, and the one after the last."""
     # Subsampled colour is interpolated between neighbours, unless the picture is very narrow.
-    margin, least = (factor, 5 * factor) if unit > 8 else (0, 0)
+    margin = factor if unit > 8 else 0
+    least = 5 * margin
     first = max(min(start * factor - margin, whole - least), 0) // unit
     end = max((start + extent) * factor + margin, first * unit + least)
     return first, -(-min(end, whole) // unit)
 
 
-@Native
-def cut(row: Array) -> None:
+@Translated
+def cut(row: View) -> None:
     """Point a record at a smaller file, in the workspace, that holds its window."""
     record, work = view(row[0], s.FIELDS, np.int64), row[1]
     size, factor = record[s.SIZE], record[s.FACTOR]
     height, width = record[s.HEIGHT], record[s.WIDTH]
-    if record[s.ROWS] * record[s.COLUMNS] * factor * factor > _MOST_WORTHWHILE * height * width:
+    area = record[s.ROWS] * record[s.COLUMNS] * factor * factor
+    if 100 * area > _MOST_WORTHWHILE * height * width:
         return
     room = size + _MARGIN
     part = room + _MARGIN
@@ -201,7 +193,7 @@ def cut(row: Array) -> None:
     total = per_row * -(-height // tall)
     interval = record[s.INTERVAL] if record[s.INTERVAL] else total
 
-    at, written = record[s.SCAN] + 8 + 2 * record[s.COMPONENTS], _START
+    at, written = record[s.SCAN] + 8 + 2 * record[s.COMPONENTS], 0
     for first in range(0, total, interval):
         last = min(first + interval, total)
         length, at = _unstuff(data, at, size, stream)
@@ -209,7 +201,7 @@ def cut(row: Array) -> None:
             return
         at += 2
         mcu[_OLD] = mcu[_OLD + 1] = mcu[_OLD + 2] = 0
-        position, passed = _START, first
+        position, passed = 0, first
         for line in range(max(first // per_row, top), min((last - 1) // per_row + 1, bottom)):
             start, stop = max(line * per_row + left, first), min(line * per_row + right, last)
             if start >= stop:
@@ -227,7 +219,7 @@ def cut(row: Array) -> None:
                 if step < 0:
                     continue
                 if is_single:
-                    word = load_word(span(stream, begin >> 3, 8)) << (begin & 7)
+                    word = load_word(stream, begin >> 3) << (begin & 7)
                     entry = huffman.next_symbol(tables, mcu[block], word)
                     begin += (entry & 0xFF) + (entry >> 8)
                     written = _append_dc(bits, written, tables, mcu, block)
@@ -237,7 +229,7 @@ def cut(row: Array) -> None:
             mcu[_NEW], mcu[_NEW + 1], mcu[_NEW + 2] = mcu[_OLD], mcu[_OLD + 1], mcu[_OLD + 2]
             passed = stop
 
-    _append(bits, written, _START - 1)  # the last byte is filled with ones
+    _append(bits, written, -1)  # the last byte is filled with ones
     if not _write_file(data, record, bits, written + 7 >> 3, file, room):
         return
     height, width = min(bottom * tall, height) - top * tall, min(right * wide, width) - left * wide

@@ -3,8 +3,7 @@
 Only the lengths of AC symbols matter for that, so one look-up takes several at once.
 """
 
-from dalliance.kernels.cpu.native import compiled
-from dalliance.kernels.cpu.pointers import View, load_word, shift_down, span
+from dalliance.kernels.cpu.pointers import View, load_word, shift_down
 
 BLOCK_BYTES = 512
 """More than a block and the reading ahead can take; so many must follow a stream's end."""
@@ -29,7 +28,6 @@ _ENDS, _TOO_LONG = 128, 192
 _LAST_LEAPS = _LEAPS + (1 << _LEAP_BITS)
 
 
-@compiled
 def build_table(data: View, at: int, tables: View, base: int) -> bool:
     """Prepare the table that a DHT segment defines at `at`. Return whether it is a usual one."""
     is_ac = data[at] > 15
@@ -70,7 +68,6 @@ def build_table(data: View, at: int, tables: View, base: int) -> bool:
     return True
 
 
-@compiled
 def next_symbol(tables: View, base: int, bits: int) -> int:
     """Return `symbol << 8 | length` of the code at the top of `bits`, or 0 if there is none."""
     entry: int = tables[base + _QUICK + shift_down(bits, 64 - _QUICK_BITS)]
@@ -83,10 +80,10 @@ def next_symbol(tables: View, base: int, bits: int) -> int:
         if length > 16:
             return 0
     later = tables[base + LIMITS + length] - 1 - code >> 16 - length
-    return int(tables[base + _SYMBOLS + tables[base + _RANKS + length] - 1 - later])
+    symbol: int = tables[base + _SYMBOLS + tables[base + _RANKS + length] - 1 - later]
+    return symbol
 
 
-@compiled
 def skip_blocks(
     stream: View, position: int, end: int, tables: View, mcu: View, block: int, count: int
 ) -> int:
@@ -96,7 +93,7 @@ def skip_blocks(
     `mcu` its component's DC value is summed, and where the next block's places begin.
     """
     at = (position >> 3) + 7
-    bits, held = load_word(span(stream, at - 7, 8)) << (position & 7), 56 - (position & 7)
+    bits, held = load_word(stream, at - 7) << (position & 7), 56 - (position & 7)
     for _ in range(count):
         entry = next_symbol(tables, mcu[block], bits)
         if not entry:
@@ -112,7 +109,7 @@ def skip_blocks(
         while coefficient < 64:
             # A step takes at most 27 of 56 bits, so the next look-up need not wait for a refill.
             leap = tables[base + _LAST_LEAPS + shift_down(bits, 64 - _LEAP_BITS)]
-            bits |= shift_down(load_word(span(stream, at, 8)), held)
+            bits |= shift_down(load_word(stream, at), held)
             at += 63 - held >> 3
             held |= 56
             reached = coefficient + (leap >> 8)
@@ -127,7 +124,7 @@ def skip_blocks(
             bits <<= leap & 63
             held -= leap & 0xFF  # with a mask of its own, the shift needs none: a cycle less
             coefficient = reached
-        bits |= shift_down(load_word(span(stream, at, 8)), held)
+        bits |= shift_down(load_word(stream, at), held)
         at += 63 - held >> 3
         held |= 56
         if 8 * at - held > end:

@@ -8,8 +8,8 @@ import numpy as np
 from dalliance.augment.decoding import survey as s
 from dalliance.kernels.batch import Array
 from dalliance.kernels.cpu.jit import load
-from dalliance.kernels.cpu.native import Native, call, compiled
-from dalliance.kernels.cpu.pointers import View, memmove, span, view
+from dalliance.kernels.cpu.pointers import View, call, memmove, span, view
+from dalliance.kernels.cpu.translate import Translated
 
 MAX_SCANS = 500
 """Each scan is a pass over the picture, so a small file of many could take hours."""
@@ -113,7 +113,6 @@ def workspace_size(width: int) -> int:
     return _STRIP + _STRIP_ROWS * (3 * width + 63 & ~63)
 
 
-@compiled
 def _place(strip: View, stride: int, first: int, last: int, start: int, record: View) -> None:
     """Write the window's rows `first` to `last` upright. Its row 0 would begin at `start`."""
     rows, columns, channels = record[s.ROWS], record[s.COLUMNS], record[s.CHANNELS]
@@ -123,8 +122,9 @@ def _place(strip: View, stride: int, first: int, last: int, start: int, record: 
         for y in range(first, last):
             memmove(span(target, y * step, size), span(strip, start + y * stride, size), size)
         return
-    down, across = (channels, step) if turn > 4 else (step, channels)
-    corner = 0
+    corner, down, across = 0, step, channels
+    if turn > 4:
+        down, across = across, down
     if turn == 3 or turn == 4 or turn == 6 or turn == 7:
         corner, down = (rows - 1) * down, -down
     if turn == 2 or turn == 3 or turn >= 7:
@@ -138,8 +138,8 @@ def _place(strip: View, stride: int, first: int, last: int, start: int, record: 
             target[at + 2 * green] = strip[source + 2 * green]
 
 
-@Native
-def decode(row: Array) -> None:
+@Translated
+def decode(row: View) -> None:
     """Decode a record's window to its target, or note the failure in the record."""
     record, api = view(row[0], s.FIELDS, np.int64), view(row[1], _ENTRIES, np.int64)
     info, guard = row[2], api[_GUARD]
@@ -150,22 +150,22 @@ def decode(row: Array) -> None:
     stride = width * channels + 63 & ~63
     for line in range(_STRIP_ROWS):
         pointers[_LINES // 8 + line] = span(strip, line * stride, stride)
-    pointers[_ERR_POINTER] = call(api[_STD_ERROR], np.int64, (info + _ERRORS,))
+    pointers[_ERR_POINTER] = call(api[_STD_ERROR], info + _ERRORS)
     pointers[_ERRORS // 8 + _ERROR_EXIT] = api[_ON_ERROR]
     pointers[_ERRORS // 8 + _EMIT_MESSAGE] = api[_ON_MESSAGE]
     pointers[_PROGRESS // 8] = api[_ON_PROGRESS]
 
-    result = call(guard, np.int64, (api[_CREATE], info, api[_VERSION], api[_STRUCT_SIZE]))
+    result = call(guard, api[_CREATE], info, api[_VERSION], api[_STRUCT_SIZE])
     if result >= 0:
-        result = call(guard, np.int64, (api[_MEM_SRC], info, record[s.DATA], record[s.SIZE]))
+        result = call(guard, api[_MEM_SRC], info, record[s.DATA], record[s.SIZE])
     if result >= 0:
         pointers[_PROGRESS_POINTER] = info + _PROGRESS
         view(pointers[_SRC_POINTER], 7, np.int64)[_FILL_INPUT_BUFFER] = api[_ON_END]
-        result = call(guard, np.int64, (api[_READ_HEADER], info, 1, 0))
+        result = call(guard, api[_READ_HEADER], info, 1, 0)
     if result >= 0:
         ints[_OUT_COLOR_SPACE] = GRAYSCALE if channels == 1 else row[4]
         ints[_SCALE_NUM], ints[_SCALE_DENOM] = 1, factor
-        result = call(guard, np.int64, (api[_START], info, 0, 0))
+        result = call(guard, api[_START], info, 0, 0)
     expected = ints[_OUTPUT_HEIGHT] == height and ints[_OUTPUT_WIDTH] == width
     if result >= 0 and not (expected and ints[_OUTPUT_COMPONENTS] == channels):
         result = -DAMAGED
@@ -177,7 +177,7 @@ def decode(row: Array) -> None:
     end, done, filled = bottom if is_whole else height, 0, 0
     while result >= 0 and done < end:
         lines, wanted = info + _LINES + 8 * filled, min(_STRIP_ROWS - filled, end - done)
-        result = call(guard, np.int64, (api[_READ], info, lines, wanted))
+        result = call(guard, api[_READ], info, lines, wanted)
         if result <= 0:
             result = result if result else -DAMAGED
             break
@@ -189,10 +189,10 @@ def decode(row: Array) -> None:
             _place(strip, stride, first, last, start, record)
             filled = 0
     if result >= 0 and not is_whole:
-        result = call(guard, np.int64, (api[_FINISH], info, 0, 0))
+        result = call(guard, api[_FINISH], info, 0, 0)
         result = 0 if result == -TRUNCATED else result  # no pixel is missing; Pillow agrees
     if result < 0:
         record[s.FAILURE] = -result
         message = span(record, s.MESSAGE, s.MESSAGE_SIZE // 8)
-        call(pointers[_ERRORS // 8 + _FORMAT_MESSAGE], np.int32, (info, message))
-    call(api[_DESTROY], np.int32, (info,))
+        call(pointers[_ERRORS // 8 + _FORMAT_MESSAGE], info, message)
+    call(api[_DESTROY], info)

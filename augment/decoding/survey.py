@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from dalliance.kernels.batch import Array
-from dalliance.kernels.cpu.native import Native, compiled
-from dalliance.kernels.cpu.pointers import View, span, view
+from dalliance.kernels.cpu.pointers import View, load_word, span, view
+from dalliance.kernels.cpu.translate import Translated
 
 # A record's fields, all int64.
 PICTURE = slice(0, 4)
@@ -24,18 +23,16 @@ IS_CUT, FAILURE, MESSAGE, MESSAGE_SIZE = 28, 29, 30, 200
 FIELDS = MESSAGE + MESSAGE_SIZE // 8
 
 SOF0, SOF2, DHT, RST0, SOI, EOI, SOS, DRI, APP1 = b"\xc0\xc2\xc4\xd0\xd8\xd9\xda\xdd\xe1"
-_EXIF = np.frombuffer(b"Exif\0\0", np.uint8)
+_EXIF = int.from_bytes(b"Exif\0\0")
 _LITTLE_ENDIAN, _ORIENTATION_TAG, _SHORT, _ENTRY_SIZE = ord("I"), 0x0112, 3, 12
 
 
-@compiled
 def _short(tiff: View, at: int) -> int:
     little = tiff[0] == _LITTLE_ENDIAN
     value: int = tiff[at + little] << 8 | tiff[at + 1 - little]
     return value
 
 
-@compiled
 def _orientation(tiff: View, size: int) -> int:
     """Return the orientation that EXIF data gives, or 0 if the data is unusual."""
     little = tiff[0] == _LITTLE_ENDIAN
@@ -54,8 +51,8 @@ def _orientation(tiff: View, size: int) -> int:
     return 1
 
 
-@Native
-def survey(row: Array) -> None:
+@Translated
+def survey(row: View) -> None:
     """Fill a zeroed record. PICTURE stays 0 unless the file is a usual grey or colour JPEG."""
     size, upright, reduce_to, max_pixels, channels = row[1], row[3], row[4], row[5], row[6]
     data, record = view(row[0], size, np.uint8), view(row[2], FIELDS, np.int64)
@@ -95,9 +92,7 @@ def survey(row: Array) -> None:
         elif marker == DRI and end == at + 6:
             record[INTERVAL] = data[at + 4] << 8 | data[at + 5]
         elif marker == APP1 and end >= at + 18 and not has_exif:
-            has_exif = True
-            for index in range(6):
-                has_exif &= data[at + 4 + index] == _EXIF[index]
+            has_exif = load_word(data, at + 4) >> 16 == _EXIF
             if has_exif:
                 length = end - at - 10
                 tiff = view(span(data, at + 10, length), length, np.uint8)

@@ -1,137 +1,97 @@
-"""Memory for `Native` loops as C sees it, which compiles and runs faster than numba's arrays.
+"""What translated loops have besides integers: views of memory, and C functions.
 
 With NUMBA_BOUNDSCHECK=1 every use of a view is checked.
 """
 
-import operator
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-import numba
-from llvmlite import ir
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+import numpy as np
 
-from dalliance.kernels.cpu.native import BOUNDS_CHECKED
+from dalliance.kernels.batch import DType
+from dalliance.kernels.cpu.scalar import Code
 
 View: TypeAlias = Any
-"""Integers that are indexed from 0 and read as int64, so that no sum turns into a float."""
-
-_LONG, _INT = numba.types.int64, numba.types.int32
-_WORD = ir.IntType(64)
+"""Integers in memory, indexed from 0. A name that holds a view is assigned once."""
 
 
-class _ViewType(numba.types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any):
-        self.dtype = dtype
-        super().__init__(f"view({dtype})")
+@dataclass(frozen=True)
+class Memory:
+    """A view, while its loop is translated."""
+
+    pointer: str
+    count: Any
+    dtype: DType
+
+    @property
+    def _kind(self) -> str:
+        return f"i{8 * self.dtype.itemsize}"
+
+    def locate(self, code: Code, start: Any, count: Any = 1) -> str:
+        if code.checked:
+            for value in (start, count, code.compute("add", start, count)):
+                code.begin(code.fork(code.compare("ule", value, self.count), "outside")[0])
+        return code.emit(f"getelementptr {self._kind}, ptr {self.pointer}, i64 {start}")
+
+    def load(self, code: Code, index: Any) -> str:
+        value = code.read(self.locate(code, index), self._kind)
+        widen = "sext" if self.dtype.kind == "i" else "zext"
+        return value if self._kind == "i64" else code.emit(f"{widen} {self._kind} {value} to i64")
+
+    def store(self, code: Code, index: Any, value: Any) -> None:
+        value = value if self._kind == "i64" else code.emit(f"trunc i64 {value} to {self._kind}")
+        code.write(self.locate(code, index), value, self._kind)
 
 
-@register_model(_ViewType)
-class _ViewModel(models.StructModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: _ViewType):
-        members = [("data", numba.types.CPointer(kind.dtype)), ("count", _LONG)]
-        super().__init__(manager, kind, members)
+@dataclass(frozen=True)
+class Primitive:
+    emit: Callable[..., Any]
 
 
-def _view(_: Any, address: Any, count: Any, dtype: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        result = context.make_helper(builder, signature.return_type)
-        result.data, result.count = builder.inttoptr(args[0], result.data.type), args[1]
-        return result._getvalue()
-
-    return _ViewType(dtype.instance_type)(_LONG, _LONG, dtype), generate
+def _primitive(emit: Callable[..., Any]) -> Any:
+    """Declare a function for loops, which call it without the first argument."""
+    return Primitive(emit)
 
 
-def _locate(context: Any, builder: Any, elements: Any, start: Any, count: Any = None) -> Any:
-    if BOUNDS_CHECKED:
-        count = _WORD(1) if count is None else count
-        for value in (start, count, builder.add(start, count)):
-            outside = builder.icmp_unsigned(">", value, builder.extract_value(elements, 1))
-            with builder.if_then(outside):
-                context.call_conv.return_user_exc(builder, IndexError, ("outside a view",))
-    return builder.gep(builder.extract_value(elements, 0), [start])
+@_primitive
+def view(code: Code, address: Any, count: Any, dtype: type[np.integer[Any]]) -> Memory:
+    return Memory(code.pointer(address), count, np.dtype(dtype))
 
 
-def _span(_: Any, elements: Any, start: Any, count: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.ptrtoint(_locate(context, builder, *args), _WORD)
-
-    return _LONG(elements, _LONG, _LONG), generate
-
-
-def _takes(args: Any) -> bool:
-    integers = all(isinstance(each, numba.types.Integer) for each in args[1:])
-    return isinstance(args[0], _ViewType) and integers
+@_primitive
+def span(code: Code, elements: Memory, start: Any, count: Any) -> str:
+    """Give the address of some elements, for a C function to use them."""
+    return code.emit(f"ptrtoint ptr {elements.locate(code, start, count)} to i64")
 
 
-@infer_global(operator.getitem)
-class _GetItem(AbstractTemplate):  # type: ignore[misc]
-    def generic(self, args: Any, _: Any) -> Any:
-        return _LONG(args[0], _LONG) if _takes(args) else None
+@_primitive
+def load_word(code: Code, data: Memory, at: Any) -> str:
+    """Read 8 bytes, the most significant first."""
+    return code.call("@llvm.bswap.i64", "i64", [code.read(data.locate(code, at, 8))])
 
 
-@infer_global(operator.setitem)
-class _SetItem(AbstractTemplate):  # type: ignore[misc]
-    def generic(self, args: Any, _: Any) -> Any:
-        return numba.types.none(args[0], _LONG, args[0].dtype) if _takes(args) else None
+@_primitive
+def store_word(code: Code, data: Memory, at: Any, value: Any) -> None:
+    """Write 8 bytes, the most significant first."""
+    code.write(data.locate(code, at, 8), code.call("@llvm.bswap.i64", "i64", [value]))
 
 
-def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    value = builder.load(_locate(context, builder, *args))
-    return context.cast(builder, value, signature.args[0].dtype, _LONG)
+@_primitive
+def shift_down(code: Code, value: Any, places: Any) -> str:
+    """Shift zeros in from the top."""
+    return code.compute("lshr", value, places)
 
 
-def _set(context: Any, builder: Any, signature: Any, args: Any) -> None:
-    builder.store(args[2], _locate(context, builder, *args[:2]))
+@_primitive
+def call(code: Code, address: Any, *arguments: Any) -> str:
+    """Call a C function of integers and pointers. Only a 64-bit result has a meaning."""
+    return code.call(code.pointer(address), "i64", arguments)
 
 
-lower_builtin(operator.getitem, _ViewType, _LONG)(_get)
-lower_builtin(operator.setitem, _ViewType, _LONG, numba.types.Integer)(_set)
+def libc(name: str, result_bits: int = 64) -> Any:
+    """Declare a function of the C library, of integers and pointers."""
+    return Primitive(lambda code, *arguments: code.call(f"@{name}", f"i{result_bits}", arguments))
 
 
-def _load_word(_: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.bswap(builder.load(builder.inttoptr(args[0], _WORD.as_pointer()), align=1))
-
-    return _LONG(_LONG), generate
-
-
-def _store_word(_: Any, address: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        place = builder.inttoptr(args[0], _WORD.as_pointer())
-        builder.store(builder.bswap(args[1]), place, align=1)
-
-    return numba.types.void(_LONG, _LONG), generate
-
-
-def _shift_down(_: Any, value: Any, places: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.lshr(*args)
-
-    return _LONG(_LONG, _LONG), generate
-
-
-view: Any = intrinsic(_view)
-"""`view(address, count, dtype)` gives a `View`."""
-
-span: Any = intrinsic(_span)
-"""`span(view, start, count)` gives the address of some elements, for a function to use them."""
-
-load_word: Any = intrinsic(_load_word)
-"""`load_word(address)` reads 8 bytes, the most significant first."""
-
-store_word: Any = intrinsic(_store_word)
-"""`store_word(address, value)` writes 8 bytes, the most significant first."""
-
-shift_down: Any = intrinsic(_shift_down)
-"""`shift_down(value, places)` shifts zeros in from the top, by 0 to 63 places."""
-
-
-def libc(name: str, signature: Any) -> Any:
-    """Declare a function of the C library, with int64 in place of pointers."""
-    return numba.types.ExternalFunction(name, signature)
-
-
-memmove = libc("memmove", _LONG(_LONG, _LONG, _LONG))
-memchr = libc("memchr", _LONG(_LONG, _INT, _LONG))
-memccpy = libc("memccpy", _LONG(_LONG, _LONG, _INT, _LONG))
+memmove, memccpy = libc("memmove"), libc("memccpy")

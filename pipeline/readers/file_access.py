@@ -8,19 +8,15 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numba import int32, int64
 
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Array, Batch, as_extent
-from dalliance.kernels.cpu.native import Native
-from dalliance.kernels.cpu.pointers import libc, span, view
+from dalliance.kernels.cpu.pointers import View, libc, memccpy, span, view
+from dalliance.kernels.cpu.translate import Translated
 from dalliance.kernels.expr import U8
 from dalliance.kernels.memory import address_of
 from dalliance.pipeline.context import Context
 
-_open = libc("open", int32(int64, int32))
-_lseek = libc("lseek", int64(int32, int64, int32))
-_pread = libc("pread", int64(int32, int64, int64, int64))
-_close = libc("close", int32(int32))
+_open, _lseek, _pread, _close = libc("open", 32), libc("lseek"), libc("pread"), libc("close", 32)
 _FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC  # a FIFO would block the call to open
 _SEEK_END = os.SEEK_END
 _PATH_MAX = 4096
@@ -85,8 +81,8 @@ class Paths:
         return hashlib.sha256(names.replace(b"\0" + shared, b"\0")).hexdigest()
 
 
-@Native
-def _read_file(row: Array) -> None:
+@Translated
+def _read_file(row: View) -> None:
     """Read a range of a file to the arena's next free place, and give its address and size."""
     root, name = view(row[0], _PATH_MAX, np.uint8), view(row[1], _PATH_MAX, np.uint8)
     offset, size, result = row[2], row[3], view(row[4], 2, np.int64)
@@ -98,11 +94,8 @@ def _read_file(row: Array) -> None:
     while name[0] != _SLASH and length < _PATH_MAX and root[length]:
         arena[length] = root[length]
         length += 1
-    for index in range(_PATH_MAX - length):
-        arena[length + index] = name[index]
-        if name[index] == 0:
-            break
-    else:
+    left = _PATH_MAX - length
+    if not memccpy(span(arena, length, left), span(name, 0, left), 0, left):
         return
     file = _open(row[6], _FLAGS)
     if file < 0:

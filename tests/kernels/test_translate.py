@@ -1,0 +1,93 @@
+"""Translated loops give what Python gives for the same functions."""
+
+import ctypes
+import itertools
+
+import numpy as np
+import pytest
+
+from dalliance.kernels.cpu import translate
+from dalliance.kernels.cpu.pointers import libc, load_word, shift_down, span, store_word, view
+from dalliance.kernels.cpu.translate import Translated
+
+SCALE = 3
+absolute = libc("abs", 32)
+
+
+def call(body, *row):
+    """Return whether every index was inside, and the row afterwards."""
+    table = np.array([0, 1, len(row), *row], np.int64)
+    function = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 3)(Translated(body).address)
+    return bool(function(table.ctypes.data, 0, 0)), table[3:].tolist()
+
+
+def ordered(a, b):
+    if a > b:
+        return b, a
+    return a, b
+
+
+def expressions(row):
+    a, b = row[0], row[1]
+    row[2] = (a * SCALE - b) // 7 + (a >> 1) + (~b << 2 | -a & 5)
+    row[3] = (0 <= a < b) + 2 * (a != b) + 4 * (not a) + 8 * (a >= b == 3)
+    row[4], row[5] = a and b and 9, a or b
+    row[6] = row[7] = min(a, b) if a & 1 else max(a, b)
+    row[0], row[1] = ordered(b, a)
+
+
+def statements(row):
+    total, bound = 0, row[0]
+    for index in range(row[1], bound, 2):
+        bound -= 1
+        if index == 4:
+            continue
+        elif index > 12:
+            break
+        for other in range(index):
+            total += other
+    while total > 50:
+        total //= 2
+        if total & 1:
+            return
+    row[2] = total
+
+
+@pytest.mark.parametrize("body", [expressions, statements])
+def test_python_agrees(body):
+    for pair in itertools.product([-15, -7, 0, 3, 8, 21], repeat=2):
+        expected = [*pair, *[-1] * 6]
+        _, got = call(body, *expected)
+        body(expected)
+        assert got == expected
+
+
+def memory(row):
+    data, signed = view(row[0], 16, np.uint8), view(row[0], 8, np.int16)
+    row[2], row[3], row[4] = data[15], signed[7], shift_down(load_word(data, 7), 8)
+    row[5], row[6] = span(signed, 2, 1) - row[0], absolute(-5)
+    store_word(data, 1, 0x0102030405060708)
+    data[row[1]] = 0x1FF
+
+
+def test_memory():
+    data = np.full(16, 0xFE, np.uint8)
+    _, row = call(memory, data.ctypes.data, *[0] * 6)
+    assert row[2:] == [0xFE, 0xFEFE - 0x10000, 0xFEFEFEFEFEFEFE, 4, 5]
+    assert data[:10].tolist() == [0xFF, *range(1, 9), 0xFE]
+
+
+@pytest.mark.parametrize("index", [-1, 0, 15, 16])
+def test_bounds_checking(index, monkeypatch):
+    monkeypatch.setattr(translate, "BOUNDS_CHECKED", True)
+    data = np.zeros(16, np.uint8)
+    assert call(memory, data.ctypes.data, index, *[0] * 5)[0] == (0 <= index < 16)
+
+
+def divides(row):
+    row[0] = row[0] / 2
+
+
+def test_what_it_cannot_translate_is_named():
+    with pytest.raises(SyntaxError, match=r"row\[0\] / 2"):
+        call(divides, 1)
