@@ -80,10 +80,7 @@ def random_window(
     values.update(height=height, width=width, window=Batch.from_array(windows))
     values["least"], values["most"] = np.asarray(area).T
     values["narrowest"], values["widest"] = np.asarray(aspect_ratio).T
-    kernel = _window_kernel(attempts)
-    ctx.evaluation.note_kernel(ctx.step, kernel)
-    ctx.host.label = ctx.label
-    ctx.host.launch(kernel, ctx.slots, 1, 1, values)
+    ctx.launch_on_host(_window_kernel(attempts), 1, **values)
     ctx.read(values["window"])
     ctx.report("window", windows)
     top, left, rows, columns = windows.T

@@ -5,7 +5,8 @@ import io
 import numpy as np
 from PIL import Image, ImageOps
 
-from dalliance import fn
+from dalliance import fn, types
+from dalliance.augment.decoding import jpeg
 from tests.running import run
 
 
@@ -70,3 +71,23 @@ def assert_windows_equal(data, expected, count=40, **arguments):
         top, left, rows, columns = window
         wanted = expected[top : top + rows, left : left + columns]
         np.testing.assert_array_equal(got, wanted, err_msg=str(window), strict=True)
+
+
+def watch_decoding(monkeypatch):
+    """Return a list that gets each (records, window) of the JPEG loops, for new pipelines only.
+
+    Their targets are first filled with noise, so that a pixel which is left out shows.
+    """
+    seen, decode, start = [], jpeg.decode, types.Constant(0).step.serial
+
+    def watched(ctx, files, records, window, target, *rest):
+        if ctx.step.serial > start:
+            seen.append((records, window))
+            for at in range(len(target)):
+                target.sample(at)[:] = np.random.default_rng(at).integers(
+                    256, size=target.shape(at)
+                )
+        decode(ctx, files, records, window, target, *rest)
+
+    monkeypatch.setattr(jpeg, "decode", watched)
+    return seen

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from dalliance import fn, types
-from dalliance.augment.decoding import jpeg, libjpeg
-from tests.augment.decoding.files import as_arrays, by_pillow, saved, scene
+from dalliance.augment.decoding import libjpeg
+from tests.augment.decoding.files import as_arrays, by_pillow, saved, scene, watch_decoding
 from tests.running import run
 
 FILES = [
@@ -16,17 +16,7 @@ FILES = [
 
 @pytest.fixture
 def windows(monkeypatch):
-    """The windows that are decoded. What is not decoded is made noise."""
-    seen, decode = [], jpeg.decode
-
-    def watched(ctx, files, records, window, target, *rest):
-        seen.append(window)
-        for at in range(len(target)):
-            target.sample(at)[:] = np.random.default_rng(at).integers(256, size=target.shape(at))
-        decode(ctx, files, records, window, target, *rest)
-
-    monkeypatch.setattr(jpeg, "decode", watched)
-    return seen
+    return watch_decoding(monkeypatch)
 
 
 def assert_as_on_decoded_pictures(graph, files=FILES):
@@ -43,7 +33,7 @@ def test_only_what_random_resized_crop_uses_is_decoded(size, filter, windows):
 
     assert_as_on_decoded_pictures(graph)
     assert_as_on_decoded_pictures(graph, [*FILES, saved(scene(50, 50), "PNG")])
-    assert libjpeg.library() is None or (windows and all(windows))
+    assert libjpeg.library() is None or (windows and all(window for _, window in windows))
 
 
 def two_views(x):

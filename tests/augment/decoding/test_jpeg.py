@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageFile
 
 from dalliance import fn, types
-from dalliance.augment.decoding import jpeg, libjpeg, pillow, survey
+from dalliance.augment.decoding import libjpeg, pillow, survey
 from dalliance.pipeline.errors import BadFileError
 from tests.augment.decoding.files import (
     assert_windows_equal,
@@ -16,6 +16,7 @@ from tests.augment.decoding.files import (
     saved,
     scene,
     sliced,
+    watch_decoding,
 )
 from tests.running import DATA, needs_data
 
@@ -39,14 +40,6 @@ CODINGS = {
 @pytest.fixture(autouse=True)
 def large_blocks(monkeypatch):
     monkeypatch.setattr(ImageFile, "MAXBLOCK", 1 << 20)  # Pillow's guess is too small for noise
-
-
-@pytest.fixture
-def records(monkeypatch):
-    """The records that the native loops are given."""
-    seen, decode = [], jpeg.decode
-    monkeypatch.setattr(jpeg, "decode", lambda *args: (seen.extend(args[2]), decode(*args)))
-    return seen
 
 
 def resampled(data, luma):
@@ -123,10 +116,12 @@ def test_reduced_size_equals_pillows_draft(sampling, least, factor):
 
 @needs_library
 @pytest.mark.parametrize("coding", [name for name in CODINGS if name != "progressive"])
-def test_libjpeg_gets_only_the_windows_blocks(coding, records, monkeypatch):
+def test_libjpeg_gets_only_the_windows_blocks(coding, monkeypatch):
+    seen = watch_decoding(monkeypatch)
     monkeypatch.setattr(pillow, "decode_picture", None)
     sliced([saved(scene(96, 96), subsampling="4:4:4", **CODINGS[coding])], [(41, 33, 20, 9)])
-    assert [records[0][at] for at in (survey.HEIGHT, survey.WIDTH)] == [24, 16]
+    records, _ = seen[0]
+    assert records[0, [survey.HEIGHT, survey.WIDTH]].tolist() == [24, 16]
 
 
 @pytest.mark.parametrize("colors", [types.RGB, types.BGR, types.GRAY, types.ANY_DATA])
