@@ -22,8 +22,6 @@ def uniform_draws(ctx: Context, count: int) -> Array:
     """Return `word / 2**32` of draw 0 at the elements 0 to `count - 1`: a row for each element."""
     words = np.empty((ctx.count, count), U32)
     values = stream_values(ctx) | {"words": Batch.from_array(words)}
-    ctx.evaluation.note_kernel(ctx.step, _words_kernel())
-    ctx.host.label = ctx.label
-    ctx.host.launch(_words_kernel(), ctx.slots, 1, count, values)
+    ctx.launch_on_host(_words_kernel(), count, **values)
     ctx.read(values["words"])
     return words.T * 2.0**-32

@@ -41,11 +41,18 @@ def product(extents: Iterable[Extent]) -> Extent:
 
 
 def largest(extent: Extent) -> int:
-    return extent if isinstance(extent, int) else int(extent.max())
+    return extent if isinstance(extent, int) else int(extent.item(extent.argmax()))
 
 
 def smallest(extent: Extent) -> int:
-    return extent if isinstance(extent, int) else int(extent.min())
+    return extent if isinstance(extent, int) else int(extent.item(extent.argmin()))
+
+
+def spaced(first: int, step: int, count: int) -> Array:
+    """Return `count` evenly spaced addresses."""
+    if step:
+        return np.arange(first, first + step * count, step, np.int64)
+    return np.array(first, np.int64).repeat(count)
 
 
 def same_extents(first: Sequence[Extent], second: Sequence[Extent]) -> bool:
@@ -59,9 +66,12 @@ def checked_size(extents: Sequence[Extent]) -> Extent:
     """Return each sample's element count, refusing shapes that no kernel could index."""
     bound = 1
     for extent in extents:
-        if smallest(extent) < 0:
-            raise ValueError(f"a sample would have the negative extent {smallest(extent)}")
-        bound *= max(largest(extent), 1)
+        least, most = (
+            (extent, extent) if type(extent) is int else (smallest(extent), largest(extent))
+        )
+        if least < 0:
+            raise ValueError(f"a sample would have the negative extent {least}")
+        bound *= most or 1
     if bound > MAX_SAMPLE_SIZE:
         size = np.max(product(np.maximum(np.asarray(e, np.float64), 1) for e in extents))
         if size > MAX_SAMPLE_SIZE:
@@ -111,9 +121,8 @@ class Batch:
     def from_array(cls, array: Array, layout: str = "") -> Batch:
         """View an array whose first axis is the batch."""
         array = _plain(array)
-        checked_size(array.shape[1:])
-        stride = array.itemsize * product(array.shape[1:])
-        addresses = address_of(array) + stride * np.arange(len(array), dtype=np.int64)
+        stride = checked_size(array.shape[1:]) * array.itemsize
+        addresses = spaced(address_of(array), stride, len(array))
         return cls(addresses, array.shape[1:], array.dtype, (array,), layout)
 
     @classmethod
@@ -132,7 +141,7 @@ class Batch:
         """View one array as every sample."""
         sample = _plain(sample)
         checked_size(sample.shape)
-        addresses = np.full(count, address_of(sample), np.int64)
+        addresses = spaced(address_of(sample), 0, count)
         return cls(addresses, sample.shape, sample.dtype, (sample,), layout)
 
     @classmethod
@@ -166,8 +175,8 @@ class Batch:
         """Whether the samples have one shape and lie back to back, as in one array."""
         if not self.is_uniform:
             return False
-        steps = self.addresses[1:] - self.addresses[:-1]
-        return bool((steps == self.sizes * self.dtype.itemsize).all())
+        dense = spaced(self.addresses.item(0), self.sizes * self.dtype.itemsize, len(self))
+        return self.addresses.tobytes() == dense.tobytes()
 
     @property
     def shapes(self) -> Array:

@@ -1,5 +1,6 @@
 """Host memory that is recycled once nothing refers to it."""
 
+import ctypes
 from collections import defaultdict, deque
 from typing import Any
 
@@ -8,11 +9,13 @@ from numpy.typing import NDArray
 
 ALIGNMENT = 64
 _SMALL = 1 << 15  # bytes; the allocator serves less than this without page faults
+_pointer_at = ctypes.c_size_t.from_address
 
 
 def address_of(array: NDArray[Any]) -> int:
     """Return the address of an array's first element."""
-    return array.ctypes.data
+    # NumPy's C interface puts it first in the object. `array.ctypes.data` takes ten times as long.
+    return _pointer_at(id(array) + object.__basicsize__).value
 
 
 def size_class(nbytes: int) -> int:

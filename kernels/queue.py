@@ -6,9 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Protocol
 
-import numpy as np
-
-from dalliance.kernels.batch import Array, Batch, DType, Extent, as_extent, checked_size
+from dalliance.kernels.batch import Array, Batch, DType, Extent, as_extent, checked_size, spaced
 from dalliance.kernels.kernel import Kernel
 
 
@@ -21,7 +19,7 @@ class Memory(Protocol):
 def pack(count: int, nbytes: Extent) -> tuple[Array, int]:
     """Return samples' offsets and the total: back to back if they have one size, else aligned."""
     if isinstance(nbytes, int):
-        return np.arange(count, dtype=np.int64) * nbytes, nbytes * count
+        return spaced(0, nbytes, count), nbytes * count
     padded = nbytes + 63 & ~63
     ends = padded.cumsum()
     return ends - padded, int(ends[-1])

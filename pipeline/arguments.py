@@ -41,7 +41,7 @@ class Limits:
         """Refuse a constant, or the values of a batch, that break the limits."""
         if values.size == 0:
             return
-        low, high = values.min().item(), values.max().item()
+        low, high = values.item(values.argmin()), values.item(values.argmax())
         if self.finite and not -np.inf < low <= high < np.inf:
             raise ValueError(f"{name} must be finite, not {high if low > -np.inf else low}")
         if self.min is not None and not low >= self.min:

@@ -119,6 +119,12 @@ class Context:
         self.queue.label = self.label
         self.queue.launch(kernel, self.slots, rows, columns, values)
 
+    def launch_on_host(self, kernel: Kernel, columns: int, /, **values: Any) -> None:
+        """Queue a kernel of one row whose results steer this step, so that `read` needs no GPU."""
+        self.evaluation.note_kernel(self.step, kernel)
+        self.host.label = self.label
+        self.host.launch(kernel, self.slots, 1, columns, values)
+
     def call(self, native: Native, *arguments: Any, at_once: bool = False) -> None:
         """Queue a hand-written loop on the host, as `HostQueue.call` describes."""
         self.evaluation.note_kernel(self.step, native)

@@ -25,6 +25,7 @@ from dalliance.kernels.batch import (
     as_extent,
     checked_size,
     largest,
+    spaced,
 )
 from dalliance.kernels.blocks import describe_blocks, grid_sizes
 from dalliance.kernels.cpu.jit import kernel_address
@@ -134,7 +135,7 @@ class HostQueue(Queue):
         shape = tuple(map(as_extent, extents))
         memory = self.allocate(largest(checked_size(shape)) * dtype.itemsize)
         self._busy.add(id(memory))
-        return Batch(np.full(count, memory.address, np.int64), shape, dtype, (memory,))
+        return Batch(spaced(memory.address, 0, count), shape, dtype, (memory,))
 
     def is_ready(self, batch: Batch) -> bool:
         """Whether a batch's elements may be read now."""
