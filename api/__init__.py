@@ -1,6 +1,7 @@
 """Fast, reproducible data augmentation with DALI's interface."""
 
 from dalliance import fn, math, sparse, types
+from dalliance import ops as ops
 from dalliance.augment.tensors.indexing import newaxis
 from dalliance.pipeline.definition import pipeline_def
 from dalliance.pipeline.errors import BadFileError

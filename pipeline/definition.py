@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
 from dalliance.pipeline.hints import is_hint
-from dalliance.pipeline.pipeline import PIPELINE_ARGUMENTS, Pipeline
+from dalliance.pipeline.pipeline import PIPELINE_ARGUMENTS, Pipeline, as_outputs
 
 _Factory = Callable[..., Pipeline]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -20,25 +20,27 @@ def pipeline_def(function: Callable[..., Any] | None = None, /, **settings: Any)
     """Decorate a function that returns graph nodes, so that calling it gives a `Pipeline`.
 
     `Pipeline`'s arguments may be given here or in the call, which wins. One that the function
-    also names goes to both. `enable_conditionals=True` lets `if` choose a branch for each sample.
+    also names goes to both, but `device`, `shard_id` and `num_shards` then go to the function
+    alone. `enable_conditionals=True` lets `if` choose a branch for each sample.
     """
     if function is None:
         return functools.partial(pipeline_def, **settings)
     own = inspect.signature(function).parameters
+    # DALI's pipelines lack these, so its scripts pass "mixed", or shard a source themselves.
+    shadowed = own.keys() & {"device", "shard_id", "num_shards"}
 
     @functools.wraps(function)
     def factory(*args: Any, **kwargs: Any) -> Pipeline:
         given = {name: value for name, value in kwargs.items() if _is_setting(name)}
         kwargs = {name: v for name, v in kwargs.items() if name in own or name not in given}
-        options = settings | given
+        options = settings | {name: v for name, v in given.items() if name not in shadowed}
         define = function
         if options.pop("enable_conditionals", False):
             from dalliance.pipeline.conditionals import with_conditionals
 
             define = with_conditionals(function)
         with Pipeline(**options) as pipeline:
-            outputs = define(*args, **kwargs)
-            pipeline.set_outputs(*(outputs if isinstance(outputs, tuple | list) else [outputs]))
+            pipeline.set_outputs(*as_outputs(define(*args, **kwargs)))
         return pipeline
 
     return factory

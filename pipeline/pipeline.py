@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import math
 import os
-import weakref
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from dalliance.pipeline.arguments import checked_count, static_value
-from dalliance.pipeline.checkpoint import Checkpoint, describe_start
+from dalliance.pipeline.checkpoint import Checkpoint
 from dalliance.pipeline.errors import BadFile
 from dalliance.pipeline.explain import explain
 from dalliance.pipeline.feeds import epoch_lengths
@@ -22,13 +20,15 @@ from dalliance.pipeline.hints import without_hints
 from dalliance.pipeline.keys import checked_seed, fresh_seed, is_manual
 from dalliance.pipeline.node import DataNode, Identity, current_scope, scope
 from dalliance.pipeline.operator import as_node
-from dalliance.pipeline.order import Cursor, LastBatch, Order
+from dalliance.pipeline.order import Cursor, LastBatch
+from dalliance.pipeline.ported import PortedCalls
 from dalliance.pipeline.recovery import OnError
-from dalliance.pipeline.replay import Replay, replay, require_seekable
+from dalliance.pipeline.replay import Replay, replay
 from dalliance.pipeline.runtime import Runtime
-from dalliance.pipeline.sharding import OrderRequest, reader_meta, require_runnable, settle_order
+from dalliance.pipeline.sharding import OrderRequest, reader_meta
 from dalliance.pipeline.sources import Feed
-from dalliance.pipeline.stats import Stats
+from dalliance.pipeline.state import State
+from dalliance.pipeline.stats import Stats, stats_of
 from dalliance.pipeline.tensors import TensorList
 from dalliance.pipeline.threads import usable_cores
 
@@ -36,8 +36,10 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 
-class Pipeline:
+class Pipeline(PortedCalls):
     """Runs a graph of operators over batches. Use it from one thread at a time.
+
+    The graph comes from `pipeline_def`, from `set_outputs`, or from a subclass's `define_graph`.
 
     Args:
         batch_size: Samples in a batch, on each shard.
@@ -82,7 +84,7 @@ class Pipeline:
         self.device_id: int | None = checked_count("device_id", device_id, 0)
         self.device: str = static_value("device", device, Literal["cpu", "gpu"])
         given = checked_seed(seed)
-        self._request = OrderRequest(
+        request = OrderRequest(
             self.batch_size,
             fresh_seed() if given is None else given,
             given is not None or is_manual(),
@@ -91,31 +93,29 @@ class Pipeline:
             static_value("last_batch", last_batch, LastBatch | None),
             sample_weights,
         )
-        self._depth = checked_count("prefetch_queue_depth", prefetch_queue_depth, 1)
-        self._on_error: OnError = static_value("on_error", on_error, OnError)
-        self._fuse = static_value("fuse", fuse, bool)
+        open_runtime = functools.partial(
+            Runtime,
+            num_threads=self.num_threads,
+            depth=checked_count("prefetch_queue_depth", prefetch_queue_depth, 1),
+            device_id=self.device_id or 0,
+            on_error=static_value("on_error", on_error, OnError),
+        )
+        self._state = State(request, checkpoint, open_runtime)
+        self._plan = functools.partial(
+            Graph, device=self.device, fuse=static_value("fuse", fuse, bool)
+        )
         self._written: list[Identity] = []
         self._scopes = ExitStack()
-        self._graph: Graph | None = None
-        self._runtime: Runtime | None = None
-        self._order: Order | None = None
-        self._origin: Checkpoint | None = None
-        self._saved = checkpoint
-        self._start = Cursor()
-        if checkpoint is not None:
-            self._request = replace(self._request, seed=Checkpoint.loads(checkpoint).seed)
-        self._stop: Callable[[], None] = lambda: None
-        self._closed = False
         self._loop_epoch: int | None = None
-        """The epoch of the last `for` loop, unless something else has moved the pipeline since."""
+        """The epoch of the last batch, if a `for` loop took it and the pipeline is still there."""
 
     @property
     def seed(self) -> int:
-        return self._request.seed
+        return self._state.request.seed
 
     @property
     def num_outputs(self) -> int:
-        return len(self._planned().outputs)
+        return len(self._defined().planned().outputs)
 
     @staticmethod
     def current() -> Pipeline | None:
@@ -133,84 +133,43 @@ class Pipeline:
 
     def set_outputs(self, *outputs: Any) -> None:
         """Name the nodes whose batches `run` returns."""
-        if self._order:
+        if self._state.order:
             raise RuntimeError("the pipeline is built, so its outputs can no longer change")
         if not outputs or any(output is None for output in outputs):
             raise ValueError("a pipeline needs outputs: return nodes from its function")
         nodes = [as_node(output) for output in outputs]
-        self._graph = Graph(nodes, self._written, device=self.device, fuse=self._fuse)
+        self._state.graph = self._plan(nodes, self._written)
 
     def build(self) -> None:
         """Check the graph and its readers now, and not at the first batch."""
-        self._settled()
+        self._defined().settled()
 
-    def _planned(self) -> Graph:
-        if self._graph is None:
-            raise RuntimeError("the pipeline has no outputs; call set_outputs first")
-        return self._graph
+    def _defined(self) -> State:
+        if self._state.graph is None:
+            if hasattr(self, "iter_setup"):
+                raise TypeError(
+                    "iter_setup is not supported; give fn.external_source a source=, or pass "
+                    "its batches to run(name=batch)"
+                )
+            if not hasattr(self, "define_graph"):
+                raise RuntimeError("the pipeline has no outputs; call set_outputs first")
+            with self:
+                self.set_outputs(*as_outputs(self.define_graph()))
+        return self._state
 
-    def _settled(self) -> Order:
-        if self._order is None:
-            self._order = settle_order(self._planned(), self._request)
-        if self._saved is not None:
-            text, self._saved = self._saved, None
-            try:
-                self.restore(text)
-            except BaseException:
-                self._saved = text
-                raise
-        return self._order
-
-    def _built(self) -> Runtime:
-        if self._closed:
-            raise RuntimeError("the pipeline is closed")
-        if self._runtime is None:
-            order = self._settled()
-            require_runnable(self._planned(), self._request, order, self._start.position)
-            self._runtime = Runtime(
-                self._planned(),
-                order,
-                seed=self.seed,
-                num_threads=self.num_threads,
-                depth=self._depth,
-                device_id=self.device_id or 0,
-                on_error=self._on_error,
-            )
-            self._runtime.schedule.seek(self._start)
-            self._stop = weakref.finalize(self, self._runtime.close)
-        if self._runtime.pid != os.getpid():
-            raise RuntimeError(
-                "this pipeline was started before the process forked, and threads do not survive "
-                "a fork; create the pipeline in the child process"
-            )
-        return self._runtime
-
-    def _reconfigure(self, request: OrderRequest, start: Cursor | None = None) -> None:
-        """Take another order or seed, keeping the place unless `start` gives one."""
-        self._settled()
-        order = settle_order(self._planned(), request)
-        self._start = self._cursor if start is None else start
-        self._request, self._order, self._origin = request, order, None
-        if self._runtime:
-            self._stop()
-            self._runtime = None
-
-    @property
-    def _cursor(self) -> Cursor:
-        order = self._settled()
-        return self._runtime.schedule.cursor if self._runtime else order.normalized(self._start)
+    def _running(self) -> Runtime:
+        return self._defined().running()
 
     def close(self) -> None:
         """Stop the threads now, and not when the pipeline is dropped. Batches stay valid."""
-        self._closed = True
-        self._stop()
+        self._state.close()
 
     def feed_input(self, name: str | DataNode, data: Any, layout: str | None = None) -> None:
         """Queue a batch for an `external_source`, given its name or its node."""
         self._feed(name).give(data, layout)
 
     def _feed(self, name: str | DataNode) -> Feed:
-        by_step = self._built().schedule.feeds
+        by_step = self._running().schedule.feeds
         if isinstance(name, DataNode) and name.step in by_step:
             return by_step[name.step]
         feeds = {step.identity.name: feed for step, feed in by_step.items()}
@@ -225,7 +184,7 @@ class Pipeline:
         Keyword arguments are batches for the external sources of those names. At the end of an
         external source that does not cycle, it raises StopIteration once.
         """
-        schedule = self._built().schedule
+        schedule = self._running().schedule
         with ExitStack() as undo:  # a call that fails leaves no input a batch ahead of the others
             for name, data in inputs.items():
                 self.feed_input(name, data)
@@ -245,18 +204,17 @@ class Pipeline:
 
     def __iter__(self) -> Iterator[tuple[TensorList, ...]]:
         """Yield the rest of this epoch, or the next epoch if the last loop was left early."""
-        schedule = self._built().schedule
+        schedule = self._running().schedule
         feeds = schedule.feeds.values()
         has_epochs = schedule.order.size is not None or bool(feeds)
         left_early = self._loop_epoch == schedule.cursor.epoch
         if left_early and has_epochs and all(feed.restartable for feed in feeds):
             schedule.seek(Cursor(schedule.cursor.epoch + 1))
-        self._loop_epoch = schedule.cursor.epoch
         return _Epoch(self, schedule.cursor.epoch)
 
     def __len__(self) -> int:
         """Return this shard's number of batches in a whole epoch."""
-        schedule = self._built().schedule
+        schedule = self._running().schedule
         lengths = epoch_lengths(schedule.feeds, schedule.order.steps_left())
         if all(length is None for length in lengths):
             raise TypeError("this pipeline has no length, since it has no reader or sized source")
@@ -269,7 +227,7 @@ class Pipeline:
     @property
     def epoch(self) -> int:
         """The epoch of the next batch."""
-        return self._cursor.epoch
+        return self._defined().cursor.epoch
 
     def set_epoch(self, epoch: int) -> None:
         """Make the next batch the first of `epoch`.
@@ -277,54 +235,34 @@ class Pipeline:
         Just after a restore, the checkpoint's own epoch keeps its place, so a training loop may
         call this at the top of every epoch.
         """
-        epoch, schedule = checked_count("epoch", epoch, 0), self._built().schedule
-        if schedule.cursor != self._start or epoch != self._start.epoch:
-            self._start = Cursor(epoch)
-            schedule.seek(self._start)
+        epoch, schedule = checked_count("epoch", epoch, 0), self._running().schedule
+        state = self._state
+        if schedule.cursor != state.start or epoch != state.start.epoch:
+            state.start = Cursor(epoch)
+            schedule.seek(state.start)
         self._loop_epoch = None
-
-    def reset(self) -> None:
-        """Do nothing, for DALI's sake: after an epoch's end, the next one starts by itself."""
-
-    def epoch_size(self, name: str | None = None) -> Any:
-        """Return the size of the named reader's data set, or all readers' sizes by name."""
-        if name is not None:
-            return self.reader_meta(name)["epoch_size"]
-        return {label: meta["epoch_size"] for label, meta in self.reader_meta().items()}
 
     def reader_meta(self, name: str | None = None) -> dict[str, Any]:
         """Return DALI's description of the named reader, or those of all readers by name."""
-        return reader_meta(self._planned(), self._settled(), name)
-
-    def _described(self) -> Checkpoint:
-        order = self._settled()
-        if self._origin is None:
-            self._origin = describe_start(self._planned(), order, self.seed)
-        return self._origin
+        state = self._defined()
+        return reader_meta(state.planned(), state.settled(), name)
 
     def checkpoint(self) -> str:
         """Return a short JSON string from which a pipeline goes on with the next batch."""
-        epoch, position = self._cursor
-        return replace(self._described(), epoch=epoch, position=position).dumps()
+        return self._defined().checkpoint().dumps()
 
     def restore(self, checkpoint: str) -> None:
         """Go on from a checkpoint of the same graph and data set, and take over its seed.
 
         The batch size, the number of threads or ranks and the device may all differ.
         """
-        saved = Checkpoint.loads(checkpoint)
-        saved.require_match(self._described())
-        require_seekable(self._planned(), "resumed")
-        request = replace(
-            self._request, seed=saved.seed, order_seed=saved.order_seed, seed_is_common=True
-        )
-        self._reconfigure(request, Cursor(saved.epoch, saved.position))
+        self._defined().restore(Checkpoint.loads(checkpoint))
         self._loop_epoch = None
 
     def replay(self, epoch: int, position: int) -> Replay:
         """Recompute one sample and report what was drawn for it. The pipeline keeps its place."""
         epoch, position = checked_count("epoch", epoch, 0), checked_count("position", position, 0)
-        return replay(self._built(), epoch, position)
+        return replay(self._running(), epoch, position, self._state.start)
 
     def preview(self, path: str | os.PathLike[str] | None = None, rows: int = 6) -> Image:
         """Draw the next batch's first samples, a column for each stage. It is not consumed.
@@ -333,33 +271,27 @@ class Pipeline:
         """
         from dalliance.pipeline.preview import preview
 
-        picture = preview(self._built(), checked_count("rows", rows, 1))
+        picture = preview(self._running(), checked_count("rows", rows, 1))
         if path is not None:
             picture.save(path)
         return picture
 
     def stats(self) -> Stats:
         """Return the time that each operator took, and how long the consumer waited."""
-        if self._runtime is None:
-            return Stats(0, 0.0, {})
-        schedule, graph = self._runtime.schedule, self._planned()
-        written = {label: graph.labels[each.written] for each, label in graph.labels.items()}
-        seconds: dict[str, float] = defaultdict(float)
-        for label, spent in self._runtime.executor.seconds():
-            seconds[written[label]] += spent
-        return Stats(schedule.delivered, schedule.waited, dict(seconds))
+        return stats_of(self._state.runtime)
 
     @property
     def errors(self) -> list[BadFile]:
         """The bad files met so far, each once."""
-        return list(self._runtime.recovery.errors.values()) if self._runtime else []
+        runtime = self._state.runtime
+        return list(runtime.recovery.errors.values()) if runtime else []
 
     def explain(self, code: bool = True) -> str:
         """Describe the plan and, unless `code` is false, show the generated kernels.
 
         Kernels depend on the data's types, so this computes the next batch. It is not consumed.
         """
-        runtime = self._built()
+        runtime = self._running()
         if all(feed.prefetches for feed in runtime.schedule.feeds.values()):
             runtime.schedule.peek()
         return explain(runtime.executor.graph, runtime.executor.kernels.copy(), code)
@@ -375,12 +307,20 @@ class _Epoch:
         return self
 
     def __next__(self) -> tuple[TensorList, ...]:
-        schedule = self._pipeline._built().schedule
+        schedule = self._pipeline._running().schedule
         while schedule.cursor.epoch == self._epoch:
+            self._pipeline._loop_epoch = self._epoch
             outputs = schedule.take()
             if outputs is not None:
                 return outputs
         raise StopIteration
+
+
+def as_outputs(result: Any) -> Sequence[Any]:
+    """Return the outputs that a graph's function gave."""
+    if isinstance(result, Mapping):
+        raise TypeError("a pipeline's outputs are a node or a tuple of nodes, not a dict")
+    return result if isinstance(result, tuple | list) else [result]
 
 
 PIPELINE_ARGUMENTS = frozenset(inspect.signature(Pipeline).parameters) - {"hints"}

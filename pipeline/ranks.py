@@ -5,23 +5,29 @@ from dataclasses import replace
 from typing import Any
 
 from dalliance.pipeline import sharding
+from dalliance.pipeline.graph import Graph
 from dalliance.pipeline.order import LastBatch
 from dalliance.pipeline.pipeline import Pipeline
 
 
+def _asked(pipe: Pipeline) -> tuple[Graph, sharding.OrderRequest]:
+    state = pipe._defined()
+    return state.planned(), state.request
+
+
 def requested_shard(pipe: Pipeline) -> tuple[int | None, int | None]:
     """Return the shard_id and num_shards that the pipeline or its readers were given."""
-    return sharding.requested_shard(pipe._planned(), pipe._request)
+    return sharding.requested_shard(*_asked(pipe))
 
 
 def requested_last_batch(pipe: Pipeline) -> LastBatch | None:
-    return pipe._request.last_batch
+    return pipe._state.request.last_batch
 
 
 def is_seeded(pipe: Pipeline) -> bool:
     """Whether the pipeline or its readers were given a seed, and did not take a fresh one."""
-    order_seed = sharding.requested_order_seed(pipe._planned(), pipe._request)
-    return pipe._request.seed_is_common or order_seed is not None
+    order_seed = sharding.requested_order_seed(*_asked(pipe))
+    return pipe._state.request.seed_is_common or order_seed is not None
 
 
 def checkpoint_in(state: Any) -> str:
@@ -34,7 +40,7 @@ def checkpoint_in(state: Any) -> str:
 
 def seeds(pipe: Pipeline) -> tuple[int, int]:
     """Return the seeds of the draws and of the order."""
-    order_seed = sharding.requested_order_seed(pipe._planned(), pipe._request)
+    order_seed = sharding.requested_order_seed(*_asked(pipe))
     return pipe.seed, pipe.seed if order_seed is None else order_seed
 
 
@@ -45,11 +51,13 @@ def adopt(
     last_batch: LastBatch | None = None,
 ) -> None:
     """Change a pipeline's seeds, its (shard_id, num_shards) or its last batch. Its place stays."""
-    request = pipe._request
+    state = pipe._defined()
+    cursor = state.cursor  # first, since it applies the checkpoint that the pipeline was given
+    request = state.request
     if seeds is not None:
         request = replace(request, seed=seeds[0], order_seed=seeds[1], seed_is_common=True)
     if shard is not None:
         request = replace(request, shard_id=shard[0], num_shards=shard[1])
     if last_batch is not None:
         request = replace(request, last_batch=last_batch, overrides_padding=True)
-    pipe._reconfigure(request)
+    state.reorder(request, cursor)

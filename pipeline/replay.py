@@ -107,18 +107,19 @@ def parameters(graph: Graph, history: History) -> dict[str, Any]:
     }
 
 
-def replay(runtime: Runtime, epoch: int, position: int) -> Replay:
+def replay(runtime: Runtime, epoch: int, position: int, start: Cursor) -> Replay:
+    """`start` is where the pipeline was resumed, from which that epoch's batches count."""
     graph, order = runtime.executor.graph, runtime.schedule.order
     require_seekable(graph, "replayed")
     stride = order.batch_size * order.num_shards
+    first = start.position if epoch == start.epoch and position >= start.position else 0
     if order.size is not None:
-        end = -(-order.size // stride) * stride if order.last_batch == "pad" else order.size
+        end = order.size + ((first - order.size) % stride if order.last_batch == "pad" else 0)
         if position >= end:
             raise ValueError(f"position must be below the epoch's {end} samples, not {position}")
     if mixes_samples(graph):  # its result depends on the batch that it was in
-        samples = order.samples(
-            Cursor(epoch, position // stride * stride), position % order.num_shards
-        )
+        offset = (position - first) % stride
+        samples = order.samples(Cursor(epoch, position - offset), offset % order.num_shards)
     else:
         samples = order.at(epoch, np.array([position]))
     feeds = {}
@@ -132,8 +133,8 @@ def replay(runtime: Runtime, epoch: int, position: int) -> Replay:
     histories = retrace(runtime, job, [position])
     if job.outputs is None or position not in histories:
         raise ValueError(f"the sample at position {position} is skipped; see pipe.errors")
-    first = job.outputs[0]
-    at = first.positions.tolist().index(position)
+    batch = job.outputs[0]
+    at = batch.positions.tolist().index(position)
     outputs = tuple(output.as_cpu().at(at) for output in job.outputs)
     drawn = parameters(graph, histories[position])
-    return Replay(outputs, drawn, first.sources[at], int(first.indices[at]))
+    return Replay(outputs, drawn, batch.sources[at], int(batch.indices[at]))

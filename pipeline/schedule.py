@@ -20,6 +20,8 @@ from dalliance.pipeline.samples import Samples
 from dalliance.pipeline.sources import Feed
 from dalliance.pipeline.tensors import TensorList
 
+_CLOSE_CHECK = 0.2  # seconds
+
 
 @dataclass(frozen=True)
 class _Entry:
@@ -75,8 +77,9 @@ class Schedule:
         while len(self._entries) <= self._depth and not self._at_feed_boundary():
             self._plan()
         job = self._entries[0].job
-        if job:
-            job.done.wait()
+        while job and not job.done.wait(_CLOSE_CHECK):
+            if job.cancelled:  # by a signal handler or another thread
+                raise RuntimeError("the pipeline is closed")
         self.waited += time.perf_counter() - start
         return job
 

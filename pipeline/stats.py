@@ -1,6 +1,9 @@
 """Where a pipeline's time went."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+
+from dalliance.pipeline.runtime import Runtime
 
 
 @dataclass(frozen=True)
@@ -25,3 +28,14 @@ class Stats:
             f"{self.batches} batches; the consumer waited {self.waited:.3f} s",
             *(f"{label:{width}}  {time:8.3f} s  {time / total:4.0%}" for label, time in rows),
         ])  # fmt: skip
+
+
+def stats_of(runtime: Runtime | None) -> Stats:
+    if runtime is None:
+        return Stats(0, 0.0, {})
+    labels = runtime.executor.graph.labels
+    written = {label: labels[identity.written] for identity, label in labels.items()}
+    seconds: dict[str, float] = defaultdict(float)
+    for label, spent in runtime.executor.seconds():
+        seconds[written[label]] += spent
+    return Stats(runtime.schedule.delivered, runtime.schedule.waited, dict(seconds))

@@ -39,9 +39,9 @@ def test_a_batch_takes_one_copy_and_one_launch_and_no_wait_or_new_memory(host_de
         before = host_device.calls.copy()
         for _ in range(steps):
             pipe.explain(code=False)  # it fills the queue, so counts do not depend on timing
-            for entry in pipe._runtime.schedule._entries:
+            for entry in pipe._state.runtime.schedule._entries:
                 entry.job.done.wait()
-            pipe._runtime.device.driver._stream.synchronize()
+            pipe._state.runtime.device.driver._stream.synchronize()
             pipe.run()[0].at(0).get()
         return host_device.calls - before
 

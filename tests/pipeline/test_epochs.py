@@ -41,6 +41,12 @@ def test_a_loop_finishes_what_run_began_but_not_what_a_loop_left():
     assert [row[:2] for row in rows(pipe)] == [(2, position) for position in range(26)]
 
 
+def test_an_iterator_that_is_never_used_costs_no_epoch():
+    pipe = numbered()
+    iter(pipe)  # frameworks do this to see whether a loader is iterable
+    assert rows(pipe) == rows(numbered())
+
+
 def test_set_epoch_repeats_any_epoch():
     pipe = numbered()
     epochs = [rows(pipe) for _ in range(3)]

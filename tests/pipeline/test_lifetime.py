@@ -78,6 +78,20 @@ def test_threads_end_with_their_pipeline(end):
     assert len(workers) == 3 and not any(worker.is_alive() for worker in workers)
 
 
+def test_closing_ends_a_wait_for_a_batch():
+    released = threading.Event()
+
+    def stuck(x):
+        pipe.close()
+        released.wait(60)
+        return x
+
+    pipe = make(lambda: fn.python_function(fn.random.normal(), function=stuck))
+    with pytest.raises(RuntimeError, match="closed"):
+        pipe.run()
+    released.set()
+
+
 def test_ctrl_c_interrupts_a_stuck_pipeline_and_the_process_exits():
     script = f"""{BUSY}
     def stuck(x):

@@ -32,6 +32,19 @@ def test_replay_gives_a_sample_its_source_and_its_draws(pipe):
     assert pipe.checkpoint() == place
 
 
+def test_mixed_samples_replay_after_a_resume_with_another_batch_size():
+    @pipeline_def(seed=1, last_batch="pad")
+    def mixed():
+        return fn.permute_batch(fn.readers.dataset(np.arange(12)), indices=fn.batch_permutation())
+
+    first = mixed(batch_size=3)
+    first.run()
+    resumed = mixed(batch_size=4, checkpoint=first.checkpoint())
+    for (batch,) in [*resumed, *resumed]:
+        again = [resumed.replay(batch.epoch, at).outputs[0] for at in batch.positions]
+        assert_array_equal(again, batch.as_array())
+
+
 def test_replay_refuses_a_position_past_the_epoch(pipe):
     with pytest.raises(ValueError, match="position must be below"):
         pipe.replay(0, 1000)

@@ -1,0 +1,98 @@
+"""A pipeline's way from graph to order to running threads, and its place in the epochs."""
+
+from __future__ import annotations
+
+import os
+import weakref
+from collections.abc import Callable
+from dataclasses import replace
+
+from dalliance.pipeline.checkpoint import Checkpoint, describe_start
+from dalliance.pipeline.graph import Graph
+from dalliance.pipeline.order import Cursor, Order
+from dalliance.pipeline.replay import require_seekable
+from dalliance.pipeline.runtime import Runtime
+from dalliance.pipeline.sharding import OrderRequest, require_runnable, settle_order
+
+
+class State:
+    """Each stage is made when it is first needed, since a loader may still change the order."""
+
+    def __init__(
+        self,
+        request: OrderRequest,
+        checkpoint: str | None,
+        open_runtime: Callable[[Graph, Order, int], Runtime],
+    ):
+        self._saved = None if checkpoint is None else Checkpoint.loads(checkpoint)
+        self.request = replace(request, seed=self._saved.seed) if self._saved else request
+        self.graph: Graph | None = None
+        self.order: Order | None = None
+        self.runtime: Runtime | None = None
+        self.start = Cursor()
+        """Where the pipeline was last put, by a restore or by `set_epoch`."""
+        self._open_runtime = open_runtime
+        self._origin: Checkpoint | None = None
+        self._stop: Callable[[], None] = lambda: None
+        self._closed = False
+
+    def planned(self) -> Graph:
+        assert self.graph is not None
+        return self.graph
+
+    def settled(self) -> Order:
+        if self.order is None:
+            if self._saved:
+                self.restore(self._saved)
+            else:
+                self.order = settle_order(self.planned(), self.request)
+        assert self.order is not None
+        return self.order
+
+    def running(self) -> Runtime:
+        if self._closed:
+            raise RuntimeError("the pipeline is closed")
+        if self.runtime is None:
+            order = self.settled()
+            require_runnable(self.planned(), self.request, order, self.start.position)
+            self.runtime = self._open_runtime(self.planned(), order, self.request.seed)
+            self.runtime.schedule.seek(self.start)
+            self._stop = weakref.finalize(self, self.runtime.close)
+        if self.runtime.pid != os.getpid():
+            raise RuntimeError(
+                "this pipeline was started before the process forked, and threads do not survive "
+                "a fork; create the pipeline in the child process"
+            )
+        return self.runtime
+
+    def close(self) -> None:
+        self._closed = True
+        self._stop()
+
+    @property
+    def cursor(self) -> Cursor:
+        order = self.settled()
+        return self.runtime.schedule.cursor if self.runtime else order.normalized(self.start)
+
+    def reorder(self, request: OrderRequest, start: Cursor) -> None:
+        """Take another order or seed, and go on from `start`."""
+        self.order = settle_order(self.planned(), request)
+        self.request, self.start, self._origin = request, start, None
+        self._stop()
+        self.runtime = None
+
+    def checkpoint(self) -> Checkpoint:
+        epoch, position = self.cursor
+        if self._origin is None:
+            self._origin = describe_start(self.planned(), self.settled(), self.request.seed)
+        return replace(self._origin, epoch=epoch, position=position)
+
+    def restore(self, saved: Checkpoint) -> None:
+        graph = self.planned()
+        order = self.order or settle_order(graph, self.request)
+        saved.require_match(self._origin or describe_start(graph, order, self.request.seed))
+        require_seekable(graph, "resumed")
+        request = replace(
+            self.request, seed=saved.seed, order_seed=saved.order_seed, seed_is_common=True
+        )
+        self.reorder(request, Cursor(saved.epoch, saved.position))
