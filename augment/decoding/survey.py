@@ -33,18 +33,22 @@ def _short(tiff: View, at: int) -> int:
     return value
 
 
+def _long(tiff: View, at: int) -> int:
+    little = tiff[0] == _LITTLE_ENDIAN
+    return _short(tiff, at + 2 * little) << 16 | _short(tiff, at + 2 - 2 * little)
+
+
 def _orientation(tiff: View, size: int) -> int:
     """Return the orientation that EXIF data gives, or 0 if the data is unusual."""
-    little = tiff[0] == _LITTLE_ENDIAN
-    at = _short(tiff, 4 + 2 * little) << 16 | _short(tiff, 6 - 2 * little)
-    if tiff[3 - little] != 42 or at + 2 > size:
+    at = _long(tiff, 4)
+    if tiff[0] != tiff[1] or _short(tiff, 2) != 42 or at + 2 > size:
         return 0
     end = at + 2 + _ENTRY_SIZE * _short(tiff, at)
     if end > size:
         return 0
     for entry in range(at + 2, end, _ENTRY_SIZE):
         if _short(tiff, entry) == _ORIENTATION_TAG:
-            if _short(tiff, entry + 2) != _SHORT:
+            if _short(tiff, entry + 2) != _SHORT or _long(tiff, entry + 4) != 1:
                 return 0
             value = _short(tiff, entry + 8)
             return value if 1 <= value <= 8 else 1

@@ -91,10 +91,11 @@ def test_orientation(mode, orientation):
         assert_windows_equal(data, by_pillow(data, "L"), 12, output_type=types.ANY_DATA)
 
 
-def test_little_endian_exif():
-    entry = struct.pack("<HHIHH", 0x0112, 3, 1, 6, 0)
+@pytest.mark.parametrize(("kind", "count", "height"), [(3, 1, 30), (4, 1, 30), (3, 0, 20)])
+def test_little_endian_and_unusual_exif(kind, count, height):
+    entry = struct.pack("<HHIHH", 0x0112, kind, count, 6, 0)
     data = saved(scene(20, 30), exif=b"Exif\0\0II*\0\x08\0\0\0\x01\0" + entry + bytes(4))
-    assert decoded([data])[0].shape == (30, 20, 3)
+    assert decoded([data])[0].shape == by_pillow(data).shape == (height, 50 - height, 3)
 
 
 def test_rgb_that_is_stored_as_rgb():
