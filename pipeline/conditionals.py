@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import inspect
 import sys
@@ -9,11 +10,13 @@ from collections.abc import Callable, Sequence
 from types import FunctionType, MethodType
 from typing import Any
 
+import numpy as np
 from malt import operators
 from malt.impl import api
 
 from dalliance.kernels.expr import Expr
 from dalliance.pipeline.branches import split
+from dalliance.pipeline.context import Context
 from dalliance.pipeline.errors import blame, user_line
 from dalliance.pipeline.fusion import Site
 from dalliance.pipeline.merging import REWRITE, merge_nested
@@ -27,6 +30,15 @@ _UNSET = operators.Undefined, operators.UndefinedReturnValue
 
 class _Truth(Pointwise, kind="condition"):
     negated: bool = False
+
+    def run(self, ctx: Context, *inputs: Any) -> Any:
+        (x,) = inputs  # a reader's label has the shape (1,), but must join a draw's ()
+        if np.any(x.sizes != 1):
+            raise ValueError("a condition must be one value for each sample")
+        return super().run(ctx, x.stored().reshape(()) if x.ndim else x)
+
+    def output_role(self, *inputs: Any) -> None:
+        return None
 
     def compute(self, site: Site, x: Expr) -> Expr:
         return x == 0 if self.negated else x != 0
@@ -74,7 +86,8 @@ def _if_statement(
     before = get_state()
 
     def write(arm: _Thunk) -> Any:
-        set_state(before)
+        # `+=` changes these in place, which the other arm must not see.
+        set_state([copy.copy(v) if isinstance(v, list | dict | np.ndarray) else v for v in before])
         arm()
         return get_state()[:outputs]
 

@@ -41,7 +41,7 @@ def merge_nested(branches: Sequence[Branch], values: Sequence[Any], name: str) -
             f"{name} is {' in one branch and '.join(map(_describe, values))} in another; the "
             "branches must give nodes or numbers, or lists, tuples or dicts of one structure"
         )
-    return merge(branches, values)
+    return merge(branches, values, name)
 
 
 def _describe(value: Any) -> str:

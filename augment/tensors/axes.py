@@ -7,7 +7,7 @@ import numpy as np
 
 from dalliance.kernels.batch import Batch, Extent, as_extent
 from dalliance.pipeline.context import Context
-from dalliance.pipeline.roles import Boxes, Labels
+from dalliance.pipeline.roles import Boxes
 
 
 def check_layout(layout: str, ndim: int, name: str = "layout") -> str:
@@ -88,4 +88,4 @@ def kept_role(x: Batch, extents: Sequence[Extent]) -> Any:
     """Return the input's role, unless elements rearranged to this shape cannot have it."""
     if isinstance(x.role, Boxes):
         return x.role if len(extents) == 2 and np.all(extents[1] == 4) else None
-    return None if isinstance(x.role, Labels) and not extents else x.role
+    return x.role if extents else None

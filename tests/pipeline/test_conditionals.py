@@ -84,6 +84,16 @@ def loops(x):
     return x
 
 
+def in_place(x):
+    gain, items = np.array(2), [x]
+    if x > 4:
+        gain *= 5
+        items += [x + 1]
+    else:
+        items += [x + 2]
+    return x * gain, items[-1], x + len(items)
+
+
 class Shift:
     def __call__(self, x):
         self.result = x
@@ -104,7 +114,9 @@ def helpers(x):
     return Twice()(x), functools.partial(ladder, x)(), inner(x), [ladder(y) for y in (x,)][0]  # noqa: RUF015
 
 
-@pytest.mark.parametrize("graph", [ladder, early_return, logic, structures, loops, helpers])
+@pytest.mark.parametrize(
+    "graph", [ladder, early_return, logic, structures, loops, in_place, helpers]
+)
 @pytest.mark.parametrize("batch_size", [1, COUNT])
 def test_each_sample_gets_what_plain_python_gives(graph, batch_size):
     expected = np.array([graph(number) for number in range(COUNT)]).reshape(COUNT, -1).T
@@ -241,13 +253,48 @@ def not_scalar(x):
         (escapes, "used outside it"),
         (partly_returns, "the return value is given in only one branch"),
         (endless, "a graph node cannot end it"),
-        (mixed_types, f"py:{line_of(mixed_types, 'if x')}\\).*float32 and .*int32"),
         (not_scalar, "a condition must be one value"),
     ],
 )
 def test_misuse_is_explained(graph, message):
     with pytest.raises((TypeError, ValueError), match=message):
         build(graph).run()
+
+
+def mixed_marks(x):
+    mask = fn.full(x, shape=[2, 2])
+    if x > 2:
+        mask = fn.as_mask(mask)
+    return mask
+
+
+@pytest.mark.parametrize("batch_size", [1, 3, COUNT])
+@pytest.mark.parametrize(
+    ("graph", "message"),
+    [
+        (mixed_types, "x is 0-D float32 in one branch and 0-D int32 in another; convert"),
+        (mixed_marks, "mask is 2-D int32 in one branch and 2-D int32 marked as Mask"),
+    ],
+)
+def test_unlike_branches_are_refused_even_if_they_share_no_batch(graph, message, batch_size):
+    with pytest.raises(ValueError, match=f"py:{line_of(graph, 'if x')}\\): {message}"):
+        outputs(lambda x: fn.cast(graph(x), np.float32), batch_size)
+
+
+def test_labels_of_shape_1_may_stand_on_either_side_of_logic():
+    def graph(x):
+        label = fn.reshape(x, shape=[1])
+        return x > 2 and label < 9, x < 3 or not label
+
+    np.testing.assert_array_equal(outputs(graph), [(NUMBERS > 2) & (NUMBERS < 9), NUMBERS < 3])
+
+
+def test_a_masks_element_is_a_plain_number():
+    def graph(x):
+        mask = fn.as_mask(fn.full(x, shape=[2, 2]))
+        return mask[0, 0] if x > 2 and mask[0, :1] < 9 else 0
+
+    np.testing.assert_array_equal(outputs(graph)[0], NUMBERS * (NUMBERS > 2) * (NUMBERS < 9))
 
 
 def test_a_plain_if_names_the_flag():
