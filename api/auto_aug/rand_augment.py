@@ -1,6 +1,5 @@
 """DALI's `auto_aug.rand_augment`."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from dalliance.augment.recipes.policies import ENHANCEMENTS, RandAugment, Span
@@ -20,7 +19,7 @@ def rand_augment(
     max_translate_rel: Any = None,
     seed: int | None = None,
     monotonic_mag: bool = True,
-    excluded: Sequence[str] | None = None,
+    excluded: Any = None,
 ) -> Any:
     """`fn.rand_augment` with DALI's defaults: grey fill, and linear interpolation.
 
@@ -43,6 +42,6 @@ def rand_augment(
         fill_value=fill_value,
         interp_type=DALIInterpType.INTERP_LINEAR if interp_type is None else interp_type,
         seed=seed,
-        excluded=tuple(excluded or ()),
+        excluded=excluded,
         _suite=suite,
     )(data)

@@ -1,6 +1,5 @@
 """DALI's `auto_aug.trivial_augment`."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from dalliance.augment.recipes.policies import ENHANCEMENTS, Span, TrivialAugment
@@ -17,7 +16,7 @@ def trivial_augment_wide(
     max_translate_abs: Any = None,
     max_translate_rel: Any = None,
     seed: int | None = None,
-    excluded: Sequence[str] | None = None,
+    excluded: Any = None,
 ) -> Any:
     """`fn.trivial_augment` with DALI's defaults: grey fill, and linear interpolation.
 
@@ -34,6 +33,6 @@ def trivial_augment_wide(
         fill_value=fill_value,
         interp_type=DALIInterpType.INTERP_LINEAR if interp_type is None else interp_type,
         seed=seed,
-        excluded=tuple(excluded or ()),
+        excluded=excluded,
         _suite=suite.changed(**factors),
     )(data)

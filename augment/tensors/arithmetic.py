@@ -16,9 +16,10 @@ from dalliance.kernels.elementary.powers import MULTIPLIED
 from dalliance.kernels.expr import F32, I64, U64, Expr, cast, const, promote
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.fusion import Number, Site
-from dalliance.pipeline.node import NODE_METHODS, DataNode
+from dalliance.pipeline.node import NODE_METHODS, DataNode, Identity
 from dalliance.pipeline.operator import Constant
 from dalliance.pipeline.pointwise import Pointwise
+from dalliance.pipeline.roles import Mask
 
 
 class Arithmetic(Pointwise, kind="math"):
@@ -50,6 +51,9 @@ class Arithmetic(Pointwise, kind="math"):
                 parameters[f"number{place}"] = Number(value, dtype)
         return parameters
 
+    def connect_group(self, identity: Identity, groups: list[list[DataNode]]) -> Any:
+        raise TypeError("an operand must not be a list that holds nodes; join them with fn.stack")
+
     def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
         return self._parameters
 
@@ -71,13 +75,16 @@ class Arithmetic(Pointwise, kind="math"):
     def output_role(self, *inputs: Batch) -> Any:
         """Keep a role against smaller operands only: an image times a mask is an image."""
         marked = next((each for each in inputs if each.role is not None), None)
-        if marked is None or any(
-            each.role is None
-            and each.ndim >= marked.ndim
-            and (each.layout or same_extents(each.extents[:2], marked.extents[:2]))
-            for each in inputs
-        ):
+        if marked is None:
             return None
+        for each in inputs:
+            if each.role is not None or each.ndim < marked.ndim:
+                continue
+            if isinstance(marked.role, Mask):
+                if each.layout or same_extents(each.extents[:2], marked.extents[:2]):
+                    return None
+            elif each.ndim > marked.ndim:  # never by the number of boxes, which varies by chunk
+                return None
         return marked.role
 
     def compute(self, site: Site, *inputs: Expr) -> Expr:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 from dalliance.augment.tensors.axes import (
     at_most_one,
@@ -13,10 +16,12 @@ from dalliance.augment.tensors.axes import (
     named,
     numbered,
 )
+from dalliance.augment.tensors.constants import as_constant
 from dalliance.augment.tensors.strided import Axis, copy_strided, few
 from dalliance.kernels.batch import Batch, DType, as_extent, product
 from dalliance.kernels.kernel import Kernel
 from dalliance.pipeline.context import Context
+from dalliance.pipeline.node import DataNode, Identity
 from dalliance.pipeline.operator import Operator
 
 _MAX_INTERLEAVED = 8  # elements; wider rows are copied input by input
@@ -77,7 +82,19 @@ def _joined(ctx: Context, inputs: Sequence[Batch], axis: int, layout: str) -> Ba
     return output
 
 
-class Cat(Operator, kind="cat"):
+class _Join(Operator):
+    def __call__(self, *inputs: Any, **options: Any) -> Any:
+        if any(isinstance(each, DataNode) for each in inputs):
+            inputs = tuple(as_constant(v) if isinstance(v, np.ndarray) else v for v in inputs)
+        return super().__call__(*inputs, **options)
+
+    def connect_group(self, identity: Identity, groups: list[list[DataNode]]) -> Any:
+        if len(groups[0]) == 1:  # NumPy's habit, which here would join each item with nothing
+            raise TypeError(f"give the inputs one by one, as in fn.{self.kind}(*nodes)")
+        return super().connect_group(identity, groups)
+
+
+class Cat(_Join, kind="cat"):
     """Join tensors along an axis that they have. They must agree in type and on all other axes.
 
     Args:
@@ -102,7 +119,7 @@ class Cat(Operator, kind="cat"):
         return _joined(ctx, inputs, axis, layout)
 
 
-class Stack(Operator, kind="stack"):
+class Stack(_Join, kind="stack"):
     """Join tensors of one shape and type along a new axis.
 
     Args:

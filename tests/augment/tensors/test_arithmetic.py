@@ -102,6 +102,16 @@ def test_an_image_times_a_mask_is_an_image():
     np.testing.assert_array_equal(scaled, mask)
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_arithmetic_keeps_boxes_however_many_there_are(count):
+    def graph(x, plain):
+        boxes = fn.as_boxes(plain, format="ltrb", relative=True)
+        return fn.flip([x, boxes * np.full((1, 4), 0.5) + plain * 0.5])[1]
+
+    (found,) = run(graph, pictures()[:1], [np.float32([[0.1, 0.2, 0.3, 0.6]] * count)])
+    np.testing.assert_allclose(found, [[0.7, 0.2, 0.9, 0.6]] * count, atol=1e-6)
+
+
 def test_on_arrays():
     x = np.float64([[1, 4], [9, 16]])
     np.testing.assert_array_equal(math.max(math.sqrt(x), 2), [[2, 2], [3, 4]])
@@ -114,6 +124,7 @@ def test_on_arrays():
         (lambda x: (x > 0) + (x > 1), TypeError, r"math.add.*test_arithmetic.py.*booleans"),
         (lambda x: x * 1.0 & 1, TypeError, "takes integers"),
         (lambda x: ~(x * 1.0), TypeError, "takes integers"),
+        (lambda x: x * [x[0, 0, 0], 1, 1], TypeError, "join them with fn.stack"),
         (lambda x: x << 1.0, TypeError, "take integers"),
         (lambda x: x + [1, 2], ValueError, "do not broadcast"),  # noqa: RUF005
         (lambda x: x + fn.transpose(x), ValueError, "layouts CWH and HWC"),

@@ -132,6 +132,11 @@ def test_empty_samples():
         np.testing.assert_array_equal(b, x[None], strict=True)
 
 
+def test_an_array_is_narrowed_to_join_a_node():
+    (joined,) = run(lambda x: fn.cat(x, np.array([0.5])), [np.float32([1, 2])])
+    np.testing.assert_array_equal(joined, np.float32([1, 2, 0.5]), strict=True)
+
+
 def test_the_epoch_drives_a_schedule():
     pipe = make(lambda x: x + 10 * fn.epoch(), np.arange(3), batch_size=2)
     seen = [[int(value) for (batch,) in pipe for value in batch.as_array()] for _ in range(3)]
@@ -156,6 +161,8 @@ def test_the_epoch_drives_a_schedule():
         (lambda x: fn.transpose(x, perm=[1, 0]), "perm has 2 axes"),
         (lambda x: fn.transpose(x, perm=[0, 0, 1]), "repeat"),
         (lambda x: fn.cat(), "at least one"),
+        (lambda x: fn.cat([x, x]), r"one by one, as in fn.cat\(\*nodes\)"),
+        (lambda x: fn.stack((x, x)), "one by one"),
         (lambda x: fn.cat(x, x * 2), "3-D int32 and 3-D uint8"),
         (lambda x: fn.cat(x, x[:, 1:]), "differ on axis 1"),
         (lambda x: fn.stack(x, x[1:]), "differ on axis 0"),

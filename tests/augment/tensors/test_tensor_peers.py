@@ -72,6 +72,12 @@ EXPRESSIONS = [
     fn.normalize(x, mean=128, stddev=50, epsilon=9.0)
     fn.lookup_table(x, keys=list(range(200)), values=np.sqrt(range(200)).tolist(), default_value=-1)
     fn.cast_like(x * 1.7, x)
+    fn.cast(x * 1.5 - 100, dtype=types.INT8)
+    fn.cast(x, dtype=types.BOOL)
+    fn.copy(x)
+    -x + x**2 - x**0.5
+    (x > 3) & (x <= 200) | (x != 7) ^ (x >= 99)
+    fn.cat(x[0, 0] * 1.0, np.array([0.5]))
     fn.constant(idata=3)
     fn.constant(fdata=[1.5, 300], shape=[2, 1], layout='HW', dtype=types.UINT8)
     types.Constant(np.arange(6).reshape(2, 3))
@@ -121,6 +127,13 @@ def test_against_dali(expression, images):
         else:
             rounds = "normalize" in expression
             np.testing.assert_allclose(a, b, rtol=0, atol=int(rounds), strict=True)
+
+
+def test_stepped_indexing_of_photographs_is_numpys(images):
+    """The test above leaves this out, since DALI's own result is wrong."""
+    (found,) = make(lambda x: x[::-2], images).run()
+    for index, image in enumerate(images):
+        np.testing.assert_array_equal(found.at(index), image[::-2])
 
 
 @pytest.mark.parametrize("dtypes", list(itertools.combinations_with_replacement("?BbHiIQqfd", 2)))
