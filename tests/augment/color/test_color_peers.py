@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
+import dalliance
 from dalliance import fn, types
 from dalliance.augment.recipes.operations import NAMES
 from dalliance.auto_aug import rand_augment, trivial_augment
@@ -28,10 +29,13 @@ def compare_with_dali(name, arguments, samples):
 
     def call(module, names):
         given = {k: getattr(names, v) if isinstance(v, str) else v for k, v in arguments.items()}
-        return lambda x: getattr(module, name)(x, **given)
+        return lambda x: getattr(module, name)(
+            x, **{k: v(x.shape(dtype=names.FLOAT)) if callable(v) else v for k, v in given.items()}
+        )
 
     found, wanted = run(call(fn, types), samples), run_dali(call(dali.fn, dali.types), samples)
     assert found[0].dtype == wanted[0].dtype
+    # Floats are within 1e-5 of the input's scale: float32 cannot resolve 1e-5 itself at 255.
     assert_close(
         found, wanted, 1e-5 * max(1, samples[0].max()) if found[0].dtype.kind == "f" else 1
     )
@@ -50,6 +54,7 @@ def compare_with_dali(name, arguments, samples):
         ("hsv", {"hue": -30.0, "saturation": 0.5, "value": 1.2}),
         ("hsv", {"hue": 45.0, "dtype": "FLOAT"}),
         ("color_twist", {"hue": 25.0, "saturation": 1.2, "contrast": 0.8, "brightness": 1.1}),
+        ("color_twist", {"hue": lambda shape: shape[0], "contrast": lambda shape: shape[1] / 400}),
     ],
 )
 def test_linear_operators_agree_with_dali(name, arguments, dtype):
@@ -64,8 +69,37 @@ def test_colour_spaces_agree_with_dali(spaces):
     compare_with_dali("color_space_conversion", arguments, samples)
 
 
-def test_equalize_agrees_with_dali():
-    compare_with_dali("equalize", {}, [*photographs(), np.full((4, 5, 3), 7, np.uint8)])
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_equalize_agrees_with_dali(channels):
+    samples = [*photographs(), np.full((4, 5, 3), 7, np.uint8)]
+    compare_with_dali("equalize", {}, [np.tile(x, 2)[..., :channels].copy() for x in samples])
+
+
+@pytest.mark.parametrize("channels", [1, 4])
+def test_brightness_and_contrast_of_other_channel_counts_agree_with_dali(channels):
+    samples = [np.tile(x, 2)[1:, 1:, :channels].copy() for x in photographs(2)]
+    compare_with_dali("brightness_contrast", {"brightness": 0.8, "contrast": 1.3}, samples)
+
+
+def test_conditionals_agree_with_dali():
+    from nvidia import dali
+
+    samples = photographs()
+
+    def define(library):
+        x = library.fn.external_source(lambda: samples, layout="HWC")
+        if x.shape()[0] > x.shape()[1] or not x[0, 0, 0] < 128:
+            x = library.fn.flip(x)
+        elif x[9, 9, 1] & 1:
+            x = x[:50]
+        return x
+
+    settings = {"batch_size": 4, "num_threads": 1, "device_id": None, "enable_conditionals": True}
+    (found,), (wanted,) = (
+        each.pipeline_def(define, **settings)(each).run() for each in (dalliance, dali)
+    )
+    assert_close(*([np.array(each.at(at)) for at in range(4)] for each in (found, wanted)), 0)
+    assert len({np.array_equal(found.at(at), samples[at]) for at in range(4)}) == 2
 
 
 TORCHVISION = {
