@@ -32,6 +32,8 @@ class Identity:
     inputs: tuple[Any, ...]
     by_user: bool
     """False for the parts that a composite adds by itself."""
+    results: list[tuple[int, int]] = field(default_factory=list)
+    """The keys of the nodes that the call returned, in order."""
     serial: int = field(default_factory=lambda: next(_serials))
 
     @property
@@ -123,7 +125,8 @@ class DataNode:
     def __bool__(self) -> NoReturn:
         raise TypeError(
             "a graph node holds a value for each sample, so `if`, `and`, `or` and `not` cannot "
-            "test it. Use @pipeline_def(enable_conditionals=True), fn.random_apply, or & and |"
+            "test it. Use @pipeline_def(enable_conditionals=True), fn.random_apply, or & and |, "
+            "which also stand in for `in`, any() and all()"
         )
 
     def __iter__(self) -> NoReturn:

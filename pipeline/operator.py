@@ -163,15 +163,22 @@ class Operator(_Declared):
             current.written.append(identity)
         try:
             inspect.Signature(self.input_parameters()).bind(*inputs)
+            if any(_is_group(each) and hasattr(each, "to_dense") for each in inputs):
+                raise TypeError("the input is a CSR batch; give its .to_dense() or its .data")
             lengths = {len(each) for each in inputs if _is_group(each)}
             if len(lengths) > 1:
                 raise ValueError("lists of inputs must have one length")
             with scope(parent=identity):
-                if not lengths:
-                    return self.connect(identity, *map(as_node, inputs))
-                columns = [each if _is_group(each) else [each] * max(lengths) for each in inputs]
-                groups = [list(map(as_node, row)) for row in zip(*columns, strict=True)]
-                return self.connect_group(identity, groups)
+                if lengths:
+                    columns = [
+                        each if _is_group(each) else [each] * max(lengths) for each in inputs
+                    ]
+                    groups = [list(map(as_node, row)) for row in zip(*columns, strict=True)]
+                    result = self.connect_group(identity, groups)
+                else:
+                    result = self.connect(identity, *map(as_node, inputs))
+            identity.results.extend(_keys(result))
+            return result
         except Exception as error:
             blame(error, f"{self.kind} ({identity.location})", from_user=self.calls_user)
             raise
@@ -194,6 +201,13 @@ class Operator(_Declared):
 
 def _is_group(value: Any) -> bool:
     return isinstance(value, list | tuple) and any(isinstance(item, DataNode) for item in value)
+
+
+def _keys(result: Any) -> list[tuple[int, int]]:
+    if isinstance(result, dict | list | tuple):
+        items = result.values() if isinstance(result, dict) else result
+        return [key for item in items for key in _keys(item)]
+    return [result.key] if isinstance(result, DataNode) else []
 
 
 def _has_node(value: Any) -> bool:

@@ -8,7 +8,7 @@ import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
 
 from dalliance.pipeline.arguments import checked_count, static_value
 from dalliance.pipeline.checkpoint import Checkpoint
@@ -131,12 +131,20 @@ class Pipeline(PortedCalls):
     def __exit__(self, *_: object) -> None:
         self._scopes.close()
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a pipeline cannot be pickled or copied: make one in each process, and carry its "
+            "place over with checkpoint()"
+        )
+
     def set_outputs(self, *outputs: Any) -> None:
         """Name the nodes whose batches `run` returns."""
         if self._state.order:
             raise RuntimeError("the pipeline is built, so its outputs can no longer change")
         if not outputs or any(output is None for output in outputs):
             raise ValueError("a pipeline needs outputs: return nodes from its function")
+        if any(map(_holds_nodes, outputs)):
+            raise TypeError("each output is one node; unpack a list or a dict's values with *")
         nodes = [as_node(output) for output in outputs]
         self._state.graph = self._plan(nodes, self._written)
 
@@ -316,10 +324,13 @@ class _Epoch:
         raise StopIteration
 
 
+def _holds_nodes(output: Any) -> bool:
+    items = output if isinstance(output, list | tuple) else ()
+    return isinstance(output, Mapping) or any(isinstance(item, DataNode) for item in items)
+
+
 def as_outputs(result: Any) -> Sequence[Any]:
     """Return the outputs that a graph's function gave."""
-    if isinstance(result, Mapping):
-        raise TypeError("a pipeline's outputs are a node or a tuple of nodes, not a dict")
     return result if isinstance(result, tuple | list) else [result]
 
 

@@ -154,10 +154,12 @@ class Schedule:
         (count,) = counts
         if count == len(samples):
             return Job(samples, fed), order.batch_size
+        # Such feeds are short only at their end, where all ranks must reach one position.
+        used = order.batch_size if all(feed.seekable for feed in self.feeds.values()) else count
         if order.last_batch == "partial":
-            return Job(samples.take(slice(count)), fed), count
+            return Job(samples.take(slice(count)), fed), used
         if order.last_batch == "drop":
-            return Job(samples.take(slice(0))), count
+            return Job(samples.take(slice(0))), used
         slots = np.arange(len(samples))
         fed = {step: tuple(each.take(slots % count) for each in fed[step]) for step in fed}
         return Job(replace(samples, padded=slots >= count), fed), order.batch_size

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -66,7 +66,18 @@ class TensorList(_Exported):
         return f"TensorList({len(self)} x {shape}, {self.dtype}, {self.layout()!r}, {self.device})"
 
     def __getitem__(self, index: int) -> Tensor:
-        return Tensor(self, range(len(self))[index])
+        return Tensor(self, self._place(index))
+
+    def _place(self, index: int) -> int:
+        if not isinstance(index, int | np.integer):
+            raise TypeError(f"a batch takes one sample's index, not {index!r}; index as_array()")
+        if not -len(self) <= index < len(self):
+            raise IndexError(f"the index {index} is out of range for a batch of {len(self)}")
+        return int(index) % len(self)
+
+    def __reduce__(self) -> NoReturn:
+        # A batch holds addresses, which would dangle in a copy.
+        raise TypeError("a batch cannot be pickled or copied, but its as_array() or at(i) can")
 
     def __iter__(self) -> Iterator[Tensor]:
         return (Tensor(self, index) for index in range(len(self)))
@@ -117,7 +128,7 @@ class TensorList(_Exported):
 
     def at(self, index: int) -> Any:
         """View one sample as an array of this batch's device."""
-        return self._storage.sample(range(len(self))[index])
+        return self._storage.sample(self._place(index))
 
     def as_array(self) -> Any:
         """View a batch whose samples have one shape as one array of its device."""

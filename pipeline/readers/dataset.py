@@ -20,6 +20,7 @@ from dalliance.pipeline.sources import Reader
 
 _PROBES = 16  # items tried, to find one that loads and shows the structure
 _DIGESTED_ROWS, _DIGESTED_ELEMENTS = 64, 4096
+_DIGESTED_WHOLE = 1 << 24  # bytes; enough for most data sets' labels
 
 
 class _Column:
@@ -44,6 +45,8 @@ class _Column:
     def digest(self) -> bytes:
         rows = np.linspace(0, len(self.array) - 1, _DIGESTED_ROWS).astype(np.int64)
         parts = [self.array[row : row + 1].flat[:_DIGESTED_ELEMENTS].tobytes() for row in rows]
+        if self.array.nbytes <= _DIGESTED_WHOLE:
+            parts = [self.array.tobytes()]
         return f"{self.array.shape} {self.array.dtype}".encode() + b"".join(parts)
 
 
@@ -110,6 +113,11 @@ class DatasetReader(Reader, kind="readers.dataset"):
             raise TypeError(
                 f"a dict must hold NumPy arrays, but this has the keys {list(data)[:5]}; "
                 "if they are splits, pick one"
+            )
+        if isinstance(data, tuple) and not by_columns and any(getattr(p, "ndim", 0) for p in data):
+            raise TypeError(
+                "a tuple must hold NumPy arrays of numbers alone, so give its parts to "
+                "numpy.asarray; if they are the samples, give them in a list"
             )
         self._by_columns = bool(by_columns) or _is_column(data)
         lengths = sorted({len(part) for part in parts}) if by_columns else [len(data)]

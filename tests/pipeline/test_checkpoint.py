@@ -35,6 +35,26 @@ def test_two_ranks_resume_as_three():
     assert sorted(found) == rows(numbered())
 
 
+def test_ranks_agree_on_the_place_after_a_callable_s_short_last_batch():
+    def load(info):
+        if info.idx_in_epoch >= 10:
+            raise StopIteration
+        return info.idx_in_epoch
+
+    define = pipeline_def(lambda: fn.external_source(load, batch=False), batch_size=2, seed=1)
+    for rank in range(3):
+        pipe = define(shard_id=rank, num_shards=3)
+        pipe.run(), pipe.run()
+        assert not list(define(checkpoint=pipe.checkpoint()))
+
+
+def test_one_changed_label_in_an_array_is_refused():
+    labels = np.zeros(1000, np.int64)
+    checkpoint = numbered(labels).checkpoint()
+    with pytest.raises(ValueError, match="other items or labels"):
+        numbered(labels + (np.arange(1000) == 1), checkpoint=checkpoint).build()
+
+
 def test_resuming_loads_nothing_that_came_before():
     class Counted(list):
         def __getitem__(self, index):

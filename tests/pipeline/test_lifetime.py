@@ -1,4 +1,6 @@
+import copy
 import gc
+import pickle
 import threading
 import time
 
@@ -22,13 +24,13 @@ BUSY = """
 def test_a_kept_batch_is_never_overwritten():
     pipe = make(lambda: fn.random.normal(shape=20_000))
     view = pipe.run()[0].at(1)[5:]
-    copy = view.copy()
+    before = view.copy()
     for _ in range(30):
         pipe.run()
     pipe.close()
     del pipe
     gc.collect()
-    assert_array_equal(view, copy)
+    assert_array_equal(view, before)
 
 
 def test_buffers_are_recycled_without_the_cycle_collector():
@@ -46,6 +48,23 @@ def test_outputs_may_be_written_without_touching_inputs_or_each_other():
     batch = make(lambda x: [x, fn.copy(x)], data).run()
     batch[0].as_array()[...] = 1
     assert not data.any() and not batch[1].as_array().any()
+
+
+@pytest.mark.parametrize("duplicate", [pickle.dumps, copy.deepcopy])
+def test_what_holds_addresses_refuses_to_be_copied(duplicate):
+    pipe = numbered()
+    for value in numbered(), pipe.run()[0], pipe.run()[0][0]:
+        with pytest.raises(TypeError, match="cannot be pickled or copied"):
+            duplicate(value)
+
+
+def test_a_batch_takes_the_index_of_one_sample():
+    batch = numbered(shuffle=False).run()[0]
+    assert batch.at(-1) == np.asarray(batch[np.int8(3)]) == 3
+    with pytest.raises(TypeError, match="as_array"):
+        batch[:2]
+    with pytest.raises(IndexError, match="a batch of 4"):
+        batch.at(4)
 
 
 def test_prefetching_is_bounded():

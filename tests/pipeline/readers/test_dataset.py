@@ -177,6 +177,7 @@ def test_a_checkpoint_resumes_and_refuses_other_arrays():
         ("photos", {}, "no string"),
         ([], {}, "empty"),
         ((IMAGES, LABELS[1:]), {}, "one length"),
+        ((IMAGES, LABELS.tolist()), {}, "numpy.asarray"),
         ({"train": [1], "test": [2]}, {}, "splits"),
         (np.array(["a"]), {}, "booleans, integers or floats"),
         (IMAGES, {"layout": "HW"}, "does not fit"),
