@@ -1,14 +1,18 @@
 """The CPU's own uint8 routines give the bits of the traced kernels, which a GPU runs."""
 
+import ctypes
+import functools
+import mmap
+
 import numpy as np
 import pytest
 
 from dalliance import fn, types
-from dalliance.augment.resampling import fast_blur, fast_resize, separable, simd
+from dalliance.augment.resampling import fast_blur, fast_resize, filters, separable, simd
 from dalliance.kernels.batch import Batch
 from dalliance.kernels.cpu import jit
 from dalliance.kernels.cpu.queue import HostQueue
-from dalliance.kernels.memory import Pool
+from dalliance.kernels.memory import Allocation, Pool
 from tests.running import make, pictures
 
 
@@ -19,7 +23,8 @@ def routines(request, monkeypatch):
         if jit.vector_lanes() == 16:
             pytest.skip("that is this processor's own width")
         monkeypatch.setattr(simd, "vector_bytes", lambda: 32)
-        monkeypatch.setattr(fast_resize, "_routine", fast_resize._routine.__wrapped__)
+        uncached = fast_resize._routine.__wrapped__
+        monkeypatch.setattr(fast_resize, "_routine", functools.cache(uncached))
         monkeypatch.setattr(fast_blur, "_ROUTINE", simd.Routine("blur_bytes", fast_blur._write))
 
 
@@ -48,22 +53,26 @@ def random_pictures(rng, channels, layout):
 FORMS = [(3, "HWC"), (4, "HWC"), (2, "HWC"), (3, "CHW")]
 
 
+def resizes(x, size, start, end, kind):
+    region = {"roi_start": start, "roi_end": end, "roi_relative": True}
+    return [
+        fn.resize(x, size=size, interp_type=kind),
+        fn.resize(x, size=size, interp_type=kind, antialias=False, **region),
+        fn.resize(x, size=size, interp_type=types.INTERP_NN, **region),
+    ]
+
+
+def resize_arguments(rng):
+    corners = [list(each) for each in rng.uniform(-0.2, 1.2, (2, 60, 2))]
+    return list(random_sizes(rng, 60)), *corners, list(rng.integers(0, 6, 60))
+
+
 @pytest.mark.parametrize(("channels", "layout"), FORMS)
 def test_resize(monkeypatch, routines, channels, layout):
     rng = np.random.default_rng(channels)
-
-    def graph(x, size, start, end, kind):
-        region = {"roi_start": start, "roi_end": end, "roi_relative": True}
-        return [
-            fn.resize(x, size=size, interp_type=kind),
-            fn.resize(x, size=size, interp_type=kind, antialias=False, **region),
-            fn.resize(x, size=size, interp_type=types.INTERP_NN, **region),
-        ]
-
-    corners = [list(each) for each in rng.uniform(-0.2, 1.2, (2, 60, 2))]
-    arguments = list(random_sizes(rng, 60)), *corners, list(rng.integers(0, 6, 60))
+    arguments = resize_arguments(rng)
     data = random_pictures(rng, channels, layout)
-    assert_same_bits(monkeypatch, "resample_bytes", graph, data, *arguments, layout=layout)
+    assert_same_bits(monkeypatch, "resample_bytes", resizes, data, *arguments, layout=layout)
 
 
 @pytest.mark.parametrize(("channels", "layout"), [(3, "HWC"), (5, "HWC"), (3, "CHW")])
@@ -76,6 +85,42 @@ def test_blur(monkeypatch, routines, channels, layout):
     sigmas = list(np.exp(rng.uniform(-2, 2.5, (60, 2))))
     data = random_pictures(rng, channels, layout)
     assert_same_bits(monkeypatch, "blur_bytes", graph, data, sigmas, layout=layout)
+
+
+def guarded(nbytes, at_end):
+    """Return bytes that start, or end, at a page whose use kills the process."""
+    page, protect = mmap.PAGESIZE, ctypes.CDLL(None).mprotect
+    room = int(nbytes) + page - 1 & -page
+    whole = np.frombuffer(mmap.mmap(-1, room + 2 * page), np.uint8)
+    for guard in (whole, whole[-page:]):
+        assert protect(ctypes.c_void_p(guard.ctypes.data), ctypes.c_size_t(page), 0) == 0
+    return whole[page + (room - nbytes) * at_end :][:nbytes]
+
+
+@pytest.mark.parametrize("at_end", [False, True])
+def test_the_routines_stay_between_guard_pages(monkeypatch, routines, at_end):
+    def allocate(_, nbytes):
+        memory = guarded(nbytes, at_end)
+        return Allocation((memory, memory.ctypes.data), None)
+
+    def separately(ctx, *parts):
+        return [ctx.scratch((size,), dtype) for size, dtype in parts]
+
+    monkeypatch.setattr(Pool, "allocate", allocate)
+    for module in (fast_blur, fast_resize, filters):
+        monkeypatch.setattr(module, "scratch_buffers", separately)
+    rng = np.random.default_rng(0)
+    data = [guarded(h * w * 3, at_end).reshape(h, w, 3) for h, w in random_sizes(rng, 30).tolist()]
+    for each in data:
+        each[:] = 77
+
+    def graph(x, *arguments):
+        return [*resizes(x, *arguments), fn.gaussian_blur(x, sigma=arguments[0] / 30)]
+
+    # One sample to a batch, so that every buffer has exactly the size that was asked for.
+    pipe = make(graph, data, *resize_arguments(rng), batch_size=1)
+    assert [(each.at(0) == 77).all() for batch in pipe for each in batch] == [True] * 120
+    assert "resample_bytes" in pipe.explain() and "blur_bytes" in pipe.explain()
 
 
 def test_bounds_checks_cover_the_routines(monkeypatch):
