@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from dalliance.kernels.batch import DType
+from dalliance.kernels.batch import Array, DType
 
 BoxFormat: TypeAlias = Literal["ltrb", "xywh", "cxcywh"]
 """Left, top, right, bottom; left, top, width, height; or the centre, width and height."""
@@ -22,11 +22,13 @@ class Mask:
     fill: float = 0
     """The label of pixels that padding or a warp adds."""
 
-    def check(self, dtype: DType) -> None:
+    def fill_for(self, dtype: DType) -> Array:
+        """Return the fill in the shape (1, 1), if a mask of this type can hold it."""
         if dtype.kind in "iu":
             limits = np.iinfo(dtype)
             if not limits.min <= self.fill <= limits.max or self.fill % 1:
-                raise ValueError(f"a {dtype} mask cannot hold its fill_value {self.fill:g}")
+                raise ValueError(f"a mask of {dtype} cannot hold its fill_value {self.fill:g}")
+        return np.full((1, 1), self.fill, np.float64)
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ class Geometric(Generic[PlanT], Operator):
             picture = Picture(inputs[0])
             return self.move(ctx, picture, self.plan(ctx, picture))
         if len(inputs) == 1 and isinstance(inputs[0].role, Mask):
-            picture = Picture(dataclasses.replace(inputs[0], role=self._lone_role(inputs[0].role)))
+            picture = Picture(dataclasses.replace(inputs[0], role=self.lone_role(inputs[0].role)))
             output = self.move(ctx, picture, self.plan(ctx, picture))
             return dataclasses.replace(output, role=inputs[0].role)
         outputs: dict[int, Batch] = {}
@@ -129,12 +129,13 @@ class Geometric(Generic[PlanT], Operator):
             raise ValueError("labels must come right after their boxes: [image, boxes, labels]")
         return [outputs[index] for index in range(len(inputs))]
 
-    def _lone_role(self, role: Mask) -> Mask:
+    def lone_role(self, role: Mask) -> Mask:
         """With no image in the call, a fill other than the default 0 can only mean the mask."""
         fill: Any = getattr(self, "fill_value", getattr(self, "fill_values", None))
         if isinstance(fill, DataNode) or np.size(fill) != 1:
             raise ValueError("a mask's fill value must be one constant")
-        return Mask(float(fill.item())) if fill else role
+        value = np.ravel(fill)[0]
+        return Mask(float(value)) if value else role
 
     def _boxes(
         self, ctx: Context, picture: Picture, plan: PlanT, inputs: Sequence[Batch], index: int

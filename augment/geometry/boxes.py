@@ -52,6 +52,12 @@ def box_rows(batch: Batch, role: Boxes) -> tuple[Array, Array]:
             f"these boxes must be relative, from 0 to 1, but reach {extreme:g}, so they seem to be "
             "in pixels; give the reader ratio=True, or divide them by the picture's size"
         )
+    inverted = rows[:, 2:] < (rows[:, :2] if role.format == "ltrb" else 0)
+    if inverted.any():
+        raise ValueError(
+            f"read as {role.format}, the box {rows[inverted.argmax() // 2].tolist()} has a "
+            "negative width or height; check the boxes' format"
+        )
     return rows, counts
 
 
@@ -102,14 +108,15 @@ def label_rows(labels: Batch, counts: Array) -> Array:
     return stacked(labels)[0]
 
 
-def transposed_boxes(boxes: Batch, perm: Sequence[int]) -> Batch:
-    """Follow a picture whose axes are reordered, with its channels first or last as before.
+def swaps_sides(perm: Sequence[int]) -> bool:
+    """Whether height and width change places, in a picture whose channels stay first or last."""
+    return sum(first > second for first, second in itertools.combinations(perm, 2)) % 2 == 1
 
-    Height and width then change places exactly if the permutation is odd.
-    """
+
+def transposed_boxes(boxes: Batch, perm: Sequence[int]) -> Batch:
+    """Follow a picture whose axes are reordered."""
     rows, counts = box_rows(boxes, boxes.role)
-    odd = sum(first > second for first, second in itertools.combinations(perm, 2)) % 2
-    return unstacked(rows[:, (1, 0, 3, 2)] if odd else rows, counts, boxes.role)
+    return unstacked(rows[:, (1, 0, 3, 2)] if swaps_sides(perm) else rows, counts, boxes.role)
 
 
 def moved_boxes(

@@ -145,12 +145,12 @@ class Pad(_Enlarging, kind="pad"):
             return super().run(ctx, *inputs)
         outputs = []
         for index, batch in enumerate(inputs):
-            fill = ctx.arg("fill_value")[:, None]
-            if isinstance(batch.role, Mask) and not fill.any():
-                fill = np.array([[batch.role.fill]])
-            extents = self._padded(ctx, batch, batch.layout)
-            output = ctx.output(extents, batch.dtype, batch.layout, index)
-            output.role = batch.role if isinstance(batch.role, Mask) else None
+            fill, layout, role = ctx.arg("fill_value")[:, None], batch.layout, None
+            if isinstance(batch.role, Mask):
+                layout, role = layout or "HW" * (batch.ndim == 2), batch.role
+                fill = self.lone_role(role).fill_for(batch.dtype)
+            output = ctx.output(self._padded(ctx, batch, layout), batch.dtype, batch.layout, index)
+            output.role = role
             fill_region(ctx, output, [0] * batch.ndim, output.extents, fill)
             copy_region(ctx, output, [0] * batch.ndim, batch)
             outputs.append(output)

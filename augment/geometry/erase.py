@@ -58,9 +58,9 @@ class Erase(Operator, kind="erase"):
             )
         channel_axis = x.layout.find("C")
         fill = ctx.arg("fill_value")
-        fill = channel_values(fill, 1 if fill[0].size == 1 else x.extents[channel_axis])
-        if fill.shape[1] > 1 and (channel_axis < 0 or channel_axis in axes):
+        if fill[0].size > 1 and (channel_axis < 0 or channel_axis in axes):
             raise ValueError("a fill_value for each channel needs a C axis that regions span whole")
+        fill = channel_values(fill, x.extents[channel_axis] if fill[0].size > 1 else 1)
         first, last = self._bounds(x.shapes[:, axes], _regions(anchors), _regions(shapes))
         output = ctx.output(x.extents, x.dtype, x.layout)
         output.role = x.role

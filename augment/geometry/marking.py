@@ -32,7 +32,7 @@ class AsMask(Operator, kind="as_mask"):
         if x.ndim not in (2, 3):
             raise ValueError(f"a mask must be HW, HWC or CHW, not of shape {x.shape(0)}")
         mask = Mask(self.fill_value)
-        mask.check(x.dtype)
+        mask.fill_for(x.dtype)
         return dataclasses.replace(x, role=mask)
 
 

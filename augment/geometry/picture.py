@@ -28,11 +28,16 @@ class Picture:
         elif self.layout == "HW":
             (self.height, self.width), channels = batch.extents, 1
         else:
+            turned = "; to turn a picture, give transpose_layout=False" * ("WH" in self.layout)
             raise ValueError(
-                f"the input must be pictures with the layout HWC, CHW or HW, not {self.layout}"
+                "the input must be pictures with the layout HWC, CHW or HW, not "
+                f"{self.layout}{turned}"
             )
         if not isinstance(channels, int):
-            raise ValueError("only the first picture of a list may vary in its number of channels")
+            raise ValueError(
+                "only the first picture of a list may vary in its number of channels; store "
+                "objects' masks as one plane of their numbers"
+            )
         self.channels: int = channels
 
     def extents(self, height: Extent, width: Extent) -> tuple[Extent, ...]:
@@ -44,8 +49,7 @@ class Picture:
     def fill(self, given: Array, name: str = "fill_value") -> Array:
         """Return (samples or 1, channels) float64 values for new pixels. A mask has its own."""
         if self.is_mask:
-            self.batch.role.check(self.batch.dtype)
-            return np.full((1, self.channels), self.batch.role.fill, np.float64)
+            given = self.batch.role.fill_for(self.batch.dtype)
         return channel_values(given, self.channels, name)
 
     def output(

@@ -116,6 +116,7 @@ class GaussianBlur(Operator, kind="gaussian_blur"):
     """Blur pictures with a Gaussian. Beyond its edges a picture is mirrored, as in `dcb|abcd|cba`.
 
     Takes uint8, uint16, int16, float16 and float32. In a list, masks and boxes stay as they are.
+    A mask that is given alone is blurred, and is then an image.
 
     Args:
         sigma: The standard deviation in pixels, up to 1365: one number, or (vertical, horizontal).
@@ -136,7 +137,7 @@ class GaussianBlur(Operator, kind="gaussian_blur"):
             _window(self.sigma[None], self.window_size[None])
 
     def run(self, ctx: Context, x: Batch) -> Batch:
-        if x.role is not None:
+        if x.role is not None and ctx.step.identity.listed:
             return x
         picture, dtype = Picture(x), x.dtype if self.dtype is None else self.dtype
         separable.check_filtered_type(x.dtype, dtype)

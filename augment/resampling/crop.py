@@ -51,8 +51,10 @@ class Cropping(Operator):
         else:
             height, width = ctx.arg("crop_h"), ctx.arg("crop_w")
             size = both_axes(0 if height is None else height, 0 if width is None else width)
-        size = np.floor(size)
+        size, given = np.floor(size), size
         if not size.all():
+            if (share := given[size == 0].max()) > 0:
+                raise ValueError(f"a crop is given in pixels, so it cannot be {share:g}")
             size = np.where(size == 0, extent, size)
         # DALI holds the position as float32, which decides how 0.7 * 5 rounds.
         position = both_axes(ctx.arg("crop_pos_y"), ctx.arg("crop_pos_x")).astype(F32)
@@ -181,9 +183,11 @@ class Crop(_Windowed, Cropping, kind="crop"):
 
     def fill(self, ctx: Context, picture: Picture, target: Picture) -> Batch:
         if picture.is_mask:
-            values = np.full((1, 1), picture.batch.role.fill)
-        else:
+            values = picture.batch.role.fill_for(picture.batch.dtype)
+        elif self.out_of_bounds_policy in ("pad", "constant"):
             values = _per_channel(ctx, "fill_values", picture.channels, target.channels)
+        else:
+            values = np.zeros((1, 1))
         table = np.zeros((len(values), target.channels))
         table[:, : target.channels if values.shape[1] == 1 else values.shape[1]] = values
         return ctx.constant(_saturated(table, target.batch.dtype))
@@ -212,7 +216,8 @@ class CropMirrorNormalize(Crop, kind="crop_mirror_normalize"):
         mirror: Nonzero swaps left and right.
         dtype: The output's type, such as `types.FLOAT16`. Integers are rounded and saturate.
         output_layout: "CHW", "HWC", or "" for the input's.
-        pad_output: Add channels of `fill_values` up to a power of two, so that 3 become 4.
+        pad_output: Add channels up to a power of two, so that 3 become 4. They hold 0, or
+            `fill_values` if `out_of_bounds_policy` pads.
 {_CROP_ARGS}"""
 
     mean: Arg = 0.0

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dalliance.augment.geometry.boxes import transposed_boxes
+from dalliance.augment.geometry.boxes import swaps_sides, transposed_boxes
 from dalliance.augment.tensors.axes import (
     at_most_one,
     check_layout,
@@ -25,7 +25,7 @@ from dalliance.kernels.copy import copy_kernel
 from dalliance.pipeline.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.operator import Operator
-from dalliance.pipeline.roles import Boxes, Labels
+from dalliance.pipeline.roles import Boxes, Labels, Mask
 
 
 def _view(x: Batch, extents: Sequence[Extent], layout: str) -> Batch:
@@ -213,12 +213,14 @@ class Transpose(Operator, kind="transpose"):
         if isinstance(x.role, Boxes | Labels) and ctx.step.identity.listed:
             is_boxes = isinstance(x.role, Boxes)
             return transposed_boxes(ctx.read(x), self.perm or (1, 0)) if is_boxes else x
-        if self.perm is not None and len(self.perm) != x.ndim:
-            raise ValueError(f"perm has {len(self.perm)} axes, but a sample is {x.shape(0)}")
         order = range(x.ndim)[::-1] if self.perm is None else self.perm
-        layout = x.layout
-        if self.output_layout:
-            layout = check_layout(self.output_layout, x.ndim, "output_layout")
+        layout, wanted = x.layout, self.output_layout or ""
+        if isinstance(x.role, Mask) and x.ndim == 2 and ctx.step.identity.listed:
+            order, wanted = (1, 0) if swaps_sides(order) else (0, 1), wanted.replace("C", "")
+        if len(order) != x.ndim:
+            raise ValueError(f"perm has {len(order)} axes, but a sample is {x.shape(0)}")
+        if wanted:
+            layout = check_layout(wanted, x.ndim, "output_layout")
         elif layout and self.transpose_layout:
             layout = "".join(layout[axis] for axis in order)
         return transposed(ctx, x, order, layout)

@@ -169,16 +169,21 @@ class Slice(Geometric[_Window], kind="slice"):
         return None, False
 
     def _edges(self, ctx: Context, sizes: Array) -> tuple[Array, Array]:
+        def part(fraction: Array) -> Array:
+            # DALI multiplies named fractions in float32, which decides how half a pixel rounds.
+            named = self.anchor is None and self.size is None
+            return (fraction * sizes).astype(np.float32 if named else float).astype(float)
+
         start, relative = self._edge(ctx, len(sizes), "anchor", "start", "rel_start")
-        low = np.zeros((1, 1)) if start is None else start * sizes if relative else start
+        low = np.zeros((1, 1)) if start is None else part(start) if relative else start
         end, end_relative = self._edge(ctx, len(sizes), "end", "rel_end")
         span, span_relative = self._edge(ctx, len(sizes), "size", "shape", "rel_shape")
         if span is None:
-            high = sizes if end is None else end * sizes if end_relative else end
+            high = sizes if end is None else part(end) if end_relative else end
         elif relative and span_relative:
             high = (start + span) * sizes
         else:
-            high = low + (span * sizes if span_relative else span)
+            high = low + (part(span) if span_relative else span)
         edges = np.empty((2, *sizes.shape))
         edges[0], edges[1] = low, high
         low, high = np.trunc(edges + np.copysign(0.5, edges))
@@ -216,7 +221,10 @@ class Slice(Geometric[_Window], kind="slice"):
     def _cut(self, ctx: Context, x: Batch, window: _Window, index: int) -> Batch:
         is_mask = isinstance(x.role, Mask)
         dtype = x.dtype if self.dtype is None or is_mask else self.dtype
-        fill = (x.role.fill,) if is_mask else self.fill_values
+        fill = (0.0,) if is_mask else self.fill_values
+        if is_mask and window.overhangs:
+            role = x.role if ctx.step.identity.listed else self.lone_role(x.role)
+            fill = tuple(role.fill_for(dtype)[0])
         if len(fill) > 1 and (
             (x.layout and "C" not in x.layout)
             or np.any(window.extents[x.layout.find("C")] != len(fill))

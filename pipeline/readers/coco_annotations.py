@@ -67,6 +67,11 @@ class Annotations:
                 self._entries[entry["image_id"]].append(entry)
         except (KeyError, TypeError) as error:
             raise ValueError(f"{path} is not in COCO's format: {_reason(error)}") from None
+        if self._entries and not any(image["id"] in self._entries for image in self.images):
+            raise ValueError(
+                f"{path} has annotations for none of its pictures: no picture has the id "
+                f"{next(iter(self._entries))!r}"
+            )
 
     def size(self, image: dict[str, Any]) -> tuple[int, int]:
         """Return the width and height."""

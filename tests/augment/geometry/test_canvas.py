@@ -107,6 +107,7 @@ def test_samples_may_differ_in_their_number_of_regions():
         (lambda x: fn.erase(x, anchor=(1, 2, 3), shape=(1, 2, 3)), "2 values for each region"),
         (lambda x: fn.erase(x, anchor=(1, 2), shape=(1, -2)), "shape must be at least 0"),
         (lambda x: fn.erase(x, axis_names="C", fill_value=(1, 2, 3)), "span whole"),
+        (lambda x: fn.erase(x[:, :, 0], fill_value=(1, 2, 3)), "needs a C axis"),
     ],
 )
 def test_bad_arguments_are_named(graph, message):

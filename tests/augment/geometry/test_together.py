@@ -65,6 +65,7 @@ MOVES = {
         s, crop=(70, 60), mirror=coin(), output_layout="HWC"
     ),
     "slice": lambda s: fn.slice(s, uniform(0, 0.5, 2), uniform(0.3, 0.5, 2)),
+    "slice-pad": lambda s: fn.slice(s, start=(-9, 5), shape=(70, 150), out_of_bounds_policy="pad"),
     "transpose": lambda s: fn.transpose(s, perm=(1, 0, 2), transpose_layout=False),
     "transpose-twice": lambda s: fn.transpose(fn.transpose(s, perm=(2, 0, 1)), output_layout="HWC"),
 }
@@ -73,12 +74,12 @@ POLICIES = {
 }
 
 
-def moved(move, boxes=CORNERS, format="ltrb", relative=False):
+def moved(move, boxes=CORNERS, format="ltrb", relative=False, masks=MASKS):
     def graph(image, mask, boxes, labels):
         marked = fn.as_boxes(boxes, labels, format=format, relative=relative)
         return move([image, fn.as_mask(mask, fill_value=IGNORE), *marked])
 
-    return run(graph, IMAGES, MASKS, boxes, LABELS)
+    return run(graph, IMAGES, masks, boxes, LABELS)
 
 
 def test_every_geometric_operator_is_listed():
@@ -107,6 +108,18 @@ def test_boxes_bound_their_pixels(name):
                 assert np.median(image[y, x]) == pytest.approx(label, rel=0.15)
 
 
+@pytest.mark.parametrize("name", MOVES)
+def test_a_mask_without_a_channel_axis_moves_alike(name):
+    flat = moved(MOVES[name], masks=[each[..., 0] for each in MASKS])[1]
+    np.testing.assert_equal(flat, [each[..., 0] for each in moved(MOVES[name])[1]])
+
+
+@pytest.mark.parametrize("name", ["rotate", "paste", "pad", "crop-pad", "slice-pad"])
+def test_a_cast_mask_must_still_hold_its_fill(name):
+    with pytest.raises(ValueError, match="int8 cannot hold its fill_value 255"):
+        moved(lambda s: MOVES[name]([s[0], fn.cast(s[1], dtype=types.INT8), *s[2:]]))
+
+
 @pytest.mark.parametrize("name", ["rotate", "paste", "pad", "crop-pad"])
 def test_new_pixels_get_the_masks_own_fill(name):
     _, masks, _, _ = moved(MOVES[name])
@@ -115,12 +128,30 @@ def test_new_pixels_get_the_masks_own_fill(name):
         assert (mask != IGNORE).sum() == pytest.approx(old, rel=0.01)
 
 
-def test_a_lone_mask_takes_the_operators_fill():
-    def graph(x):
-        mask = fn.as_mask(x, fill_value=IGNORE)
-        return [fn.rotate(mask, angle=45, fill_value=fill) for fill in (0, 99)]
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda mask, fill: fn.rotate(mask, angle=45, fill_value=fill),
+        lambda mask, fill: fn.pad(mask, axis_names="HW", shape=150, fill_value=fill),
+        lambda mask, fill: fn.crop(mask, crop=150, out_of_bounds_policy="pad", fill_values=fill),
+        lambda mask, fill: fn.slice(
+            mask, end=(150, 150), out_of_bounds_policy="pad", fill_values=fill
+        ),
+    ],
+)
+def test_a_lone_mask_takes_the_operators_fill(move):
+    def corner(fill):
+        found = run(lambda x: move(fn.as_mask(x, fill_value=IGNORE), fill), [MASKS[0][..., 0]])
+        return found[0][-1, -1]
 
-    assert [each[0][0, 0, 0] for each in run(graph, MASKS)] == [IGNORE, 99]
+    assert [corner(0), corner(99)] == [IGNORE, 99]
+    with pytest.raises(ValueError, match="cannot hold its fill_value 300"):
+        corner(300)
+
+
+def test_a_lone_mask_is_blurred_as_an_image():
+    found, wanted = run(lambda x: [fn.gaussian_blur(y, sigma=2) for y in (fn.as_mask(x), x)], MASKS)
+    np.testing.assert_equal(found, wanted)
 
 
 def test_boxes_drop_out_with_their_labels():
@@ -211,6 +242,9 @@ def marked(boxes, *labels, relative=False):
         (lambda x, b, n: fn.bb_flip(marked(b / 999, relative=True), ltrb=False), "marked as ltrb"),
         (lambda x, b, n: marked(b[:, :3]), r"shape \(count, 4\)"),
         (lambda x, b, n: marked(b * np.nan), "must be finite"),
+        (lambda x, b, n: marked(b[:, ::-1]), "read as ltrb, the box .* negative width"),
+        (lambda x, b, n: fn.bb_flip(b / -999), "read as xywh, the box .* negative width"),
+        (lambda x, b, n: fn.flip(fn.transpose(x, perm=(1, 0, 2))), "transpose_layout=False"),
         (lambda x, b, n: marked(b, n[1:]), "3 boxes, but labels of shape"),
         (lambda x, b, n: fn.crop([x, marked(b, n)[0]], crop=(9, 9)), "labels must come too"),
         (lambda x, b, n: fn.flip([x, *marked(b, n)[::-1]]), "right after their boxes"),

@@ -132,6 +132,7 @@ def test_padding_is_mirrored_and_not_normalised(channels, padded):
         ({"crop": (30, 20)}, "a crop of 30x20 does not fit in a picture of 19x19"),
         ({"crop": (3, 3), "crop_h": 3}, "not both"),
         ({"crop": (3, 3, 3)}, "crop must be one number or two"),
+        ({"crop": 0.875}, "in pixels, so it cannot be 0.875"),
         ({"crop": -1}, "crop must be at least 0"),
         ({"crop": 3, "crop_pos_x": 1.5}, "crop_pos_x must be"),
         ({"std": (1, 0, 1)}, "std must not be 0"),

@@ -144,6 +144,7 @@ def test_a_faulty_annotation_is_named_with_its_picture(tmp_path, change, message
         ({"images": []}, {}, "lists no pictures"),
         ({"images": [{"id": 1, "file_name": "a.png"}]}, {"ratio": True}, "width and height"),
         ({"images": [{"id": "x", "file_name": "a.png"}]}, {"image_ids": True}, "32-bit"),
+        (DOCUMENT | {"annotations": [entry("9", 7, [1, 1, 2, 2])]}, {}, "has the id '9'"),
         (DOCUMENT, {"images": ["z.png"]}, "z.png"),
         (DOCUMENT, {"pixelwise_masks": True, "polygon_masks": True}, "not both"),
     ],
