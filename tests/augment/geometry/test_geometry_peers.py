@@ -87,6 +87,18 @@ def test_nearest_sampling():
 
 
 @needs_data
+def test_nearest_sampling_differs_only_at_a_pixels_very_edge():
+    def graph(fn, types, x):
+        return [fn.warp_affine(x, matrix=MATRIX, interp_type=types.INTERP_NN)]
+
+    ((ours, theirs),) = both(graph, photos(np.uint8, 3))
+    for found, wanted in zip(ours, theirs, strict=True):
+        y, x = np.nonzero((found != wanted).any(axis=2))
+        points = np.reshape(MATRIX, (2, 3)) @ [x + 0.5, y + 0.5, np.ones(len(x))]
+        assert np.abs(points - points.round()).min(axis=0).max(initial=0) < 0.01
+
+
+@needs_data
 @pytest.mark.parametrize(("dtype", "channels"), [(np.uint8, 3), (np.uint16, 1), (np.float32, 4)])
 def test_pad_and_erase(dtype, channels):
     def graph(fn, types, x, corners, sizes):
