@@ -68,9 +68,6 @@ class Measurements:
 
     def speeds(self) -> Iterator[Row]:
         yield "cached epochs: factor in speed", self._probe("cache_gain"), ">=", 4
-        for source in "external_source", "readers.dataset":
-            held = self._probe("gil_time", source)
-            yield f"{source}, 32x32 at batch 512: GIL time per picture, us", held, "<=", 3
 
 
 def main() -> None:

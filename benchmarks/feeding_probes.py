@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from dalliance import Pipeline, fn, pipeline_def
-from dalliance.kernels.cpu import queue
 
 MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
 
@@ -95,35 +94,6 @@ def _best(pipe: Pipeline, batches: int, clock: Any) -> float:
         readings.append(clock())
     pipe.close()
     return float(min(end - start for start, end in itertools.pairwise(readings)))
-
-
-def gil_time(folder: str, threads: int, source: str) -> float:
-    """Return the microseconds of CPU time per picture outside the kernels that release the GIL."""
-    pictures = np.random.default_rng(0).integers(0, 256, (50, 512, 32, 32, 3), np.uint8)
-    labels = np.zeros((50, 512), np.int32)
-
-    @pipeline_def(batch_size=512, num_threads=threads, seed=7)
-    def small() -> tuple[Any, Any]:
-        if source == "external_source":
-            batches = list(zip(pictures, labels, strict=True))
-            x, y = fn.external_source(batches, 2, layout="HWC", cycle=True, no_copy=True)
-        else:
-            rows = pictures.reshape(-1, 32, 32, 3), labels.ravel()
-            x, y = fn.readers.dataset(rows, layout="HWC", random_shuffle=True)
-        where = {f"crop_pos_{axis}": fn.random.uniform(range=(0, 1)) for axis in "xy"}
-        flip = fn.random.coin_flip()
-        return fn.crop_mirror_normalize(x, crop=(28, 28), std=64, mirror=flip, **where), y
-
-    released, run = [], queue._run
-
-    def timed(launches: Any, prototype: Any, seconds: dict[str, float]) -> None:
-        start = time.thread_time()
-        run(launches, prototype, seconds)
-        if prototype is queue._RELEASING_GIL:
-            released.append(time.thread_time() - start)
-
-    queue._run = timed
-    return _best(small(), 100, lambda: time.process_time() - sum(released)) / (100 * 512) * 1e6
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from benchmarks.entrants import ours
 from benchmarks.recipes import MEAN, STD, plain
 from benchmarks.timing import BATCH_SIZE, Entrant, batches_per_second
 from dalliance import fn
-from dalliance.kernels.cpu import queue
+from dalliance.kernels.cpu import program
 
 _MANY_THREADS = 32  # they get shorter chunks than few threads do, and so more Python for each image
 
@@ -32,7 +32,7 @@ def _small_pictures() -> Any:
 def gil_seconds(entrant: Entrant, batches: int) -> float:
     """Return a batch's CPU time outside our GIL-free calls: no less than the GIL is held."""
     free = []
-    releasing = queue._RELEASING_GIL
+    releasing = program._RELEASING_GIL
 
     def timed(address: int) -> Callable[..., Any]:
         def call(*arguments: int) -> Any:
@@ -49,7 +49,7 @@ def gil_seconds(entrant: Entrant, batches: int) -> float:
         time.sleep(1.0)  # prefetching ends, so that no call is counted in part
         return time.process_time() - sum(free)
 
-    with mock.patch.object(queue, "_RELEASING_GIL", timed):
+    with mock.patch.object(program, "_RELEASING_GIL", timed):
         before = spent(2 * entrant.ahead)
         return (spent(batches) - before) / batches
 

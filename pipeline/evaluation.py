@@ -157,7 +157,10 @@ class Evaluation:
     ) -> Batch:
         key = ctx.step.serial, index
         if key not in self._output_keys or ctx.count != len(self.samples):
-            return ctx.empty(extents, dtype, layout)
+            result = ctx.empty(extents, dtype, layout)
+            if ctx.queue is self.host:
+                self.host.note_result(result, ctx.label)
+            return result
         batch = None if ctx.queue is not self.host else self._shared(key, extents, dtype, layout)
         batch = ctx.empty(extents, dtype, layout) if batch is None else batch
         self.owned[key] = batch.addresses

@@ -12,7 +12,8 @@ from functools import partial
 from typing import Any
 
 from dalliance.kernels.batch import Array, Batch
-from dalliance.kernels.cpu.queue import HostQueue, Spread
+from dalliance.kernels.cpu.program import Spread
+from dalliance.kernels.cpu.queue import HostQueue
 from dalliance.kernels.memory import Pool
 from dalliance.kernels.queue import Device
 from dalliance.pipeline.errors import BadFileError, blame
@@ -138,11 +139,13 @@ class Executor:
                 evaluation.run(self.graph.sample_stage)
                 for node in self._early:
                     evaluation.deliver(node, "cpu")
+                values = evaluation.values
+                crossing = {key: values[key] for key in self.graph.crossing if key in values}
+                if not job.observe:
+                    evaluation.host.overlay(crossing.values())
                 evaluation.host.flush()
                 if job.observe:
                     job.observe(evaluation, self.graph.sample_stage)
-                values = evaluation.values
-                crossing = {key: values[key] for key in self.graph.crossing if key in values}
             except BadFileError as error:
                 if self._recovery is None:
                     raise

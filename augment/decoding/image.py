@@ -84,7 +84,7 @@ class MaskDecoder(Decoder, kind="decoders.mask"):
         super().validate()
         if self.dtype.kind not in "iu":
             raise TypeError(f"dtype must be an integer type, not {self.dtype}")
-        Mask(self.fill_value).check(self.dtype)
+        Mask(self.fill_value).fill_for(self.dtype)
 
     def run(self, ctx: Context, x: Batch) -> Batch:
         masks = super().run(ctx, x)

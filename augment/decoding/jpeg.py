@@ -94,9 +94,9 @@ def decode(
     height, width, channels = target.extents
     wanted = window or Region(0, 0, height, width)
     fields[s.TOP], fields[s.LEFT], fields[s.ROWS], fields[s.COLUMNS] = wanted
-    fields[s.TARGET], fields[s.STRIDE] = pixels.addresses, width * channels
+    fields[s.STRIDE] = width * channels
     if in_place:
-        fields[s.TARGET] += (wanted.top * width + wanted.left) * channels
+        fields[s.TARGET] = (wanted.top * width + wanted.left) * channels
     most = records.max(axis=0).tolist()
     if most[s.ORIENTATION] > 1:
         _as_stored(records)

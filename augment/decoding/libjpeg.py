@@ -50,7 +50,7 @@ stay:
 }}"""
 
 
-# libjpeg reports an error by a callback that must not return, and numba has no setjmp.
+# libjpeg reports an error by a callback that must not return, and loops have no setjmp.
 _CALLBACKS = f"""
 declare i32 @_setjmp(ptr) returns_twice
 declare void @_longjmp(ptr, i32) noreturn
@@ -113,11 +113,14 @@ def workspace_size(width: int) -> int:
     return _STRIP + _STRIP_ROWS * (3 * width + 63 & ~63)
 
 
-def _place(strip: View, stride: int, first: int, last: int, start: int, record: View) -> None:
+def _place(
+    strip: View, stride: int, first: int, last: int, start: int, record: View, pixels: View
+) -> None:
     """Write the window's rows `first` to `last` upright. Its row 0 would begin at `start`."""
     rows, columns, channels = record[s.ROWS], record[s.COLUMNS], record[s.CHANNELS]
     turn, size, step = record[s.ORIENTATION], columns * channels, record[s.STRIDE]
-    target = view(record[s.TARGET], (columns if turn > 4 else rows) * step, np.uint8)
+    reach = (columns - 1) * step + rows * channels if turn > 4 else (rows - 1) * step + size
+    target = view(span(pixels, record[s.TARGET], reach), reach, np.uint8)
     if turn == 1:
         for y in range(first, last):
             memmove(span(target, y * step, size), span(strip, start + y * stride, size), size)
@@ -186,7 +189,7 @@ def decode(row: View) -> None:
         if result == wanted:
             start = (top - done + filled) * stride + record[s.LEFT] * channels
             first, last = max(done - filled, top) - top, min(done, bottom) - top
-            _place(strip, stride, first, last, start, record)
+            _place(strip, stride, first, last, start, record, view(row[5], row[6], np.uint8))
             filled = 0
     if result >= 0 and not is_whole:
         result = call(guard, api[_FINISH], info, 0, 0)

@@ -18,7 +18,7 @@ TABLES = 14
 TOP, LEFT, ROWS, COLUMNS = range(22, 26)
 """The window that is wanted, after reducing and before turning."""
 TARGET, STRIDE = 26, 27
-"""The address of the upright window's first pixel, and the bytes from each row to the next."""
+"""The offset of the upright window's first pixel, and the bytes from each row to the next."""
 IS_CUT, FAILURE, MESSAGE, MESSAGE_SIZE = 28, 29, 30, 200
 FIELDS = MESSAGE + MESSAGE_SIZE // 8
 

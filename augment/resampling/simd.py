@@ -7,7 +7,6 @@ quick, and LLVM picks the instructions.
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +14,8 @@ from dataclasses import dataclass
 from dalliance.kernels.batch import DType
 from dalliance.kernels.cpu import jit
 from dalliance.kernels.cpu.ir import Function, Value, literal, type_name
-from dalliance.kernels.cpu.native import BOUNDS_CHECKED, Native
+from dalliance.kernels.cpu.jit import BOUNDS_CHECKED
+from dalliance.kernels.cpu.native import Native
 from dalliance.kernels.expr import BOOL, I16, I32, I64, U8
 from dalliance.kernels.kernel import HEADER
 
@@ -270,7 +270,3 @@ class Routine(Native):
         head = 'define i32 @kernel(ptr %row, i64 %offset, i64 %count) nounwind "no-builtins" {'
         code.statement(f"ret {code.convert('zext', code.get(code.valid), I32)}")
         return "\n".join([head, *code.prologue, *code.lines, "}", *code.declarations, ""])
-
-    @functools.cached_property
-    def address(self) -> int:
-        return jit.load(self.source())

@@ -8,9 +8,11 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from dalliance.kernels.cache import COMPILE_LOCK, cached, digest
-from dalliance.kernels.cpu.native import BOUNDS_CHECKED
 from dalliance.kernels.cpu.render import render
 from dalliance.kernels.kernel import Kernel
+
+BOUNDS_CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")
+"""Whether every index is checked. One switch serves our kernels and numba's functions."""
 
 _addresses: dict[str, int] = {}
 

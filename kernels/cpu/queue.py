@@ -6,15 +6,10 @@ whole switch interval when another Python thread is busy, so tiny launches keep 
 
 from __future__ import annotations
 
-import ctypes
-import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
-import numba
 import numpy as np
 
 from dalliance.kernels.batch import (
@@ -27,91 +22,14 @@ from dalliance.kernels.batch import (
     largest,
     spaced,
 )
-from dalliance.kernels.blocks import describe_blocks, grid_sizes
 from dalliance.kernels.cpu.jit import kernel_address
-from dalliance.kernels.cpu.native import Native, as_pointer, call, compiled
-from dalliance.kernels.kernel import COLUMNS_SLOT, HEADER, ROWS_SLOT, Kernel
-from dalliance.kernels.memory import Allocation, Pool, address_of
+from dalliance.kernels.cpu.native import Native
+from dalliance.kernels.cpu.program import BLOCK_SIZE, Launch, Spread, run, run_split
+from dalliance.kernels.kernel import COLUMNS_SLOT, HEADER, Kernel
+from dalliance.kernels.memory import Allocation, Pool
 from dalliance.kernels.queue import Queue
 
-Spread: TypeAlias = Callable[[Sequence[Callable[[], None]]], None]
-"""Runs tasks, on several threads if some are idle, and returns when all are done."""
-
 _TINY = 16  # grid cells per sample
-BLOCK_SIZE = 1 << 20
-"""Grid cells in a block. A sample of more than two blocks is shared among threads."""
-
-_PROTOTYPE = (ctypes.c_int32, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
-_RELEASING_GIL, _HOLDING_GIL = ctypes.CFUNCTYPE(*_PROTOTYPE), ctypes.PYFUNCTYPE(*_PROTOTYPE)
-_FIELDS = 6  # of a launch in a program: function, table, width, samples, next sample, nanoseconds
-_CLOCK = ctypes.cast(ctypes.CDLL(None).clock_gettime, ctypes.c_void_p).value
-_MONOTONIC = time.CLOCK_MONOTONIC
-
-
-@compiled
-def _now(clock: int, timespec: Array) -> int:
-    call(clock, np.int32, (np.int32(_MONOTONIC), timespec.ctypes.data))
-    return int(timespec[0] * 1_000_000_000 + timespec[1])
-
-
-@Native
-def _run_program(row: Array) -> None:
-    """Take slots `first` to `last` through the launches, and note a kernel that fails."""
-    count, first, last = row[0], row[1], row[2]
-    launches = numba.carray(as_pointer(row[3]), (count, _FIELDS), np.int64)
-    clock, timespec = row[5], row[6:8]
-    before = _now(clock, timespec)
-    for slot in range(first, last + 1):
-        for index in range(count):
-            launch = launches[index]
-            if launch[4] < launch[3]:
-                address = launch[1] + 8 * launch[2] * launch[4]
-                header = numba.carray(as_pointer(address), HEADER, np.int64)
-                if header[0] == slot:
-                    launch[4] += 1
-                    size = header[ROWS_SLOT] * (header[COLUMNS_SLOT] + 3 & ~3)
-                    if size > 0 and call(launch[0], np.int32, (address, np.int64(0), size)) == 0:
-                        row[4] = index
-                        return
-                    after = _now(clock, timespec)
-                    launch[5] += after - before
-                    before = after
-
-
-@dataclass(slots=True)
-class _Launch:
-    name: str
-    label: str
-    function: int
-    table: Array
-    batches: list[Batch]
-    splits: bool = False
-
-
-def _out_of_bounds(launch: _Launch) -> IndexError:
-    return IndexError(f"the kernel {launch.name} used an index out of bounds")
-
-
-def _run(launches: Sequence[_Launch], prototype: Any, seconds: dict[str, float]) -> None:
-    first = min(launch.table.item(0) for launch in launches)
-    last = max(launch.table.item(-1, 0) for launch in launches)
-    fields: list[Any] = [0, 1, 8, len(launches), first, last, 0, -1, _CLOCK, 0, 0]
-    start = len(fields)
-    for launch in launches:
-        count, width = launch.table.shape
-        fields += (launch.function, address_of(launch.table), width, count, 0, 0)
-    program = (ctypes.c_int64 * len(fields))(*fields)
-    program[6] = ctypes.addressof(program) + 8 * start
-    prototype(_run_program.address)(ctypes.addressof(program), 0, 0)
-    if program[7] >= 0:
-        raise _out_of_bounds(launches[program[7]])
-    for launch, nanoseconds in zip(launches, program[start + 5 :: _FIELDS], strict=True):
-        seconds[launch.label] += nanoseconds * 1e-9
-
-
-def _run_block(launch: _Launch, row: Array, offset: int, count: int) -> None:
-    if count and not _RELEASING_GIL(launch.function)(address_of(row), offset, count):
-        raise _out_of_bounds(launch)
 
 
 class HostQueue(Queue):
@@ -122,10 +40,11 @@ class HostQueue(Queue):
         """The time that kernels took, by label."""
         self._pool = pool
         self._spread = spread
-        self._launches: list[_Launch] = []
+        self._launches: list[Launch] = []
         self._checks: list[Callable[[], None]] = []
         self._busy: set[int] = set()
         """The ids of the owners of memory that queued launches write."""
+        self._results: dict[int, tuple[Batch, str]] = {}
 
     def allocate(self, nbytes: int) -> Allocation:
         return self._pool.allocate(nbytes)
@@ -144,13 +63,13 @@ class HostQueue(Queue):
     def launch(
         self, kernel: Kernel, slots: Array, rows: Extent, columns: Extent, values: Mapping[str, Any]
     ) -> None:
-        batches = [values[buffer.name] for buffer in kernel.buffers]
+        batches = [(values[buffer.name], buffer.slot) for buffer in kernel.buffers]
         table = kernel.table(slots, rows, columns, values)
         size = largest(rows * columns)
         splits = size > 2 * BLOCK_SIZE and not kernel.accumulates
-        launch = _Launch(kernel.name, self.label, kernel_address(kernel), table, batches, splits)
-        if size <= _TINY and all(self._busy.isdisjoint(map(id, b.owners)) for b in batches):
-            _run([launch], _HOLDING_GIL, self.seconds)
+        launch = Launch(kernel.name, self.label, kernel_address(kernel), table, batches, splits)
+        if size <= _TINY and all(self._busy.isdisjoint(map(id, b.owners)) for b, _ in batches):
+            self._run_now(launch)
             return
         self._launches.append(launch)
         for store in kernel.stores:
@@ -165,23 +84,56 @@ class HostQueue(Queue):
         two: its address and its number of elements. Floats go in a batch. A very short loop over
         finished batches may run `at_once`, which keeps the GIL.
         """
-        batches = [argument for argument in arguments if isinstance(argument, Batch)]
-        width = len(arguments) + len(batches)
-        columns: list[Any] = [slots, 1, width]
+        batches, columns = [], [slots, 1, 0]
         for argument in arguments:
-            is_batch = isinstance(argument, Batch)
-            columns += (argument.addresses, argument.sizes) if is_batch else (argument,)
-        table = np.empty((len(slots), HEADER + width), np.int64)
+            if isinstance(argument, Batch):
+                batches.append((argument, len(columns)))
+                columns += argument.addresses, argument.sizes
+            else:
+                columns.append(argument)
+        columns[COLUMNS_SLOT] = len(columns) - HEADER
+        table = np.empty((len(slots), len(columns)), np.int64)
         by_slot = table.T
         for slot, column in enumerate(columns):
             by_slot[slot] = column
-        launch = _Launch(native.name, self.label, native.address, table, batches)
+        launch = Launch(native.name, self.label, native.address, table, batches)
         if at_once:
-            _run([launch], _HOLDING_GIL, self.seconds)
+            self._run_now(launch)
             return
         self._launches.append(launch)
-        for batch in batches:
+        for batch, _ in batches:
             self._busy.update(map(id, batch.owners))
+
+    def _run_now(self, launch: Launch) -> None:
+        for batch, _ in launch.batches:
+            for owner in batch.owners:
+                self._results.pop(id(owner), None)
+        run([launch], self.seconds, brief=True)
+
+    def note_result(self, batch: Batch, label: str) -> None:
+        """Tell `overlay` of a new batch that the launches with this label are about to write."""
+        self._results[id(batch.owners[0])] = batch, label
+
+    def overlay(self, needed: Iterable[Batch]) -> None:
+        """Put all samples of each result that is not needed after the next flush in one place.
+
+        That place stays in cache, and the rest of the result's memory is never touched. It is
+        safe if only queued launches use the result, each sample at its own turn.
+        """
+        results, uses = self._results, defaultdict(list)
+        for owner in [owner for batch in needed for owner in batch.owners]:
+            results.pop(id(owner), None)
+        for launch in self._launches:
+            for batch, slot in launch.batches:
+                for key in results.keys() & map(id, batch.owners):
+                    result, label = results[key]
+                    if batch.addresses is result.addresses and (uses[key] or launch.label == label):
+                        uses[key].append(launch.table[:, slot])
+                    else:
+                        del results[key]
+        for key, (result, _) in results.items():
+            for column in uses[key]:
+                column.fill(result.addresses.item(0))
 
     def after(self, check: Callable[[], None]) -> None:
         """Call `check` at the end of the next flush, so that it can read what loops reported."""
@@ -190,23 +142,10 @@ class HostQueue(Queue):
     def flush(self, *, brief: bool = False) -> None:
         """`brief` keeps the GIL, for work that is done sooner than it could be taken back."""
         launches, checks = self._launches, self._checks
-        self._launches, self._checks, self._busy = [], [], set()
+        self._launches, self._checks, self._busy, self._results = [], [], set(), {}
         if self._spread and any(launch.splits for launch in launches):
-            _run_split(launches, self._spread, self.seconds)
+            run_split(launches, self._spread, self.seconds)
         elif launches:
-            _run(launches, _HOLDING_GIL if brief else _RELEASING_GIL, self.seconds)
+            run(launches, self.seconds, brief=brief)
         for check in checks:
             check()
-
-
-def _run_split(launches: Sequence[_Launch], spread: Spread, seconds: dict[str, float]) -> None:
-    """Run sample by sample, offering the blocks of large grids to idle threads."""
-    rows = [(launch, row) for launch in launches for row in launch.table]
-    for launch, row in sorted(rows, key=lambda pair: int(pair[1][0])):
-        start = time.perf_counter()
-        if launch.splits:
-            blocks = describe_blocks(row[None], BLOCK_SIZE).tolist()
-            spread([partial(_run_block, launch, row, offset, count) for _, offset, count in blocks])
-        else:
-            _run_block(launch, row, 0, int(grid_sizes(row[None])[0]))
-        seconds[launch.label] += time.perf_counter() - start

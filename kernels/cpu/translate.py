@@ -18,8 +18,8 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.cpu.jit import load
-from dalliance.kernels.cpu.native import BOUNDS_CHECKED, Native
+from dalliance.kernels.cpu.jit import BOUNDS_CHECKED
+from dalliance.kernels.cpu.native import Native
 from dalliance.kernels.cpu.pointers import Memory, Primitive
 from dalliance.kernels.cpu.scalar import Code
 from dalliance.kernels.kernel import COLUMNS_SLOT, HEADER
@@ -201,7 +201,12 @@ class _Frame:
 
 
 class Translated(Native):
-    """Decorates `def body(row)` as `Native` does. The row is a view."""
+    """Decorates `def body(row)`. The row is a view."""
+
+    def __init__(self, body: Callable[[Any], None]):
+        self.name = body.__name__.strip("_")
+        self.body = body
+        _definitions(inspect.getfile(body))  # now, since an upgrade may replace the file later
 
     def source(self) -> str:
         code = Code(BOUNDS_CHECKED)
@@ -209,9 +214,3 @@ class Translated(Native):
         row = Memory(header.locate(code, HEADER, 0), header.load(code, COLUMNS_SLOT), header.dtype)
         inline(code, self.body, [row])
         return code.text()
-
-    @property
-    def address(self) -> int:
-        if self._entry is None:
-            self._entry = load(self.source())
-        return int(self._entry)

@@ -1,6 +1,5 @@
 """The reader of detection and segmentation data sets in COCO's format."""
 
-import dataclasses
 import hashlib
 import os
 from typing import Any
@@ -8,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from dalliance.kernels.batch import Array, Batch, as_extent
-from dalliance.kernels.expr import I32, U8
+from dalliance.kernels.expr import I32
 from dalliance.pipeline.arguments import PathArg
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.readers.coco_annotations import Annotations, Objects, Ragged
-from dalliance.pipeline.readers.coco_masks import paint_mask
 from dalliance.pipeline.readers.file_access import Paths, read_files
 from dalliance.pipeline.roles import LABELS, MASK, Boxes
 from dalliance.pipeline.sources import Reader
@@ -128,14 +126,17 @@ class CocoReader(Reader, kind="readers.coco"):
         return outputs
 
     def _mask(self, ctx: Context, indices: Array) -> Batch:
+        from dalliance.pipeline.readers.coco_masks import paint_mask  # numba is slow to import
+
         width, height = map(as_extent, self._sizes[indices].T)
         mask = ctx.output((height, width, 1), I32, "HWC", index=3)
         mask.role = MASK
         parts = self._labels, self._polygons, self._vertices, self._runs
-        flips = ctx.scratch((height + 1, width), U8)
-        # Without their owners the tables count as only read, so using the labels waits for nothing.
-        tables = [dataclasses.replace(each.batch(indices), owners=()) for each in parts]
-        ctx.call(paint_mask, height, width, mask, flips, *tables)
+        tables = [each.batch(indices) for each in parts]
+        for at in range(ctx.count):
+            plane = mask.sample(at)
+            plane.fill(0)
+            paint_mask(plane.ravel(), len(plane), *(each.sample(at).ravel() for each in tables))
         return mask
 
 

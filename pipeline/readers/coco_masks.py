@@ -4,21 +4,28 @@ A polygon covers the pixels that the COCO API gives it: its outline is traced on
 as fine, and a column of pixels is inside between the places where the outline crosses its middle.
 """
 
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
 import numba
 import numpy as np
 
 from dalliance.kernels.batch import Array
-from dalliance.kernels.cpu.native import Native, as_pointer, compiled
 
 _FINE = 5
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-@compiled
+def _compiled(function: _Function) -> _Function:
+    return cast(_Function, numba.njit(nogil=True, error_model="numpy")(function))
+
+
+@_compiled
 def _traced(start: int, slope: float, step: int) -> int:
     return int(start + slope * step + 0.5)
 
 
-@compiled
+@_compiled
 def _crossing(x0: int, y0: int, x1: int, y1: int, middle: int) -> int:
     """Return the fine row at which an edge passes between fine columns `middle` and the next."""
     if abs(x1 - x0) >= abs(y1 - y0):
@@ -35,7 +42,7 @@ def _crossing(x0: int, y0: int, x1: int, y1: int, middle: int) -> int:
     return y0 + step
 
 
-@compiled
+@_compiled
 def _paint(mask: Array, flips: Array, height: int, width: int, xy: Array, label: int) -> None:
     """`flips` is a cleared plane with one row more than the mask, and is left cleared."""
     top, bottom, left, right = height, 0, width, 0
@@ -55,20 +62,13 @@ def _paint(mask: Array, flips: Array, height: int, width: int, xy: Array, label:
             here[x] = 0
 
 
-@Native
-def paint_mask(row: Array) -> None:
-    """Where objects overlap the highest label wins, as in DALI."""
-    height, width = row[0], row[1]
-    mask = numba.carray(as_pointer(row[2]), row[3], np.int32)
-    flips = numba.carray(as_pointer(row[4]), row[5], np.uint8)
-    labels = numba.carray(as_pointer(row[6]), row[7], np.int32)
-    polygons = numba.carray(as_pointer(row[8]), row[9], np.int32)
-    vertices = numba.carray(as_pointer(row[10]), row[11], np.float32)
-    runs = numba.carray(as_pointer(row[12]), row[13], np.int32)
-    for at in range(len(mask)):
-        mask[at] = 0
-    for at in range(len(flips)):
-        flips[at] = 0
+@_compiled
+def paint_mask(
+    mask: Array, height: int, labels: Array, polygons: Array, vertices: Array, runs: Array
+) -> None:
+    """Paint a cleared mask. All arrays are flat. The highest label wins a pixel, as in DALI."""
+    width = len(mask) // max(height, 1)
+    flips = np.zeros((height + 1) * width, np.uint8)
     for at in range(0, len(polygons), 3):
         xy = vertices[2 * polygons[at + 1] : 2 * polygons[at + 2]]
         if len(xy):
