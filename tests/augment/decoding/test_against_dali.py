@@ -68,7 +68,6 @@ def test_photographs():
     assert_agree(every_decoder, len(paths), files=paths)
 
 
-@pytest.mark.xfail(reason="slice multiplies a named fraction in float64, and DALI in float32")
 def test_a_fraction_that_falls_on_half_a_pixel(tmp_path):
     (tmp_path / "a.jpg").write_bytes(saved(scene(65, 65)))
 
