@@ -29,6 +29,6 @@ def test_a_cpu_pipeline_imports_no_optional_package():
         import sys
         from dalliance import fn, pipeline_def
         pipeline_def(lambda: fn.random.normal(shape=100))(batch_size=2).run()
-        print(sorted({"cupy", "jax", "malt", "numba", "scipy.sparse", "torch"} & sys.modules.keys()))
+        print(sorted({"cupy", "jax", "malt", "numba", "scipy", "torch"} & sys.modules.keys()))
     """
     assert python(script).stdout == "[]\n"
