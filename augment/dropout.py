@@ -11,7 +11,7 @@ from dalliance.pipeline.context import Context
 from dalliance.pipeline.fusion import Number, Site
 from dalliance.pipeline.keys import derive_key
 from dalliance.rng.base import RNGBase
-from dalliance.rng.stream import Stream
+from dalliance.rng.stream import Stream, axis_numbers
 
 
 class Masking(RNGBase):
@@ -75,20 +75,6 @@ class _ElementMasking(Masking):
     def prefers_pixels(self) -> bool:
         return self.is_drawing and bool(self.shared_axes)
 
-    def _axes(self) -> list[int]:
-        if not isinstance(self.shared_axes, str):
-            axes, ndim = list(self.shared_axes), self.site.ndim
-            if any(not -ndim <= axis < ndim for axis in axes):
-                raise ValueError(f"shared_axes {axes} are not all axes of a {ndim}-D sample")
-            return axes
-        layout = self.site.layout
-        if not set(self.shared_axes) <= set(layout):
-            raise ValueError(
-                f"shared_axes {self.shared_axes!r} are not all in the input's layout {layout!r}; "
-                "give the input a layout, or give the axes as numbers"
-            )
-        return [layout.index(name) for name in self.shared_axes]
-
     def _scales(self, x: Expr, mode: str) -> bool:
         return self.mode == mode and (x.dtype.kind == "f" if self.rescale is None else self.rescale)
 
@@ -100,7 +86,8 @@ class _ElementMasking(Masking):
     def generate(self, rng: Stream, x: Expr) -> Expr:
         kept = 1 - self.dropout_prob
         scale = 1 / kept if self._scales(x, "upscale_in_train") else 1
-        return where(rng.shared(self._axes()).bernoulli(kept), cast(scale, self.site.real), 0)
+        axes = axis_numbers(self.site, "shared_axes", self.shared_axes)
+        return where(rng.shared(sorted(axes)).bernoulli(kept), cast(scale, self.site.real), 0)
 
     def _masked(self, x: Expr, mask: Expr, fill: Expr) -> Expr:
         scaled = not self.is_drawing or self._scales(x, "upscale_in_train")

@@ -214,14 +214,19 @@ class Site:
         """The element's place in the sample, in C order."""
         return self.kernel.column * self.lanes + self.lane
 
+    def _axis(self, axis: int) -> int:
+        if not -self.ndim <= axis < self.ndim:
+            raise ValueError(f"a {self.ndim}-D sample has no axis {axis}")
+        return axis % self.ndim
+
     def extent(self, axis: int) -> Expr:
-        axis %= self.ndim
+        axis = self._axis(axis)
         if self.by_pixel and axis == self.ndim - 1:
             return const(self.lanes, I32)
         return self.fusion.scalar(self.member, None, I32, axis)
 
     def coordinate(self, axis: int) -> Expr:
-        axis %= self.ndim
+        axis = self._axis(axis)
         if self.by_pixel and axis == self.ndim - 1:
             return const(self.lane, I32)
         place = self.kernel.column

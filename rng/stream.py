@@ -8,9 +8,8 @@ Inside one, attempts count from 1 and each element has the blocks at its own ind
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -32,9 +31,11 @@ from dalliance.kernels.expr import (
     const,
     floor,
     loop,
+    unify,
     where,
 )
 from dalliance.kernels.kernel import Kernel
+from dalliance.pipeline.arguments import static_value
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.fusion import Site
 from dalliance.rng.normal import box_muller
@@ -68,19 +69,40 @@ def below(word: Expr, probability: Operand) -> Expr:
     )
 
 
-@dataclass(frozen=True)
+def _is_wide(dtype: DTypeLike) -> bool:
+    if np.dtype(dtype) not in (F32, F64):
+        raise TypeError(f"a draw's dtype must be float32 or float64, not {np.dtype(dtype)}")
+    return np.dtype(dtype) == F64
+
+
+def axis_numbers(site: Site, name: str, axes: Sequence[int] | int | str) -> set[int]:
+    """Return the axes, from 0, that numbers or letters of the layout name."""
+    if isinstance(axes, str):
+        if not set(axes) <= set(site.layout):
+            raise ValueError(
+                f"{name} {axes!r} are not all in the input's layout {site.layout!r}; "
+                "give the input a layout, or give the axes as numbers"
+            )
+        return set(map(site.layout.index, axes))
+    numbers = static_value(name, axes, tuple[int, ...])
+    if any(not -site.ndim <= axis < site.ndim for axis in numbers):
+        raise ValueError(f"{name} {list(numbers)} are not all axes of a {site.ndim}-D sample")
+    return {axis % site.ndim for axis in numbers}
+
+
+@dataclass(eq=False)
 class Blocks:
     """One sample's Philox blocks, and the numbering of the draws that use them."""
 
     key: Expr
     position: Expr
-    numbers: Iterator[int] = field(default_factory=itertools.count)
+    draws: int = 0
 
     def next_draw(self) -> int:
-        number = next(self.numbers)
-        if number > _MAX_NUMBER:
+        if self.draws > _MAX_NUMBER:
             raise ValueError(f"an element can make at most {_MAX_NUMBER + 1} draws")
-        return number
+        self.draws += 1
+        return self.draws - 1
 
     def block(self, index: Expr, draw: Operand) -> list[Expr]:
         position = [cast(self.position, U32), cast(self.position >> 32, U32)]
@@ -115,13 +137,13 @@ class Stream:
 
     def uniform(self, dtype: DTypeLike = F32) -> Expr:
         """Draw from [0, 1): a float32 with 24 random bits, or a float64 with 53."""
-        if np.dtype(dtype) == F64:
+        if _is_wide(dtype):
             return cast(bitcast(self.bits64() >> 11, I64), F64) * 2.0**-53
         return cast(bitcast(self.bits() >> 8, I32), F32) * 2.0**-24
 
     def normal(self, dtype: DTypeLike = F32) -> Expr:
         """Draw a standard normal float32, or a float64 with all its digits random."""
-        return self._draw(_normals64, 2) if np.dtype(dtype) == F64 else self._draw(_normals)
+        return self._draw(_normals64, 2) if _is_wide(dtype) else self._draw(_normals)
 
     def bernoulli(self, probability: Operand) -> Expr:
         """Draw True with a probability, which is exact at 0 and 1 and else within 2**-32."""
@@ -129,6 +151,8 @@ class Stream:
 
     def integer(self, count: Expr | int) -> Expr:
         """Draw an int64 from 0 to `count - 1`, for a count up to 2**32 (bias below 2**-32)."""
+        if not isinstance(count, Expr) and not 1 <= count <= 2**32:
+            raise ValueError(f"the count of `integer` must be from 1 to 2**32, not {count}")
         size = cast(count, U64)
         high = cast(self.bits(), U64) * size
         return cast(high + (cast(self.bits(), U64) * size >> 32) >> 32, I64)
@@ -137,18 +161,15 @@ class Stream:
         """Return the stream of another element, which goes on from this one's draw number."""
         return Stream(self._blocks, cast(element, I32))
 
-    def shared(self, axes: Iterable[int]) -> Stream:
+    def shared(self, axes: Sequence[int] | int | str) -> Stream:
         """Return a stream whose draws are the same along some axes, such as a pixel's channels.
 
-        Its elements are numbered as if those axes had extent 1.
+        Axes are numbers, or letters of the layout. Elements are numbered as if they had extent 1.
         """
         site = self._site
         if site is None:
             raise ValueError("only the stream that `generate` is given can be shared along axes")
-        axes = list(axes)
-        if any(not -site.ndim <= axis < site.ndim for axis in axes):
-            raise ValueError(f"the axes {axes} are not all axes of a {site.ndim}-D sample")
-        dropped = {axis % site.ndim for axis in axes}
+        dropped = axis_numbers(site, "the axes", axes)
         if not dropped:
             return self
         if dropped == {site.ndim - 1} and site.by_pixel:
@@ -177,28 +198,29 @@ class Stream:
         if not 1 <= limit <= _MAX_NUMBER:
             raise ValueError(f"limit must be from 1 to {_MAX_NUMBER}, not {limit}")
         several = isinstance(otherwise, tuple | list)
-        defaults = [_typed(value) for value in (otherwise if several else [otherwise])]
+
+        def tried(blocks: Blocks, number: Expr) -> Sequence[Any]:
+            accepted, value = attempt(_Attempt(blocks, self._element, number))
+            return [accepted, *(value if several else [value])]
 
         def step(number: Expr, state: list[Expr]) -> Sequence[Expr]:
-            accepted, value = attempt(_Attempt(self._blocks, self._element, number))
-            values = zip(value if several else [value], state[1:], strict=True)
-            return [accepted, *(where(accepted, _like(new, old), old) for new, old in values)]
+            accepted, *values = tried(self._blocks, number)
+            pairs = zip(values, state[1:], strict=True)
+            return [accepted, *(where(accepted, new, old) for new, old in pairs)]
 
+        # A trial, on a copy of the numbering, tells the types of the values.
+        before = self._blocks.draws
+        _, *samples = tried(replace(self._blocks), const(0, I32))
+        if self._blocks.draws != before:
+            raise ValueError(
+                "an attempt must draw from the stream that it is given; the outer one would give "
+                "every attempt the same values"
+            )
+        fallbacks = zip(otherwise if several else [otherwise], samples, strict=True)
+        defaults = [unify(*pair)[0] for pair in fallbacks]
         done = const(False, BOOL) if only is None else ~only
         _, *values = loop(limit, [done, *defaults], step, until=lambda state: state[0])
         return tuple(values) if several else values[0]
-
-
-def _typed(value: Operand) -> Expr:
-    if isinstance(value, Expr | np.generic):
-        return cast(value, value.dtype)
-    return const(value, F32 if isinstance(value, float) else I32)
-
-
-def _like(value: Operand, default: Expr) -> Expr:
-    if _typed(value).dtype.kind == "f" and default.dtype.kind != "f":
-        raise TypeError("the attempt gives a float, so `otherwise` must be a float too")
-    return cast(value, default.dtype)
 
 
 class _Dense(Stream):

@@ -83,7 +83,7 @@ def test_tables_and_shared_draws():
         levels: Arg = arg(table=True)
 
         def generate(self, rng):
-            index = rng.shared([1]).integer(self.levels.size)
+            index = rng.shared(1).integer(self.levels.size)
             return self.levels[clamp(index, 0, self.levels.size - 1)] + rng.at(0).uniform()
 
     (rows,) = as_function(Stripes)(levels=[10, 20], shape=(40, 7), batch_size=1, seed=0)
@@ -113,6 +113,18 @@ def test_rejection_sampling():
     fit.assert_fits(generator(lambda self, rng: rng.retry(attempt, 0.0)), stats.semicircular())
 
 
+@pytest.mark.parametrize(
+    ("draw", "dtype"), [(lambda s: s.uniform(np.float64), "f8"), (lambda s: s.bits64(), "u8")]
+)
+def test_a_plain_fallback_does_not_narrow_the_draws(draw, dtype):
+    def generate(self, rng):
+        return rng.retry(lambda stream: (True, draw(stream)), 0)
+
+    (found,) = generator(generate, shape=(), batch_size=1, dtype=dtype)
+    high, low = Draws(key(0, 0, "Own"), 0, [0]).block(0, attempt=1)[:2].tolist()
+    assert found == (high << 32 | low if dtype == "u8" else (high << 21 | low >> 11) / 2**53)
+
+
 def test_a_loop_that_never_accepts_ends():
     draws = generator(lambda self, rng: rng.retry(lambda s: (s.uniform() < 0, 1.0), 7.0), shape=50)
     assert (draws == 7).all()
@@ -128,7 +140,11 @@ def test_a_loop_that_never_accepts_ends():
         (lambda self, rng, x: x, TypeError, r"apply\(self, x, noise\)"),
         (lambda self, rng: rng.shared([3]).normal(), ValueError, "axes"),
         (lambda self, rng: rng.retry(lambda s: (True, gamma(s, 2)), 0.0), ValueError, "nested"),
-        (lambda self, rng: rng.retry(lambda s: (True, s.normal()), 0), TypeError, "otherwise"),
+        (lambda self, rng: rng.retry(lambda s: (True, rng.normal()), 0), ValueError, "is given"),
+        (lambda self, rng: rng.shared("C").normal(), ValueError, "layout"),
+        (lambda self, rng: self.site.coordinate(1), ValueError, "no axis 1"),
+        (lambda self, rng: rng.integer(2**32 + 1), ValueError, "count"),
+        (lambda self, rng: rng.uniform(np.int32), TypeError, "float32 or float64"),
     ],
 )
 def test_mistakes_are_explained(generate, error, message):
