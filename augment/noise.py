@@ -28,11 +28,11 @@ class _Noise(RNGBase):
         x = inputs[0]
         if x.dtype == BOOL:
             raise TypeError("the input must be integers or floats, not booleans; use fn.cast")
-        unnamed = not self.per_channel and not x.layout and x.ndim == 2
-        if unnamed and largest(x.extents[1]) > MAX_LANES:
+        unnamed = not self.per_channel and not x.layout and x.ndim > 1
+        if unnamed and self.is_drawing and largest(x.extents[-1]) > MAX_LANES:
             raise ValueError(
-                "the samples have two axes and no layout, so their pixels are unknown; give them "
-                'the layout "HW" or "WC", or draw for each element with per_channel=True'
+                "the samples have no layout and do not end in a few channels, so their pixels are "
+                'unknown; give them a layout such as "HW" or "CHW", or give per_channel=True'
             )
         return super().output_shape(ctx, *inputs)
 

@@ -190,7 +190,12 @@ class RNGBase(Pointwise):
 
     @property
     def spares_marks(self) -> bool:
-        return not self.is_generator() and self._steps != "generate"
+        return not self.is_generator()
+
+    def run(self, ctx: Context, *inputs: Any) -> Any:
+        result = super().run(ctx, *inputs)
+        spared = self._steps == "generate" and result.role is not None
+        return ctx.output((0,), F32) if spared else result  # the noise of a mask or boxes is empty
 
     def output_role(self, *inputs: Batch) -> Any:
         return None if self.is_generator() or self._steps == "generate" else inputs[0].role

@@ -108,7 +108,7 @@ class Choice(Operator, kind="random.choice"):
         self, *inputs: Any, batch_size: int | None = None, layout: str | None = None
     ) -> Any:
         a, *rest = inputs
-        items = a if isinstance(a, list | tuple) else [a]
+        items = a if isinstance(a, list | tuple | range) else [a]
         flat = all(isinstance(item, numbers.Real) for item in items)
         shared = batch_size is not None or flat or (isinstance(a, np.ndarray) and a.ndim < 2)
         if shared and current_scope().written is None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from dalliance.kernels.batch import Array, Batch, DType, smallest
 from dalliance.kernels.expr import BOOL, U64, Expr, cast, const, fma, minimum
-from dalliance.pipeline.arguments import Arg, arg
+from dalliance.pipeline.arguments import Arg, Limits, arg
 from dalliance.pipeline.context import Context
 from dalliance.pipeline.fusion import Number
 from dalliance.rng.base import RNGBase
@@ -80,7 +80,7 @@ class Uniform(RNGBase, kind="random.uniform"):
             ):
                 raise ValueError("give range or values, not both")
             if isinstance(self.values, np.ndarray):
-                _check_values(Batch.repeat(self.values, 1))
+                _check_values(Batch.repeat(self.values, 1), self.output_dtype)
         elif self.output_dtype == BOOL:
             raise TypeError("dtype cannot be bool; use fn.random.coin_flip")
         elif isinstance(self.range, np.ndarray):
@@ -110,7 +110,8 @@ class Uniform(RNGBase, kind="random.uniform"):
     def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
         operands = super().operands(ctx, *inputs)
         if self.values is not None:
-            _check_values(operands["values"].batch)
+            if not isinstance(self.values, np.ndarray):
+                _check_values(operands["values"].batch, self.output_dtype)
             return operands
         is_constant = isinstance(self.range, np.ndarray)
         return operands | (self._constant_bounds if is_constant else self._bounds(ctx.arg("range")))
@@ -130,6 +131,11 @@ class Uniform(RNGBase, kind="random.uniform"):
         return cast(operands["_low"] + cast(offset, U64), dtype)
 
 
-def _check_values(values: Batch) -> None:
+def _check_values(values: Batch, dtype: DType) -> None:
     if values.ndim > 1 or smallest(values.sizes) == 0:
         raise ValueError("values must be a flat list of one or more numbers")
+    if dtype != BOOL and not np.can_cast(values.dtype, dtype):
+        limits: Any = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
+        whole = values.array() if values.is_uniform else None
+        for part in map(values.sample, range(len(values))) if whole is None else [whole]:
+            Limits(min=int(limits.min), max=int(limits.max)).check("values", part)

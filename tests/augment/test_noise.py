@@ -74,8 +74,21 @@ def test_pixels_without_a_channel_axis():
     assert_array_equal(noise.salt_and_pepper(grey, prob=0.5, seed=1, layout="NHW"), expected)
     signal = noise.salt_and_pepper(grey.reshape(1, -1), prob=0.5, seed=1)
     assert_array_equal(signal.ravel(), expected.ravel())
-    with pytest.raises(ValueError, match="layout"):
-        noise.salt_and_pepper(grey)
+    for unnamed in grey, grey[None]:  # sharing along the last axis would replace whole rows
+        with pytest.raises(ValueError, match="layout"):
+            noise.salt_and_pepper(unnamed)
+
+
+def test_the_noise_of_a_mask_in_a_list_is_empty():
+    def graph(x, mask):
+        results, drawn = noise.gaussian([x, fn.as_mask(mask)], stddev=(1, 2, 3), return_noise=True)
+        return *results, *drawn
+
+    (x,) = pictures()[:1]
+    (y,), (mask,), (drawn,), (empty,) = run(graph, [x], [x[..., 0]])
+    assert_array_equal(y, rounded(x + drawn, np.uint8))
+    assert_array_equal(mask, x[..., 0])
+    assert empty.shape == (0,)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32])
@@ -116,8 +129,9 @@ def test_the_type_is_kept_and_no_strength_changes_nothing(dtype):
         x = noise.uniform(noise.speckle(noise.gaussian(x, stddev=0), stddev=0), range=(0, 0))
         return noise.salt_and_pepper(x, prob=0, per_channel=True)
 
-    (x,) = images = pictures(dtype)[:1]
-    assert_array_equal(run(graph, images)[0], x, strict=True)
+    # Each value is a sample: four fused operators in vectors would take seconds to compile.
+    x = pictures(dtype)[0].ravel()[:200]
+    assert_array_equal(np.array(run(graph, x)), x, strict=True)
 
 
 def test_salt_and_pepper_shares():

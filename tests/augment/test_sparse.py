@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from dalliance import sparse
+from dalliance import fn, sparse
 from tests.running import make, pictures, run
 
 SHAPE = (6, 7)
@@ -159,6 +159,11 @@ def test_one_mask_for_all_samples(kind):
         result = sp.csr_array((data, indices, indptr), shape=shape)
         np.testing.assert_array_equal(result.toarray(), x * csr.toarray())
         np.testing.assert_array_equal(full, x * csr.toarray())
+
+
+def test_other_operators_do_not_take_its_parts_for_a_list_of_inputs():
+    with pytest.raises(TypeError, match="to_dense"):
+        make(lambda x: fn.noise.gaussian(x * matrix("unsorted")), [numbers(1)])
 
 
 @pytest.mark.parametrize("channels", [3, 5])

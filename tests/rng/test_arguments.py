@@ -24,7 +24,8 @@ LIMITS = [  # the operator, an argument, a good value, bad ones
     (alone(random.normal), "shape", 1, [-1, 1.5, 2**40]),
     (alone(random.uniform), "range", (0, 1), [(1, 1), (2, 1), (-3e38, 3e38), (1, 1 + 1e-9)]),
     (alone(random.uniform, dtype="u1"), "range", (0, 2), [(0, 1), (0, 2.5), (-1, 5), (0, 257)]),
-    (alone(random.uniform), "values", (0, 1), []),
+    (alone(random.uniform), "values", (0, 1), [(0, 1e39)]),
+    (alone(random.uniform, dtype="u1"), "values", (0, 255), [(0, 256), (-1, 0)]),
     (alone(random.gamma), "alpha", 1, [*POSITIVE, 1e39]),
     (alone(random.gamma), "scale", 1, POSITIVE),
     (alone(random.beta), "alpha", 1, POSITIVE),
@@ -144,12 +145,17 @@ def test_degenerate_parameters_give_exact_values():
 
 def test_no_valid_parameter_gives_nan_or_leaves_the_range():
     sizes = np.array([5e-324, 1e-300, 1e-45, 1e-38, 1e-9, 1, 1e9, 1e20, 3e38])
-    grid = {"shape": (50, len(sizes), len(sizes)), "batch_size": 1, "seed": 0}
-    gammas = random.gamma(alpha=sizes, scale=sizes[:, None], **grid)
+    grid = [each.ravel() for each in np.meshgrid(sizes, sizes)]
+
+    def drawn(function, *names, **fixed):
+        def graph(*nodes):
+            return function(**dict(zip(names, nodes, strict=True)), **fixed, shape=50)
+
+        return np.array(run(graph, *grid))
+
+    gammas = drawn(random.gamma, "alpha", "scale")
     assert (np.isfinite(gammas) & (gammas > 0)).all()
-    assert (abs(random.beta(alpha=sizes, beta=sizes[:, None], **grid) - 0.5) <= 0.5).all()
+    assert (abs(drawn(random.beta, "alpha", "beta") - 0.5) <= 0.5).all()
     for low, high in (0, 1e-30), (-3e38, 3e38), (1e30, 2e30):
-        draws = random.truncated_normal(
-            mean=sizes, stddev=sizes[:, None], range=(low, high), **grid
-        )
+        draws = drawn(random.truncated_normal, "mean", "stddev", range=(low, high))
         assert ((low <= draws) & (draws <= high)).all()

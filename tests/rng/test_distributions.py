@@ -5,8 +5,6 @@ import pytest
 from scipy import stats
 
 from dalliance import fn
-from dalliance.rng import Expr, RNGBase, Stream, as_function, binomial, where
-from dalliance.rng.math import clamp, floor
 from tests.rng import fit
 from tests.running import run
 
@@ -127,34 +125,32 @@ def test_multinomial_counts_are_jointly_right():
     fit.assert_counts(observed, stats.multinomial(5, p).pmf(cells))
 
 
-class Biased(RNGBase):
-    flaw: str
-
-    def generate(self, rng: Stream) -> Expr:
-        z = rng.normal()
-        return {
-            "shifted": z + 0.01,
-            "wide": z * 1.01,
-            "clipped": clamp(z, -3.6, 3.6),
-            "notched": where(abs(z) < 0.05, z * 2, z),
-            "rounded": floor(rng.uniform() * 2 + 0.5),
-            "binomial": binomial(rng, 600, 0.02),
-        }[self.flaw]
+def normals():
+    return fn.random.normal(**SETTINGS)
 
 
-@pytest.mark.parametrize(
-    ("flaw", "law", "check"),
-    [
-        ("shifted", stats.norm(), fit.assert_moments),
-        ("wide", stats.norm(), fit.assert_moments),
-        ("clipped", stats.norm(), fit.assert_tails),
-        ("notched", stats.norm(), fit.assert_histogram),
-        ("rounded", stats.randint(0, 3), fit.assert_histogram),
-        ("binomial", stats.poisson(12), fit.assert_moments),
-    ],
-)
-def test_a_biased_sampler_fails(flaw, law, check):
-    draws = as_function(Biased)(flaw=flaw, **SETTINGS).ravel()
+BIASED = {  # a sampler, the law that it misses, and the check that must notice
+    "shifted": (lambda: normals() + 0.01, stats.norm(), fit.assert_moments),
+    "wide": (lambda: normals() * 1.01, stats.norm(), fit.assert_moments),
+    "clipped": (lambda: normals().clip(-3.6, 3.6), stats.norm(), fit.assert_tails),
+    "notched": (lambda: (z := normals()) + z * (abs(z) < 0.05), stats.norm(), fit.assert_histogram),
+    "rounded": (
+        lambda: fn.random.uniform(range=(0, 2), **SETTINGS).round(),
+        stats.randint(0, 3),
+        fit.assert_histogram,
+    ),
+    "binomial": (
+        lambda: fn.random.multinomial(n=600, p=(0.02, 0.98), **SETTINGS)[..., 0],
+        stats.poisson(12),
+        fit.assert_moments,
+    ),
+}
+
+
+@pytest.mark.parametrize("flaw", BIASED)
+def test_a_biased_sampler_fails(flaw):
+    sampler, law, check = BIASED[flaw]
+    draws = sampler().ravel()
     for each in check, fit.assert_fits:
         with pytest.raises(AssertionError):
             each(draws, law)
