@@ -13,7 +13,8 @@ import numpy as np
 
 from dalliance.kernels.batch import Batch
 from dalliance.kernels.memory import Pool
-from dalliance.pipeline.arguments import checked_count
+from dalliance.pipeline.arguments import checked_count, static_value
+from dalliance.pipeline.errors import blame, user_line
 from dalliance.pipeline.executor import Executor, Job
 from dalliance.pipeline.graph import Graph
 from dalliance.pipeline.intake import as_batch
@@ -37,6 +38,16 @@ def run_at_once(
     operator: Operator, inputs: Sequence[Any], batch_size: int | None, layout: str | None
 ) -> Any:
     """Return the results as the first input is: an array, a list of samples, or one sample."""
+    try:
+        return _run(operator, inputs, batch_size, static_value("layout", layout, str | None))
+    except Exception as error:
+        blame(error, f"{operator.kind} ({user_line()})")
+        raise
+
+
+def _run(
+    operator: Operator, inputs: Sequence[Any], batch_size: int | None, layout: str | None
+) -> Any:
     model = inputs[0] if inputs else None
     if layout is None or isinstance(model, list | tuple | TensorList):
         single = isinstance(model, bytes)
@@ -63,22 +74,28 @@ def run_at_once(
     counts = {len(batch) for (batch,) in feeds.values()}
     counts |= {checked_count("batch_size", batch_size, 1)} - {None}
     if not counts:
-        raise TypeError(f"outside a pipeline, {operator.kind} needs batch_size= or an input")
+        raise TypeError("outside a pipeline, it needs batch_size= or an input")
     if len(counts) > 1:
-        raise ValueError(f"the inputs of {operator.kind} differ in batch size: {sorted(counts)}")
+        raise ValueError(f"the inputs differ in batch size: {sorted(counts)}")
     (count,) = counts
     several = isinstance(results, tuple | list)
     graph = Graph(results if several else [results], written)
     job = Job(Order(count).at(0, np.arange(count)), feeds)
     first = model[0] if isinstance(model, list | tuple) else model
     device = _device(_device_id(feeds)) if graph.uses_gpu else None
-    seed = fresh_seed() if getattr(operator, "seed", 0) is None else 0
+    seed = fresh_seed(per_process=True) if _needs_seed(graph) else 0
     Executor(graph, seed, pool=_pool, device=device).submit(job)
     if job.error is not None:
         raise job.error
     assert job.outputs is not None
     outputs = tuple(_like(output, model, first, single) for output in job.outputs)
     return outputs if several else outputs[0]
+
+
+def _needs_seed(graph: Graph) -> bool:
+    """A call that draws nothing, as in evaluation, must leave `manual_seed`'s sequence alone."""
+    unseeded = (step.operator for step in graph.steps if graph.streams[step.identity][0] is None)
+    return any(getattr(each, "is_drawing", hasattr(each, "seed")) for each in unseeded)
 
 
 def _device_id(feeds: dict[Step, tuple[Batch, ...]]) -> int:

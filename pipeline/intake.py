@@ -74,7 +74,7 @@ def as_batch(data: Any, layout: str = "", *, copy: bool = True) -> Batch:
         if data.ndim == 0 or isinstance(given, bytes | bytearray):
             raise TypeError(
                 "a batch must be a list of samples or an array whose first axis is the sample, "
-                f"not {type(given).__name__}; for single samples use batch=False"
+                f"not {type(given).__name__}; a source of single samples needs batch=False"
             )
     if isinstance(data, list | tuple | np.ndarray) and not len(data):
         raise ValueError("a batch must have at least one sample")

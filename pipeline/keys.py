@@ -3,11 +3,39 @@
 import hashlib
 import itertools
 import operator
+import os
 import secrets
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
-_manual: tuple[int, Iterator[int]] | None = None
+
+@dataclass
+class _Sequence:
+    """The fresh seeds that follow `manual_seed`."""
+
+    seed: int
+    taken: Iterator[int] = field(default_factory=itertools.count)
+    process: str = ""
+    """For each fork that led to this process, a slash and the number of forks before it."""
+    forks: int = 0
+
+
+_manual: _Sequence | None = None
+
+
+def _count_fork() -> None:
+    if _manual is not None:
+        _manual.forks += 1
+
+
+def _enter_child() -> None:
+    if _manual is not None:
+        _manual.process, _manual.forks = f"{_manual.process}/{_manual.forks}", 0
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_parent=_count_fork, after_in_child=_enter_child)
 
 
 def derive_key(seed: int, epoch: int, name: str) -> int:
@@ -36,14 +64,19 @@ def manual_seed(seed: int | None) -> None:
     """
     global _manual
     value = checked_seed(seed)
-    _manual = None if value is None else (value, itertools.count())
+    _manual = None if value is None else _Sequence(value)
 
 
-def fresh_seed() -> int:
-    """Return a seed of 53 bits, which survives any JSON reader."""
+def fresh_seed(*, per_process: bool = False) -> int:
+    """Return a seed of 53 bits, which survives any JSON reader.
+
+    Forked ranks must agree on a pipeline's seed, but a loader's workers must not repeat each
+    other's calls, so those ask for a seed `per_process`.
+    """
     if _manual is None:
         return secrets.randbits(53)
-    return derive_key(_manual[0], next(_manual[1]), "manual_seed") >> 11
+    name = "manual_seed" + (_manual.process if per_process else "")
+    return derive_key(_manual.seed, next(_manual.taken), name) >> 11
 
 
 def is_manual() -> bool:

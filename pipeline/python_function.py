@@ -44,6 +44,10 @@ class PythonFunction(Operator, kind="python_function"):
     def output_count(self) -> int:
         return self.num_outputs
 
+    @property
+    def is_drawing(self) -> bool:
+        return self.rng
+
     def validate(self) -> None:
         super().validate()
         if not callable(self.function):

@@ -113,23 +113,29 @@ def test_integer_powers_wrap_and_round_towards_zero():
 
 
 GOLDEN = {
-    "log": "a38234587983a18f",
-    "log1p": "c936533784e0fb5c",
-    "exp": "37d632be4472c124",
-    "expm1": "d4ad81bb833ce4be",
-    "sin": "4c4fdc183b58f3f1",
-    "cos": "d93ad9b517d4258b",
-    "power": "a449f7c17475891e",
-}
+    "acos": "2a71d9c467bae801", "acosh": "82b3721bea218212", "asin": "42a6401bcc368c10",
+    "asinh": "8b9f5a77d8eb027e", "atan": "a2816948c7723f59", "atan2": "c348f623d3561e2e",
+    "atanh": "2cfdeb790b32ea67", "cbrt": "a27dbf0d4c389220", "ceil": "2c9a4e0e2a72ec81",
+    "cos": "d93ad9b517d4258b", "cosh": "4db26dd298283a8d", "exp": "37d632be4472c124",
+    "expm1": "d4ad81bb833ce4be", "fabs": "5b35b86b956be650", "log": "a38234587983a18f",
+    "log1p": "c936533784e0fb5c", "log2": "290f9ac36a9b3886", "log10": "e6fcbaedce459ccb",
+    "power": "a449f7c17475891e", "rsqrt": "d6feb0a007043938", "sin": "4c4fdc183b58f3f1",
+    "sinh": "ac65ec3807e0bddf", "tan": "c267804d938019fa", "tanh": "7bbf5a2f0b2ecb2f",
+}  # fmt: skip
 
 
-@pytest.mark.parametrize("name", GOLDEN)
-def test_golden_bits(name):
-    """Golden: these come from this code. Distributions use the functions, so they never change."""
+def golden_digest(name):
     digest = hashlib.sha256()
     for dtype in FLOATS:
         steps = np.arange(1, 5000)
         x = np.ldexp(steps * 2654435761 % 2**32 / 2**32, steps % 47 - 23).astype(dtype)
-        inputs = (x, x[::-1] / (1 + x[::-1]) * 3) if name == "power" else (x,)
-        digest.update(evaluate(getattr(elementary, name), *inputs).tobytes())
-    assert digest.hexdigest()[:16] == GOLDEN[name]
+        inputs = (x, x[::-1] / (1 + x[::-1]) * 3) if name in ("power", "atan2") else (x,)
+        results = evaluate(getattr(elementary, name), *inputs)
+        digest.update(results[~np.isnan(results)].tobytes())  # processors differ in a NaN's sign
+    return digest.hexdigest()[:16]
+
+
+@pytest.mark.parametrize("name", elementary.__all__)
+def test_golden_bits(name):
+    """Golden: these come from this code. Users' distributions need them never to change."""
+    assert golden_digest(name) == GOLDEN[name]

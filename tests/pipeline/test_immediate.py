@@ -37,6 +37,14 @@ def test_a_generator_needs_a_batch_size():
         fn.random.coin_flip()
 
 
+@pytest.mark.parametrize(
+    ("data", "settings"), [(3.0, {}), ([], {}), ([1.0], {"layout": 3}), ([1.0], {"batch_size": 2})]
+)
+def test_a_bad_batch_names_the_operator_and_the_line(data, settings):
+    with pytest.raises((TypeError, ValueError), match=r"^dropout \(.*test_immediate.py:\d+\): "):
+        fn.dropout(data, **settings)
+
+
 def test_image_operators_do_not_guess_at_a_single_picture():
     with pytest.raises(ValueError, match='layout="HWC"'):
         fn.flip(pictures()[0])

@@ -83,9 +83,9 @@ class Draws(Words):
         normals = [z for pair in pairs for z in normal_pair(*pair.reshape(-1, len(self.elements)))]
         return np.choose(self.elements % 4, normals)
 
-    def rejection(self, attempt):
+    def rejection(self, attempt, limit=24):
         first, result = self.number, np.full(len(self.elements), np.nan)
-        for number in range(1, 25):
+        for number in range(1, limit + 1):
             self.number = first
             with np.errstate(all="ignore"):
                 accepted, value = attempt(Attempt(self, number))

@@ -12,6 +12,11 @@ import numpy as np
 import pytest
 
 from dalliance import fn
+from dalliance.pipeline.sources import Reader
+from tests.augment.recipes.test_recipe_streams import GOLDEN as RECIPES
+from tests.rng.windows import crop_windows
+from tests.running import ROOT
+from tests.test_catalog import public_operators
 
 random, noise = fn.random, fn.noise
 DIGESTS = json.loads(Path(__file__).with_name("golden.json").read_text())
@@ -27,6 +32,14 @@ def on(function, *inputs, **arguments):
     return function, inputs, arguments
 
 
+def windows(function, size):
+    def draw(seed):
+        return crop_windows(function.operator.kind, size, seed=seed).astype(np.int64)
+
+    draw.operator = function.operator
+    return on(draw)
+
+
 CALLS = {
     "coin_flip": drawn(random.coin_flip, probability=0.3),
     "uniform": drawn(random.uniform, range=(-0.3, 7.1)),
@@ -37,6 +50,7 @@ CALLS = {
     "uniform values": drawn(random.uniform, values=(1, 5, 9)),
     "normal": drawn(random.normal, mean=0.1, stddev=2.3),
     "normal float64": drawn(random.normal, mean=0.1, stddev=2.3, dtype="f8"),
+    "normal int32": drawn(random.normal, stddev=1e8, dtype="i4"),
     "gamma small": drawn(random.gamma, alpha=0.3, scale=1.7),
     "gamma large": drawn(random.gamma, alpha=40, scale=1.7),
     "gamma float64": drawn(random.gamma, alpha=0.3, scale=1.7, dtype="f8"),
@@ -44,9 +58,12 @@ CALLS = {
     "beta float64": drawn(random.beta, alpha=0.2, beta=0.7, dtype="f8"),
     "truncated_normal": drawn(random.truncated_normal, mean=0.1, stddev=2.3),
     "truncated_normal tail": drawn(random.truncated_normal, range=(-6, -5)),
+    "truncated_normal float64": drawn(random.truncated_normal, range=(-1, 1), dtype="f8"),
     "poisson small": drawn(random.poisson, lam=12.3),
     "poisson large": drawn(random.poisson, lam=1234.5),
     "multinomial": drawn(random.multinomial, n=500, p=(1, 5, 2, 0, 9)),
+    "multinomial small": drawn(random.multinomial, n=20, p=(1, 5, 2, 0, 9)),
+    "choice int64": drawn(random.choice, 10**17),
     "choice": drawn(random.choice, 1000),
     "choice weighted": drawn(random.choice, 3, p=(0.2, 0.7, 0.1)),
     "shuffle": on(random.shuffle, np.arange(2000).reshape(2, -1)),
@@ -65,6 +82,10 @@ CALLS = {
     "dropout pixels": on(fn.dropout, PIXELS, 0.3, shared_axes=-1),
     "dropout_backward": on(fn.dropout_backward, FLOATS, 0.3),
     "coarse_dropout": on(fn.coarse_dropout, PIXELS, num_holes=(2, 9)),
+    "random_resized_crop": windows(fn.random_resized_crop, (375, 500)),
+    "image_random_crop": windows(fn.decoders.image_random_crop, (375, 500)),
+    "image_random_crop thin": windows(fn.decoders.image_random_crop, (50, 500)),
+    "random_erasing float32": on(fn.random_erasing, FLOATS, probability=1, value="random"),
 }
 
 
@@ -78,6 +99,12 @@ def test_the_stream_is_unchanged(name):
     assert digest(*CALLS[name]) == DIGESTS[name]
 
 
-def test_every_distribution_and_noise_is_pinned():
-    public = {getattr(module, name) for module in (random, noise) for name in module.__all__}
-    assert public <= {function for function, _, _ in CALLS.values()}
+def test_every_operator_that_draws_is_pinned_and_documented():
+    seeded = [each for each in public_operators(fn) if "seed" in each.annotations()]
+    # A reader's seed is the order's, which test_stream_format.py pins exactly.
+    kinds = {each.kind for each in seeded if not issubclass(each, Reader)}
+    # These two are pinned in test_box_operators.py and test_python_function.py.
+    elsewhere = {*RECIPES, "random_bbox_crop", "python_function"}
+    assert kinds == {function.operator.kind for function, _, _ in CALLS.values()} | elsewhere
+    page = (ROOT / "docs" / "streams.md").read_text(encoding="utf-8")
+    assert not [kind for kind in kinds if f"`{kind}" not in page]

@@ -1,5 +1,8 @@
 """The operators give what docs/streams.md says they do."""
 
+import multiprocessing
+import os
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -8,7 +11,8 @@ from scipy import stats
 import dalliance
 from dalliance import Pipeline, fn
 from dalliance.pipeline.operator import Operator
-from tests.rng.reference import Draws, binomial_hat, key, permutation, poisson_hat
+from tests.rng.reference import Draws, binomial_hat, key, permutation, poisson_hat, splitmix
+from tests.rng.windows import crop_windows
 from tests.running import make, run
 
 SEED, COUNT, SIZE = 11, 2, 203
@@ -163,24 +167,24 @@ def test_coarse_dropout():
     assert_array_equal(fn.coarse_dropout(IMAGE, **sizes, normalized=False, seed=SEED), expected)
 
 
-def test_crop_windows():
+@pytest.mark.parametrize("kind", ["random_resized_crop", "decoders.image_random_crop"])
+def test_crop_windows(kind):
     def window(d):
         def attempt(words):
-            area = 90 * 130 * (0.3 + 0.7 * words.uniform())
+            area = 40 * 130 * (0.3 + 0.2 * words.uniform())
             aspect = 0.5 * 4 ** ((words.word() >> 16) / 2**16)
             rows, columns = np.floor(np.sqrt([area / aspect, area * aspect]) + 0.5)
-            return (rows <= 90) & (columns <= 130), rows * 1000 + columns
+            return (rows <= 40) & (columns <= 130), rows * 1000 + columns
 
-        rows, columns = divmod(int(d.rejection(attempt)[0]), 1000)
-        return [d.integer(91 - rows)[0], d.integer(131 - columns)[0], rows, columns]
+        (drawn,) = d.rejection(attempt, limit=3)
+        fallback = np.floor(np.array([40, 80]) * np.sqrt(0.5 * 130 / 80)).astype(int).tolist()
+        rows, columns = fallback if np.isnan(drawn) else divmod(int(drawn), 1000)
+        return [d.integer(41 - rows)[0], d.integer(131 - columns)[0], rows, columns]
 
-    def graph(x):
-        ranges = {"random_area": (0.3, 1), "random_aspect_ratio": (0.5, 2)}
-        return fn.random_resized_crop(x, size=4, **ranges, num_attempts=24, seed=SEED, name="crop")
-
-    pipe = make(lambda: graph(fn.random.normal(shape=(90, 130, 3))))
-    actual = [pipe.replay(0, position).parameters["crop.window"] for position in range(12)]
-    assert_array_equal(actual, documented("random_resized_crop", window, [0], 12))
+    ranges = {"random_area": (0.3, 0.5), "random_aspect_ratio": (0.5, 2)}
+    actual = crop_windows(kind, (40, 130), **ranges, num_attempts=3, seed=SEED)
+    assert_array_equal(actual, documented(kind, window, [0], len(actual)))
+    assert 0 < (actual[:, 3] == 72).sum() < len(actual)  # some took the fallback
 
 
 def test_names():
@@ -227,10 +231,65 @@ def test_order_and_epochs():
         assert_array_equal(draws.as_array(), uniforms(3, epoch, "random.uniform#0", positions))
 
 
-def test_manual_seed():
+def test_weighted_order():
+    weights = np.arange(11) % 4
+    pipe = make(lambda: fn.readers.dataset(np.arange(11)), batch_size=11, sample_weights=weights)
+    draws = np.array([splitmix(key(1, 0, ""), p) >> 11 for p in range(11)]) / 2**53
+    expected = (weights.cumsum() > draws[:, None] * weights.sum()).argmax(axis=1)
+    assert_array_equal(pipe.run()[0].as_array(), expected)
+
+
+def test_replacements():
+    class Items(list):
+        def __getitem__(self, index):
+            if index % 4 == 3:
+                raise OSError("unreadable")
+            return index
+
+    def graph():
+        return fn.readers.dataset(Items(range(20)), random_shuffle=True), unit()
+
+    order = permutation(20, key(1, 0, ""))
+    tries = [[p, *(key(p, 0, f"replacement {t}") % 20 for t in range(1, 9))] for p in range(20)]
+    items, draws = run(graph, batch_size=20, on_error="replace")
+    assert items == [next(order[p] for p in each if order[p] % 4 != 3) for each in tries]
+    assert_array_equal(draws, uniforms(1, 0, "random.uniform#0", range(20)))
+
+
+@pytest.fixture
+def manual():
     dalliance.manual_seed(4)
-    try:
-        seeds = [Pipeline(batch_size=1).seed for _ in range(3)]
-    finally:
-        dalliance.manual_seed(None)
+    yield
+    dalliance.manual_seed(None)
+
+
+def after_manual_seed(k, name="manual_seed"):
+    return uniforms(key(4, k, name) >> 11, 0, "random.uniform#0", [0])
+
+
+def test_manual_seed_serves_pipelines_and_the_calls_that_draw(manual):
+    seeds = [Pipeline(batch_size=1).seed for _ in range(3)]
     assert seeds == [key(4, k, "manual_seed") >> 11 for k in range(3)]
+    x = np.ones(2, np.float32)
+    fn.dropout(x, is_training=False)
+    fn.dropout_backward(x, mask=x)
+    fn.python_function(x, function=abs)
+    unit(batch_size=1, seed=0)
+    assert_array_equal(unit(batch_size=1), after_manual_seed(3))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_forked_workers_draw_apart_but_agree_on_a_pipelines_seed(manual):
+    context = multiprocessing.get_context("fork")
+    results = context.Queue()
+    unit(batch_size=1)
+    for number in range(2):
+        worker = context.Process(
+            target=lambda: results.put((unit(batch_size=1), Pipeline(batch_size=1).seed))
+        )
+        worker.start()
+        draws, seed = results.get(timeout=60)
+        worker.join()
+        assert_array_equal(draws, after_manual_seed(1, f"manual_seed/{number}"))
+        assert seed == key(4, 2, "manual_seed") >> 11
