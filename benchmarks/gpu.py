@@ -124,7 +124,7 @@ class _IdleDriver:
         self.selected = contextlib.nullcontext
         self.load = self.launch = self.copy_in = self.free_idle = lambda *_: None
         self.record = lambda stream: self._event
-        self.allocate = lambda nbytes: SimpleNamespace(ptr=1 << 40)
+        self.allocate = lambda nbytes: SimpleNamespace(address=1 << 40)
 
     def allocate_pinned(self, nbytes: int) -> Any:
         memory = self._pool.allocate(nbytes)

@@ -1,7 +1,8 @@
-"""Host memory that is recycled once nothing refers to it."""
+"""Memory that is recycled once nothing refers to it."""
 
 import ctypes
 from collections import defaultdict, deque
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -45,12 +46,18 @@ class Pool:
     It takes no lock: the deques' own operations are atomic, and buffers return from finalisers.
     """
 
-    def __init__(self, keep: int = 8):
-        """`keep` is the most idle buffers held of any one size."""
+    def __init__(
+        self, keep: int | None = 8, fresh: Callable[[int], tuple[object, int]] | None = None
+    ):
+        """`keep` is the most idle buffers held of any one size.
+
+        `fresh` gives other memory than the host's, of some size: its owner and its address.
+        """
+        self._fresh, self._small = (fresh, 0) if fresh else (_fresh, _SMALL)
         self._free: dict[int, deque[tuple[object, int]]] = defaultdict(lambda: deque(maxlen=keep))
 
     def allocate(self, nbytes: int) -> Allocation:
-        if nbytes < _SMALL:
+        if nbytes < self._small:
             return Allocation(_fresh(nbytes), None)
         size = candidate = size_class(nbytes)
         while candidate < 2 * size:
@@ -59,10 +66,12 @@ class Pool:
                 return Allocation(free.pop(), free)
             except IndexError:
                 candidate = size_class(candidate + 1)
-        return Allocation(_fresh(size), self._free[size])
+        return Allocation(self._fresh(size), self._free[size])
 
     def clear(self) -> None:
         """Give the idle buffers back to the system."""
+        for free in self._free.copy().values():  # buffers in use keep their deque alive
+            free.clear()
         self._free.clear()
 
 

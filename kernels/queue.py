@@ -101,5 +101,8 @@ class Device(Protocol):
     def queue(self) -> DeviceQueue:
         """Return a queue for one batch."""
 
+    def attach(self) -> None:
+        """Make this GPU the calling thread's, which has not used another."""
+
     def close(self) -> None:
         """Give up idle memory. Batches that users hold stay valid."""

@@ -53,7 +53,7 @@ class Runtime:
         in_flight = depth if all(feed.prefetches for feed in feeds.values()) else 1
         self.recovery = Recovery(on_error, order)
         self._pool = Pool(keep=2 * num_threads + depth + 4)
-        self._threads = ThreadPool(num_threads)
+        self._threads = ThreadPool(num_threads, self.device.attach if self.device else lambda: None)
         self.executor = Executor(
             graph,
             seed,

@@ -26,18 +26,21 @@ def usable_cores() -> int:
 class ThreadPool:
     """Runs tasks first in, first out. Tasks catch their own errors."""
 
-    def __init__(self, size: int):
+    def __init__(self, size: int, prepare: Callable[[], None] = lambda: None):
+        """Each thread first calls `prepare`."""
         self.size = size
         self._tasks: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._closed = False
         self._workers = [
-            threading.Thread(target=self._work, name="dalliance", daemon=True) for _ in range(size)
+            threading.Thread(target=self._work, args=(prepare,), name="dalliance", daemon=True)
+            for _ in range(size)
         ]
         for worker in self._workers:
             _threads[worker] = self.close
             worker.start()
 
-    def _work(self) -> None:
+    def _work(self, prepare: Callable[[], None]) -> None:
+        prepare()
         while (task := self._tasks.get()) is not None:
             if not self._closed:
                 task()

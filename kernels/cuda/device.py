@@ -52,6 +52,12 @@ class CudaDevice:
     def queue(self) -> CudaQueue:
         return CudaQueue(self)
 
+    def attach(self) -> None:
+        # Any worker may come to destroy a stream or an event, by dropping the last reference or by
+        # running the collector. On a thread that has no GPU yet, that creates a context on GPU 0.
+        with self.driver.selected():
+            pass
+
     def hold(self, event: Any, needs: Collection[object]) -> None:
         """Keep memory that is not the stream's own until `event`."""
         self._flights.append(_Flight(event, needs))

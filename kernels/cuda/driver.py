@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,10 +14,12 @@ from dalliance.kernels.batch import DType
 from dalliance.kernels.cuda import compiler
 from dalliance.kernels.cuda.render import ENTRY, TEAM, THREADS
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.memory import Allocation, Pool
 
 DEFAULT_STREAM = 1
 """CUDA's legacy default stream. Work on it follows the work on all other blocking streams."""
 PER_THREAD_STREAM = 2
+_SMALLEST = 512  # bytes that CUDA allocates
 
 
 def library() -> Any:
@@ -48,13 +52,21 @@ def current_device() -> int:
 def _selected(cuda: Any, device_id: int) -> Iterator[None]:
     # A thread that never used CUDA counts as being on GPU 0. Going back there would create a
     # context of some hundred megabytes on it, for every rank.
-    previous = cuda.runtime.getDevice() if cuda.driver.ctxGetCurrent() else device_id
+    previous = cuda.runtime.getDevice()
+    if previous != device_id and not cuda.driver.ctxGetCurrent():
+        previous = device_id
     cuda.runtime.setDevice(device_id)
     try:
         yield
     finally:
         if previous != device_id:
             cuda.runtime.setDevice(previous)
+
+
+def _fresh(cuda: Any, device_id: int, nbytes: int) -> tuple[object, int]:
+    with _selected(cuda, device_id):
+        memory = cuda.Memory(nbytes)
+    return memory, memory.ptr
 
 
 class Driver:
@@ -70,23 +82,32 @@ class Driver:
         with self.selected():
             self._stream = cuda.Stream(non_blocking=True)
         self.stream: int = self._stream.ptr
-        self._pool, self._pinned = cuda.MemoryPool(), cuda.PinnedMemoryPool()
+        # A CuPy pool that is dropped never frees its idle memory, and batches outlive pipelines.
+        self._pool = Pool(keep=None, fresh=partial(_fresh, cuda, device_id))
+        self._pinned = cuda.PinnedMemoryPool()
 
     def selected(self) -> Any:
         """Make this GPU the calling thread's, for the length of a `with` block."""
         return _selected(self._cuda, self.device_id)
 
-    def allocate(self, nbytes: int) -> Any:
-        """Return device memory at `.ptr`. Once dropped, later work on `stream` may get it."""
-        with self._stream:
-            return self._pool.malloc(nbytes)
+    def allocate(self, nbytes: int) -> Allocation:
+        """Return device memory, which later work on `stream` may get once it is dropped.
+
+        This needs no `selected()`.
+        """
+        nbytes = max(nbytes, _SMALLEST)
+        try:
+            return self._pool.allocate(nbytes)
+        except self._cuda.runtime.CUDARuntimeError:
+            self._pool.clear()  # idle buffers of other sizes may fill the GPU
+        return self._pool.allocate(nbytes)
 
     def allocate_pinned(self, nbytes: int) -> Any:
         """Return page-locked host memory at `.ptr`. Once dropped, it may be reused at once."""
         return self._pinned.malloc(nbytes)
 
     def free_idle(self) -> None:
-        self._pool.free_all_blocks()
+        self._pool.clear()
         self._pinned.free_all_blocks()
 
     def copy_in(self, target: int, source: int, nbytes: int) -> None:
@@ -152,17 +173,21 @@ def device_of(array: Any) -> int:
 
 def adopt(arrays: Sequence[Any], device_id: int, copy: bool) -> tuple[list[Any], Any]:
     """Return device arrays as C-contiguous CuPy arrays, and an event that follows their writing."""
-    cupy = library()
+    cupy, torch = library(), sys.modules.get("torch")
     adopted, unordered = [], False
     with _selected(cupy.cuda, device_id):
         for given in arrays:
-            is_torch = hasattr(given, "contiguous")
-            if is_torch:  # on PyTorch's own stream, the copy precedes whatever overwrites it
+            if torch and isinstance(given, torch.Tensor):
+                # On PyTorch's own stream, the copy precedes whatever overwrites the tensor.
                 given = given.clone().contiguous() if copy else given.contiguous()
+                # PyTorch exports only from its current GPU, which need not be CUDA's.
+                with torch.cuda.device(device_id):
+                    adopted.append(cupy.from_dlpack(given))
+                continue
             is_cupy = isinstance(given, cupy.ndarray)
             by_dlpack = hasattr(given, "__dlpack__") and not is_cupy
             array = cupy.from_dlpack(given) if by_dlpack else cupy.asarray(given)
-            if (copy and not is_torch) or not array.flags.c_contiguous:
+            if copy or not array.flags.c_contiguous:
                 array = array.copy(order="C")
                 unordered |= not is_cupy
             adopted.append(array)

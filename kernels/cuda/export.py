@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -31,10 +32,9 @@ class Lease:
         self._device, self._driver = device, device.driver
         self._batch, self._event = batch, event
         self._readers = Readers()
-
-    def __del__(self) -> None:
-        if self._readers.streams or self._readers.unknown:
-            self._device.dropped.append((self._readers, self._batch.owners))
+        # Unlike `__del__`, this keeps the memory out of any garbage cycle that the lease is in,
+        # whose finalisers would return it to the pool at once.
+        weakref.finalize(self, device.dropped.append, (self._readers, batch.owners))
 
     def view(self, index: int | None) -> Any:
         """View a sample, or the whole batch, with no regard to whether it is complete."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from dalliance.kernels.cuda.intake import Foreign
 from dalliance.kernels.cuda.render import TEAM, THREADS
 from dalliance.kernels.kernel import HEADER, Kernel
 from dalliance.kernels.memory import Pool, address_of
-from dalliance.kernels.queue import DeviceQueue, Queue, pack
+from dalliance.kernels.queue import DeviceQueue, Memory, Queue, pack
 
 if TYPE_CHECKING:
     from dalliance.kernels.cuda.device import CudaDevice
@@ -32,16 +32,10 @@ _LARGE = 1 << 20  # bytes; a smaller copy keeps the GIL, which can take millisec
 _host_memory = Pool(keep=2)
 
 
-@dataclass(slots=True)
-class _Allocation:
-    memory: object
-    address: int
-
-
 class _Stage:
     """Pinned memory, which one copy will take to the same places in `mirror`."""
 
-    def __init__(self, pinned: Any, mirror: _Allocation, size: int):
+    def __init__(self, pinned: Any, mirror: Memory, size: int):
         self.pinned, self.mirror, self.size = pinned, mirror, size
         self.used = 0
         self.shift: int = mirror.address - pinned.ptr
@@ -80,13 +74,12 @@ class CudaQueue(DeviceQueue):
         """Follows all that was flushed."""
         self._reclaimed = False
 
-    def allocate(self, nbytes: int) -> _Allocation:
-        with self._driver.selected():
-            if not self._reclaimed:
-                self._reclaimed = True
+    def allocate(self, nbytes: int) -> Memory:
+        if not self._reclaimed:
+            self._reclaimed = True
+            with self._driver.selected():
                 self._device.reclaim()
-            memory = self._driver.allocate(max(nbytes, 1))
-        return _Allocation(memory, memory.ptr)
+        return self._driver.allocate(nbytes)
 
     def _reserve(self, nbytes: int) -> tuple[_Stage, int]:
         """Return a stage and the address of `nbytes` in it.

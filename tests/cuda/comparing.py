@@ -1,11 +1,14 @@
 """Compares results bit for bit, and launches single kernels on both back ends."""
 
+import itertools
+
 import numpy as np
 
 from dalliance.kernels.batch import Batch
 from dalliance.kernels.cpu.queue import HostQueue
 from dalliance.kernels.cuda.device import open_device
 from dalliance.kernels.memory import Pool
+from dalliance.pipeline.errors import BadFileError
 
 
 def assert_same_bits(found, wanted, what=""):
@@ -25,6 +28,26 @@ def assert_same_outputs(found, wanted):
         assert (output.layout(), len(output)) == (model.layout(), len(model))
         for index in range(len(model)):
             assert_same_bits(output.at(index), model.at(index), f"output {number}, sample {index}")
+
+
+def _shrunk(sample, extent):
+    """Cut the leading axes to `extent`, but leave a picture its channels."""
+    return np.array(sample[(slice(extent),) * min(sample.ndim, 2)])
+
+
+def variants(data):
+    """Return a case's inputs as dense batches, and then with tiny and with empty samples."""
+    if not data or not all(isinstance(x, np.ndarray | np.generic) for each in data for x in each):
+        return []
+    dense = [[np.copy(samples[0]) for _ in samples] for samples in data]
+    return [dense] + [
+        [list(map(_shrunk, samples, itertools.cycle(extents))) for samples in data]
+        for extents in ([1, 3, 0], [1], [0])
+    ]
+
+
+REFUSALS = ValueError, IndexError, BadFileError
+"""What an operator may raise for tiny or empty samples."""
 
 
 def launched(device, kernel, rows, columns, **values):

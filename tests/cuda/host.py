@@ -18,7 +18,7 @@ from dalliance.kernels.cuda import compiler, driver
 from dalliance.kernels.kernel import Kernel
 from dalliance.pipeline import immediate
 from tests.cuda import host_kernels
-from tests.cuda.host_arrays import Array, MemoryPool, Pointer
+from tests.cuda.host_arrays import Array, Chunk, MemoryPool, Pointer, poison
 from tests.cuda.host_kernels import KernelFault
 from tests.cuda.host_streams import LOCK, Event, Lane, Stream
 
@@ -45,6 +45,9 @@ class HostCupy:
         self.lanes = {(1, device_id): Lane(device_id) for device_id in range(_COUNT)}
         self.events, self.streams = weakref.WeakValueDictionary(), weakref.WeakValueDictionary()
         self.chunks = []
+        self.held = 0
+        """The bytes that the back end has taken from the GPUs and not given back."""
+        self.capacity = float("inf")
         self.faults = []
         self._rng = np.random.default_rng(0)
         self._null = Stream(self, null=True)
@@ -69,7 +72,7 @@ class HostCupy:
             Stream=partial(Stream, self),
             Event=partial(Event, self),
             Module=partial(_Module, self),
-            MemoryPool=partial(MemoryPool, self),
+            Memory=partial(_Memory, self),
             PinnedMemoryPool=partial(MemoryPool, self, pinned=True),
             MemoryPointer=Pointer,
             UnownedMemory=lambda ptr, size, owner, device_id: SimpleNamespace(
@@ -187,6 +190,22 @@ class HostCupy:
                 raise self.faults[0]
 
 
+class _Memory:
+    def __init__(self, host, size):
+        with LOCK:
+            if host.held + size > host.capacity:
+                raise host.cuda.runtime.CUDARuntimeError("cudaErrorMemoryAllocation")
+            host.held += size
+            self.ptr = host.add_chunk(Chunk(size, host.device_id())).ptr
+        weakref.finalize(self, self._free, host, size)
+
+    @staticmethod
+    def _free(host, size):
+        with LOCK:
+            host.device_id()
+            host.held -= size
+
+
 class _Module:
     """Takes the kernel itself in place of its cubin."""
 
@@ -205,10 +224,18 @@ class _Module:
 @contextmanager
 def installed():
     """Make the back end use a fresh host device, which is given in CuPy's place."""
-    host = HostCupy()
+    host, allocate = HostCupy(), driver.Driver.allocate
+
+    def scribbled(self, nbytes):
+        memory = allocate(self, nbytes)
+        if self.cupy is host:
+            host.lanes[self.stream].put(partial(poison, memory.address, nbytes))
+        return memory
+
     immediate._device.cache_clear()
     with (
         patch.object(driver, "library", lambda: host),
+        patch.object(driver.Driver, "allocate", scribbled),
         patch.object(compiler, "cubin", lambda kernel, architecture: kernel),
     ):
         try:

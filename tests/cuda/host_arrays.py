@@ -14,6 +14,10 @@ _GUARD = 512  # bytes, and the alignment
 _POISON = 0xA5
 
 
+def poison(address, size):
+    memory_at(address, size)[:] = _POISON
+
+
 class Chunk:
     """One cudaMalloc or cudaHostAlloc."""
 
@@ -25,9 +29,6 @@ class Chunk:
         self._guards = self._storage[:start], self._storage[start + size :]
         for guard in self._guards:
             guard[:] = _POISON
-
-    def poison(self):
-        memory_at(self.ptr, self.size)[:] = _POISON
 
     def check_guards(self):
         if any((guard != _POISON).any() for guard in self._guards):
@@ -54,9 +55,9 @@ class MemoryPool:
             free = self._free[size, place, self._pinned or host.current_stream().ptr]
             chunk = free.pop() if free else host.add_chunk(Chunk(size, place))
             if self._pinned:
-                chunk.poison()
+                poison(chunk.ptr, size)
             else:
-                host.lane(host.current_stream().ptr).put(chunk.poison)
+                host.lane(host.current_stream().ptr).put(partial(poison, chunk.ptr, size))
         pointer = Pointer(chunk, 0)
         weakref.finalize(pointer, free.append, chunk)
         return pointer

@@ -5,6 +5,7 @@ That is the least helpful schedule that CUDA allows, so a missing wait gives wro
 
 import itertools
 import threading
+import weakref
 from collections import deque
 from functools import partial
 
@@ -55,6 +56,7 @@ class Event:
         self.place = None
         self._host = host
         host.events[self.ptr] = self
+        weakref.finalize(self, host.device_id)  # destroying it needs a context
 
     @property
     def done(self):
@@ -77,6 +79,7 @@ class Stream:
             self.ptr = lane.handle
             host.lanes[self.ptr] = lane
             host.streams[self.ptr] = self
+            weakref.finalize(self, host.device_id)
 
     def __enter__(self):
         self._host.thread.streams.append((self._host.lane(self.ptr).device_id, self))

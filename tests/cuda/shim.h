@@ -25,9 +25,10 @@ inline double __longlong_as_double(long long x) { return __builtin_bit_cast(doub
 inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
 
 // A GPU saturates where x86 gives the lowest integer, so a kernel that relies on either shows.
+// What it makes of NaN depends on the types, so here that gives a value that nobody would expect.
 #define TRUNCATE(name, Whole, low, high) \
   inline Whole __double2##name##_rz(double x) { \
-    return x != x ? 0 : x <= double(low) ? low : x >= double(high) ? high : (Whole)x; \
+    return x != x ? 0x5A5A5A5A : x <= double(low) ? low : x >= double(high) ? high : (Whole)x; \
   } \
   inline Whole __float2##name##_rz(float x) { return __double2##name##_rz(x); }
 TRUNCATE(int, int, -__INT_MAX__ - 1, __INT_MAX__)

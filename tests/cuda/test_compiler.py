@@ -1,6 +1,7 @@
 """NVRTC builds every kernel for old, common and new GPUs. None of this needs a driver."""
 
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -12,6 +13,7 @@ from dalliance.kernels.cuda.render import render
 from dalliance.kernels.expr import F32, F64, maximum, minimum
 from dalliance.kernels.kernel import Kernel
 from tests.catalog import all_cases
+from tests.cuda.comparing import REFUSALS, variants
 from tests.cuda.host_kernels import source_of
 from tests.cuda.primitives import DTYPES, primitives_kernel
 
@@ -52,6 +54,10 @@ def test_every_operator_compiles_without_spills(case, host_device):
     for pipe in pipelines:
         pipe.run()
     assert host_device.kernels
+    for data in variants(case.data()):  # other shapes choose other kernels
+        pipelines.append(case.pipeline(data, device="gpu"))
+        with suppress(*REFUSALS):
+            pipelines[-1].run()
     check(list(host_device.kernels))
 
 

@@ -2,20 +2,25 @@
 
 import ast
 import functools
+import gc
 import inspect
+import re
+import threading
 
 import numpy as np
 import pytest
 
 from benchmarks import gpu as benchmark
-from dalliance import fn
+from dalliance import fn, math
 from dalliance.kernels.cuda import driver, render
 from dalliance.kernels.expr import F32
 from dalliance.kernels.kernel import Kernel
+from tests.catalog import all_cases
 from tests.cuda import host_kernels
 from tests.cuda.comparing import launched
 from tests.cuda.host_kernels import KernelFault
 from tests.running import make, pictures
+from tests.test_catalog import public_operators
 
 pytestmark = pytest.mark.cuda_host
 
@@ -49,6 +54,28 @@ def test_a_batch_takes_one_copy_and_one_launch_and_no_wait_or_new_memory(host_de
     assert work(10) == {"uploads": 10, "launches": 10}
 
 
+_ON_THE_HOST = re.compile(
+    r"(readers|decoders|transforms)\..*|.*(box|bb_).*|batch_permutation|constant|epoch"
+    r"|external_source|peek_image_shape|python_function|shapes"
+)
+
+
+def test_the_catalog_puts_every_operator_on_the_gpu():
+    """One that is only ever an argument there would pass the other suites on the CPU."""
+    graphs = [case.pipeline(case.data(), device="gpu")._state.graph for case in all_cases()]
+    used = {type(step.identity.written.operator) for graph in graphs for step in graph.on_gpu}
+    used |= {type(step.operator) for graph in graphs for step in graph.on_gpu}
+    others = {*public_operators(fn), *public_operators(math)} - used
+    assert not [each.kind for each in others if not _ON_THE_HOST.fullmatch(each.kind)]
+
+
+@pytest.mark.parametrize("case", all_cases(), ids=lambda case: case.name)
+def test_only_statistics_of_a_whole_batch_wait_for_the_gpu(host_device, case):
+    pipe = case.pipeline(case.data(), device="gpu")
+    pipe.run()
+    assert bool(host_device.calls["downloads"]) == (case.name == "normalize over the batch")
+
+
 def test_pinned_memory_is_bounded_when_the_host_runs_ahead(host_device):
     pipe = endless(pictures())
     for _ in range(60):
@@ -63,6 +90,41 @@ def test_no_thread_touches_another_gpu(host_device):
         batch.at(0), batch.as_cpu()
     pipe.close()
     assert host_device.contexts == {1}
+
+
+def test_workers_are_on_the_pipelines_gpu_before_their_first_task(host_device):
+    def current(x):
+        return np.int32(host_device.cuda.runtime.getDevice())
+
+    def graph(x):
+        return fn.python_function(x, function=current)
+
+    (found,) = make(graph, pictures(), device="gpu", device_id=1, num_threads=3).run()
+    assert found.as_cpu().as_array().tolist() == [1] * 5
+
+
+def test_memory_is_given_back_when_batches_outlive_their_pipeline(host_device):
+    before = set(threading.enumerate())
+    pipe = make(lambda: fn.random.normal(shape=16384), device="gpu", num_threads=2)
+    kept, *others = (pipe.run()[0].as_array() for _ in range(20))
+    del others
+    workers = set(threading.enumerate()) - before
+    del pipe
+    for worker in workers:
+        worker.join()
+    gc.collect()
+    assert 1 <= host_device.held / (4 * 4 * 16384) <= 5  # a few batches were in flight
+    del kept
+    assert host_device.held == 0
+
+
+def test_idle_memory_makes_room_on_a_full_gpu(host_device):
+    host_device.capacity = 1 << 20
+    allocate = driver.Driver(0).allocate
+    for size in 1 << 18, 1 << 19, 1 << 20:
+        allocate(size)
+    with pytest.raises(RuntimeError, match="MemoryAllocation"):
+        allocate(1 << 21)
 
 
 def test_data_stays_on_its_own_gpu(host_device):
@@ -103,8 +165,7 @@ def test_every_name_that_the_driver_uses_is_in_the_installed_cupy():
     import cupy
 
     roots = {"cupy": cupy, "cuda": cupy.cuda, "runtime": cupy.cuda.runtime}
-    roots |= {"pool": cupy.cuda.MemoryPool, "pinned": cupy.cuda.PinnedMemoryPool}
-    roots |= {"module": cupy.cuda.Module}
+    roots |= {"pinned": cupy.cuda.PinnedMemoryPool, "module": cupy.cuda.Module}
     tree = ast.parse(inspect.getsource(driver))
     paths = [ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
     paths = {path.removeprefix("self.").lstrip("_") for path in paths if "(" not in path}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.catalog import all_cases
-from tests.cuda.comparing import assert_same_outputs
+from tests.cuda.comparing import REFUSALS, assert_same_outputs, variants
 
 pytestmark = pytest.mark.parametrize("case", all_cases(), ids=lambda case: case.name)
 
@@ -19,16 +19,10 @@ def unaligned(cupy, sample):
     return cupy.asarray(np.insert(sample.ravel(), 0, 0))[1:].reshape(sample.shape)
 
 
-def shrunk(sample, extent):
-    """Cut the leading axes to `extent`, but leave a picture its channels."""
-    sample = np.asarray(sample)
-    return np.array(sample[(slice(extent),) * min(sample.ndim, 2)])
-
-
 def outcome(case, data, **settings):
     try:
         return [output.as_cpu() for output in first_batch(case, data, **settings)]
-    except Exception as error:
+    except REFUSALS as error:
         return type(error)
 
 
@@ -43,18 +37,13 @@ def test_ragged_batches_of_every_dtype(case, cupy):
 
 def test_unaligned_dense_tiny_and_empty_samples(case, cupy):
     data = case.data()
-    arrays = all(isinstance(each, np.ndarray | np.generic) for samples in data for each in samples)
-    moved = [[unaligned(cupy, each) for each in samples] for samples in data] if arrays else data
+    shaped = variants(data)
+    moved = [[unaligned(cupy, each) for each in samples] for samples in data] if shaped else data
     settings = {"device": "gpu", "num_threads": 2}
     assert_same_outputs(first_batch(case, moved, **settings), first_batch(case, data))
-    variants = [[[np.copy(samples[0]) for _ in samples] for samples in data]] if arrays else []
-    for extents in ([1, 3, 0], [1], [0]) if arrays and data else ():
-        variants.append(
-            [[shrunk(s, extents[i % len(extents)]) for i, s in enumerate(each)] for each in data]
-        )
-    for variant in variants:  # an operator may refuse them, but then on both devices
+    for variant in shaped:
         found, wanted = outcome(case, variant, device="gpu"), outcome(case, variant)
         if isinstance(found, type) or isinstance(wanted, type):
-            assert found is wanted
+            assert found is wanted and variant is not shaped[0]
         else:
             assert_same_outputs(found, wanted)

@@ -1,6 +1,8 @@
 """Batches are complete when a consumer reads them, and stay intact for as long as it may."""
 
 import gc
+import sys
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import numpy as np
@@ -74,6 +76,20 @@ def test_a_batch_taken_on_a_side_stream_may_go_on_on_the_default_stream(cupy, st
     np.testing.assert_array_equal(copy.get(), expected(1)[0])
 
 
+def test_a_batch_that_the_collector_frees_stays_intact_for_its_reader(cupy, stall):
+    pipe = noise("gpu")
+    with cupy.cuda.Stream(non_blocking=True):
+        cycle = [cupy.from_dlpack(pipe.run()[0])]
+        cycle.append(cycle)
+        stall()
+        copy = cycle[0].copy()
+        del cycle
+        gc.collect()
+        for _ in range(STEPS):
+            pipe.run()[0].as_cpu()
+        np.testing.assert_array_equal(copy.get(), expected(1)[0])
+
+
 def test_views_outlive_their_batch_and_pipeline(cupy):
     pipe = noise("gpu")
     views = [cupy.from_dlpack(pipe.run()[0][step % 4]) for step in range(STEPS)]
@@ -114,6 +130,22 @@ class Packed(Interfaced):
 
 
 class TorchLike(Packed):
+    """PyTorch has its own idea of the current GPU, and exports from no other."""
+
+    current = None
+
+    @classmethod
+    @contextmanager
+    def device(cls, device_id):
+        cls.current = device_id
+        yield
+        cls.current = None
+
+    def __dlpack__(self, **options):
+        if self.current != self.array.device.id:
+            raise BufferError("Can't export tensors on a different CUDA device index")
+        return super().__dlpack__(**options)
+
     def contiguous(self):
         return self
 
@@ -123,7 +155,8 @@ class TorchLike(Packed):
 
 
 @pytest.mark.parametrize("library", [None, Interfaced, Packed, TorchLike])
-def test_a_source_may_refill_its_device_array(cupy, stall, library):
+def test_a_source_may_refill_its_device_array(cupy, stall, library, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(Tensor=TorchLike, cuda=TorchLike))
     own, current = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
     own = own if library else current
 
@@ -161,7 +194,8 @@ def test_inputs_and_staging_are_kept_until_a_stalled_stream_has_read_them(cupy, 
 
 @pytest.mark.gpu
 def test_pytorch_reads_and_feeds_on_a_side_stream():
-    torch = pytest.importorskip("torch")
+    import torch
+
     pipe, copies = noise("gpu"), []
     with torch.cuda.stream(torch.cuda.Stream()):
         for _ in range(STEPS):
