@@ -69,7 +69,7 @@ class TensorList(_Exported):
         return Tensor(self, self._place(index))
 
     def _place(self, index: int) -> int:
-        if not isinstance(index, int | np.integer):
+        if not hasattr(index, "__index__"):
             raise TypeError(f"a batch takes one sample's index, not {index!r}; index as_array()")
         if not -len(self) <= index < len(self):
             raise IndexError(f"the index {index} is out of range for a batch of {len(self)}")
