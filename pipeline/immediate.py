@@ -24,7 +24,7 @@ from dalliance.pipeline.operator import Operator
 from dalliance.pipeline.order import Order
 from dalliance.pipeline.runtime import open_device
 from dalliance.pipeline.sources import Source
-from dalliance.pipeline.tensors import TensorList
+from dalliance.pipeline.tensors import Tensor, TensorList
 
 _pool = Pool(keep=2)
 _device = functools.cache(open_device)
@@ -52,7 +52,10 @@ def _run(
     if layout is None or isinstance(model, list | tuple | TensorList):
         single = isinstance(model, bytes)
     else:
-        single = not layout.startswith("N") and np.ndim(inputs[0] if inputs else 0) == len(layout)
+        rank = (
+            len(model.shape()) if isinstance(model, Tensor) else np.ndim(inputs[0] if inputs else 0)
+        )
+        single = not layout.startswith("N") and rank == len(layout)
     layout = (layout or "").removeprefix("N")
     feeds: dict[Step, tuple[Batch, ...]] = {}
 

@@ -54,6 +54,7 @@ def cubin(kernel: Kernel, architecture: int) -> bytes:
             return bytes(nvrtc().getCUBIN(handle))
 
     source = render(kernel)
-    name = digest(source, str(architecture), str(nvrtc().getVersion()), *OPTIONS)
+    # NVRTC's first call loads two libraries, and a thread that overtook it would find only one.
     with COMPILE_LOCK:
+        name = digest(source, str(architecture), str(nvrtc().getVersion()), *OPTIONS)
         return cached(f"k{name}.cubin", build)

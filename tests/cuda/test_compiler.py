@@ -16,6 +16,7 @@ from tests.catalog import all_cases
 from tests.cuda.comparing import REFUSALS, variants
 from tests.cuda.host_kernels import source_of
 from tests.cuda.primitives import DTYPES, primitives_kernel
+from tests.running import python
 
 pytestmark = pytest.mark.cuda_host
 
@@ -84,6 +85,31 @@ def test_cubins_are_cached_for_each_architecture(monkeypatch, tmp_path):
     assert old != new and b".text.run\0" in old
     monkeypatch.delattr(compiler, "program")
     assert compiler.cubin(copy_kernel(F32), 75) == old
+
+
+def test_threads_may_race_to_the_first_compile(tmp_path):
+    script = """
+        import time
+        from concurrent.futures import ThreadPoolExecutor
+        from dalliance.kernels.copy import copy_kernel
+        from dalliance.kernels.cuda import compiler
+        from dalliance.kernels.expr import F32
+        from cupy.cuda import nvrtc
+
+        version, inside = nvrtc.getVersion, []
+
+        def alone():
+            inside.append(None)
+            time.sleep(0.02)
+            assert len(inside) == 1
+            found = version()
+            inside.pop()
+            return found
+
+        nvrtc.getVersion = alone
+        list(ThreadPoolExecutor(4).map(compiler.cubin, [copy_kernel(F32)] * 4, [90] * 4))
+    """
+    python(script, DALLIANCE_CACHE_DIR=str(tmp_path))
 
 
 def test_a_gpu_that_nvrtc_does_not_know_is_named():

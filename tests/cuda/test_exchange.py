@@ -62,6 +62,7 @@ def test_operators_run_at_once_on_device_arrays(cupy):
 def test_a_gpu_batch_feeds_another_operator(cupy):
     (batch,) = make(lambda x: x, pictures(), device="gpu").run()
     assert_same_outputs([drop(batch)], [drop(batch.as_cpu())])
+    assert_same_bits(drop(batch[1], layout="HWC").get(), drop(pictures()[1], layout="HWC"))
 
 
 def test_exports_share_the_batchs_memory(cupy):
