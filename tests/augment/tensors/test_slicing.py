@@ -55,7 +55,7 @@ def test_layouts():
         ((), {"start": [1, 2], "shape": [3, 4]}, S[2:6, 1:4]),
         ((), {"start": 2, "end": [5, 9], "axis_names": "HW"}, S[2:5, 2:9]),
         ((), {"rel_start": 0.25, "rel_shape": 0.25, "axes": 0}, S[3:5]),
-        ((), {"rel_start": 0.35, "rel_end": 0.55, "axes": [0]}, S[3:6]),
+        ((), {"rel_start": 0.35, "rel_end": 0.55, "axes": [0]}, S[4:6]),  # as DALI rounds
         ((), {"start": 2, "rel_shape": 0.5, "axes": [-2]}, S[:, 2:12]),
         ((), {"end": [1, 2, 2], "axes": []}, S[:1, :2, :2]),
         ((), {"start": 1, "axis_names": "C"}, S[..., 1:]),
