@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+import scipy.sparse
 
-from dalliance import fn
+from dalliance import fn, sparse
 from dalliance.kernels.cuda import driver
 from tests.cuda.comparing import assert_same_bits, assert_same_outputs
 from tests.running import make, pictures, python, run
@@ -127,6 +128,18 @@ def test_a_batch_may_pass_four_gibibytes():
     last = make(graph, batch_size=5, prefetch_queue_depth=1, device="gpu").run()[0].at(4)
     wanted = make(graph, batch_size=1, shard_id=4, num_shards=5).run()[0].at(0)
     assert_same_bits(driver.library().asnumpy(last[-1000:]), wanted[-1000:])
+
+
+@pytest.mark.gpu
+def test_cupy_arrays_multiply_cupyx_matrices():
+    from cupyx.scipy.sparse import csr_matrix
+
+    dense, stored = X[0], np.where(X[1] > 0.5, X[1], 0)
+    x, mask = driver.library().asarray(dense), csr_matrix(scipy.sparse.csr_matrix(stored))
+    np.testing.assert_array_equal(sparse.elemwise_mul(x, mask).get().toarray(), dense * stored)
+    of_dense, of_mask = sparse.elemwise_mul_backward(mask, x, mask)
+    np.testing.assert_array_equal(of_dense.get(), stored * stored)
+    np.testing.assert_array_equal(of_mask.get().toarray(), stored * dense)
 
 
 _ASK_FOR_A_GPU = """

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from dalliance import fn
+from dalliance.kernels.cuda.device import open_device
 from tests.running import make
 
 STEPS = 12
@@ -76,18 +77,15 @@ def test_a_batch_taken_on_a_side_stream_may_go_on_on_the_default_stream(cupy, st
     np.testing.assert_array_equal(copy.get(), expected(1)[0])
 
 
-def test_a_batch_that_the_collector_frees_stays_intact_for_its_reader(cupy, stall):
-    pipe = noise("gpu")
-    with cupy.cuda.Stream(non_blocking=True):
-        cycle = [cupy.from_dlpack(pipe.run()[0])]
-        cycle.append(cycle)
-        stall()
-        copy = cycle[0].copy()
-        del cycle
-        gc.collect()
-        for _ in range(STEPS):
-            pipe.run()[0].as_cpu()
-        np.testing.assert_array_equal(copy.get(), expected(1)[0])
+def test_the_collector_does_not_hand_a_batch_to_work_that_is_being_queued(cupy):
+    queue = open_device(0).queue()
+    batch = queue.empty(4, [1000], np.dtype(np.float32))
+    queue.flush()
+    address, cycle = batch.addresses[0], [queue.publish(batch).array()]
+    cycle.append(cycle)
+    del batch, cycle
+    gc.collect()
+    assert queue.empty(4, [1000], np.dtype(np.float32)).addresses[0] != address
 
 
 def test_views_outlive_their_batch_and_pipeline(cupy):
