@@ -81,7 +81,8 @@ def test_the_collector_does_not_hand_a_batch_to_work_that_is_being_queued(cupy):
     queue = open_device(0).queue()
     batch = queue.empty(4, [1000], np.dtype(np.float32))
     queue.flush()
-    address, cycle = batch.addresses[0], [queue.publish(batch).array()]
+    address, cycle = batch.addresses[0], [queue.publish(batch)]
+    cycle[0].admit()
     cycle.append(cycle)
     del batch, cycle
     gc.collect()
