@@ -51,7 +51,7 @@ def smallest(extent: Extent) -> int:
 def spaced(first: int, step: int, count: int) -> Array:
     """Return `count` evenly spaced addresses."""
     if step:
-        return np.arange(first, first + step * count, step, np.int64)
+        return np.arange(first, first + step * count, step, dtype=np.int64)
     return np.array(first, np.int64).repeat(count)
 
 

@@ -84,7 +84,8 @@ class HostQueue(Queue):
         two: its address and its number of elements. Floats go in a batch. A very short loop over
         finished batches may run `at_once`, which keeps the GIL.
         """
-        batches, columns = [], [slots, 1, 0]
+        batches = []
+        columns: list[Any] = [slots, 1, 0]
         for argument in arguments:
             if isinstance(argument, Batch):
                 batches.append((argument, len(columns)))
@@ -120,7 +121,8 @@ class HostQueue(Queue):
         That place stays in cache, and the rest of the result's memory is never touched. It is
         safe if only queued launches use the result, each sample at its own turn.
         """
-        results, uses = self._results, defaultdict(list)
+        results = self._results
+        uses: dict[int, list[Array]] = defaultdict(list)
         for owner in [owner for batch in needed for owner in batch.owners]:
             results.pop(id(owner), None)
         for launch in self._launches:
