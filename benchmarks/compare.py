@@ -19,7 +19,7 @@ from typing import Any
 from unittest import mock
 
 from benchmarks import report
-from benchmarks.timing import OURS, race
+from benchmarks.timing import race
 from samples.pictures import draw_pictures
 
 _COMMON = {"NO_ALBUMENTATIONS_UPDATE": "1", "OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
@@ -43,7 +43,7 @@ def _measure(part: str, files: Sequence[Path], threads: int, options: Any) -> An
     from benchmarks.scaling import scaling_figures
 
     if part == "scaling":
-        return scaling_figures(files)
+        return scaling_figures(files, threads, options.rounds)
     jobs = (operator_jobs if part == "operators" else recipe_jobs)(files, threads)
     seconds = 0.2 if part == "operators" else 0.8
     rates = {}
@@ -64,12 +64,7 @@ def _operators(run: Callable[..., Any], cores: int, output: Path) -> list[str]:
 def _recipes(run: Callable[..., Any], cores: int, output: Path) -> list[str]:
     one, many = run(1)[0], run(cores)[0]
     report.draw_chart(one, output / "benchmarks.png")
-    gains = [[job, f"{many[job][OURS] / one[job][OURS]:.2f}x"] for job in one]
-    return [
-        report.recipe_table("1 core", one),
-        report.recipe_table(f"{cores} cores", many),
-        report.table(["ours", f"{cores} threads over 1"], gains),
-    ]
+    return [report.recipe_table("1 core", one), report.recipe_table(f"{cores} cores", many)]
 
 
 def _scaling(run: Callable[..., Any], cores: int, output: Path) -> list[str]:

@@ -14,10 +14,12 @@ from benchmarks.timing import BATCH_SIZE, Entrant
 Start = Callable[[], Entrant]
 
 
-def ours(graph: Callable[[], Any], threads: int, batch_size: int = BATCH_SIZE) -> Start:
+def ours(
+    graph: Callable[[], Any], threads: int, batch_size: int = BATCH_SIZE, depth: int | None = None
+) -> Start:
     def start() -> Entrant:
         define = dalliance.pipeline_def(graph, batch_size=batch_size, last_batch="drop")
-        pipe = define(num_threads=threads, seed=1)
+        pipe = define(num_threads=threads, seed=1, prefetch_queue_depth=depth)
         return Entrant(lambda: pipe.run()[0], ahead=max(2, min(threads, 16)), arrange=np.array)
 
     return start

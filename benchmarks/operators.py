@@ -60,7 +60,7 @@ class _Field:
             return lambda: graph(fn, fn.external_source(**source))
 
         return {
-            OURS: ours(defined(graph, fn), self.threads),
+            OURS: ours(defined(graph, fn), self.threads, depth=1),
             "DALI": nvidia(defined(theirs or graph, dali.fn), self.threads, prefetch=False),
         }
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from benchmarks.entrants import ours
 from benchmarks.recipes import MEAN, STD, plain
-from benchmarks.timing import BATCH_SIZE, Entrant, batches_per_second
+from benchmarks.timing import BATCH_SIZE, OURS, Entrant, Job, batches_per_second, race, settle
 from dalliance import fn
 from dalliance.kernels.cpu import program
 
-_MANY_THREADS = 32  # they get shorter chunks than few threads do, and so more Python for each image
+_MANY_THREADS = 16  # they get shorter chunks than few do, and so more Python for each image
 
 
 def _small_pictures() -> Any:
@@ -46,16 +46,16 @@ def gil_seconds(entrant: Entrant, batches: int) -> float:
     def spent(steps: int) -> float:
         for _ in range(steps):
             entrant.step()
-        time.sleep(1.0)  # prefetching ends, so that no call is counted in part
+        settle()  # so that no call is counted in part
         return time.process_time() - sum(free)
 
     with mock.patch.object(program, "_RELEASING_GIL", timed):
-        before = spent(2 * entrant.ahead)
-        return (spent(batches) - before) / batches
+        totals = [spent(batches) for _ in range(4)]  # the first pass warms up
+    return float(np.diff(totals).min()) / batches
 
 
-def beside_busy_thread(entrant: Entrant, seconds: float) -> float:
-    """Return the share of its speed that a pipeline keeps while another thread runs Python."""
+def beside_busy_thread(entrant: Entrant, seconds: float) -> tuple[float, float]:
+    """Return a pipeline's rate alone, and while another thread runs Python."""
     stop = threading.Event()
 
     def spin() -> None:
@@ -67,26 +67,28 @@ def beside_busy_thread(entrant: Entrant, seconds: float) -> float:
     for _ in range(2 * entrant.ahead):
         entrant.step()
     try:
-        return batches_per_second(Entrant(entrant.step), seconds) / alone
+        return alone, batches_per_second(Entrant(entrant.step), seconds)
     finally:
         stop.set()
 
 
-def scaling_figures(files: Sequence[Path]) -> dict[str, str]:
+def scaling_figures(files: Sequence[Path], cores: int, rounds: int) -> dict[str, str]:
     def first() -> Any:
         return plain(fn, list(files) * 20)
 
-    figures = {}
+    starts = {OURS: ours(first, 1), "all": ours(first, cores)}
+    rates = race(Job("scaling", starts, batches_checked=4), 2 * rounds, 1.0)
+    figures = {f"the first recipe: {cores} threads over 1": f"{rates['all'] / rates[OURS]:.2f}x"}
     for name, graph, size, batches in [
-        ("the first recipe", first, BATCH_SIZE, 60),
+        ("the first recipe", first, BATCH_SIZE, 32),
+        ("the first recipe", first, 256, 12),
         ("32x32 pictures from memory (pad, crop, flip, normalise)", _small_pictures, 512, 300),
     ]:
         for threads in 1, _MANY_THREADS:
             each = gil_seconds(ours(graph, threads, size)(), batches) / size
             label = f"GIL time per image: {name}, batch {size}, `num_threads={threads}`"
             figures[label] = f"{each * 1e6:.1f} µs"
-    kept = beside_busy_thread(ours(first, 1)(), 3.0)
-    figures["speed that one worker keeps beside a thread that runs Python without pause"] = (
-        f"{kept:.0%}"
-    )
-    return figures
+    entrant = ours(first, 1)()
+    alone, beside = np.max([beside_busy_thread(entrant, 1.5) for _ in range(rounds)], axis=0)
+    label = "speed that one worker keeps beside a thread that runs Python without pause"
+    return figures | {label: f"{beside / alone:.0%}"}

@@ -60,7 +60,7 @@ def _busy_ticks() -> int:
     return sum(int(each[11]) + int(each[12]) for each in fields)  # user and system time
 
 
-def _settle() -> None:
+def settle() -> None:
     """Wait until prefetching has stopped, in worker processes too."""
     for _ in range(100):
         before = _busy_ticks()
@@ -79,7 +79,7 @@ def batches_per_second(entrant: Entrant, seconds: float) -> float:
         entrant.step()
         count += 1
     if entrant.ahead:
-        _settle()
+        settle()
     return count / elapsed
 
 
@@ -87,7 +87,7 @@ def race(job: Job, rounds: int, seconds: float) -> dict[str, float]:
     """Return each entrant's batches per second in its best turn, the one least disturbed."""
     entrants = {name: start() for name, start in job.entrants.items()}
     require_comparable(job, entrants)
-    _settle()
+    settle()
     rates = [
         {name: batches_per_second(entrant, seconds) for name, entrant in entrants.items()}
         for _ in range(rounds)

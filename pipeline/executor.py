@@ -16,6 +16,7 @@ from dalliance.kernels.cpu.program import Spread
 from dalliance.kernels.cpu.queue import HostQueue
 from dalliance.kernels.memory import Pool
 from dalliance.kernels.queue import Device
+from dalliance.pipeline.chunking import Chunking
 from dalliance.pipeline.errors import BadFileError, blame
 from dalliance.pipeline.evaluation import Destination, Evaluation, NodeKey
 from dalliance.pipeline.graph import Graph
@@ -24,13 +25,6 @@ from dalliance.pipeline.recovery import Recovery
 from dalliance.pipeline.samples import Samples
 from dalliance.pipeline.tensors import TensorList
 from dalliance.pipeline.threads import ThreadPool
-
-_CHUNK_SECONDS = 0.04
-"""Long enough to spread Python's cost per chunk, short enough to stop promptly.
-
-It is CPU time: if waiting for the GIL counted, it would shorten the chunks, and so add to itself.
-"""
-_FIRST_CHUNK = 4
 
 
 @dataclass(frozen=True)
@@ -70,7 +64,7 @@ class Executor:
         recovery: Recovery | None = None,
         threads: ThreadPool | None = None,
         device: Device | None = None,
-        max_chunk: int = 1 << 30,
+        chunking: Chunking | None = None,
     ):
         """Without threads, `submit` computes the batch before it returns."""
         self.graph, self.seed = graph, seed
@@ -80,8 +74,7 @@ class Executor:
         self._seconds: dict[int, dict[str, float]] = {}
         self._pool, self._recovery, self._threads, self._device = pool, recovery, threads, device
         self._spread: Spread | None = threads.spread if threads and threads.size > 1 else None
-        self._max_chunk = max_chunk
-        self._chunk = min(_FIRST_CHUNK, max_chunk) if threads else max_chunk
+        self._chunking = chunking
         self._early = [
             node
             for node, device in zip(graph.outputs, graph.output_devices, strict=True)
@@ -90,7 +83,7 @@ class Executor:
 
     def submit(self, job: Job) -> None:
         count = len(job.samples)
-        chunks = -(-count // self._chunk)
+        chunks = -(-count // self._chunking.size) if self._chunking else min(count, 1)
         if not chunks:
             job.done.set()
         for index in range(chunks):
@@ -153,8 +146,9 @@ class Executor:
                 continue
             finally:
                 self._retire(evaluation)
-            per_sample = max(time.thread_time() - start, 1e-6) / len(samples)
-            self._chunk = max(1, min(int(_CHUNK_SECONDS / per_sample), self._max_chunk))
+            if self._chunking:
+                spent = sum(evaluation.host.seconds.values())
+                self._chunking.note(len(samples), time.thread_time() - start, spent)
             return _Part(samples, crossing, len(tries))
         return _Part(samples, {}, len(tries))
 

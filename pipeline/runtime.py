@@ -6,6 +6,7 @@ import os
 
 from dalliance.kernels.memory import Pool
 from dalliance.kernels.queue import Device
+from dalliance.pipeline.chunking import Chunking
 from dalliance.pipeline.executor import Executor
 from dalliance.pipeline.graph import Graph
 from dalliance.pipeline.order import Order
@@ -61,7 +62,7 @@ class Runtime:
             recovery=self.recovery,
             threads=self._threads,
             device=self.device,
-            max_chunk=max(1, order.batch_size * in_flight // num_threads),
+            chunking=Chunking(order.batch_size * in_flight, num_threads, len(graph.sample_stage)),
         )
         self.schedule = Schedule(order, feeds, self.executor, self.recovery, depth)
 
