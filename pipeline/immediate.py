@@ -6,6 +6,7 @@ import copy
 import functools
 import importlib
 import numbers
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -49,8 +50,12 @@ def _run(
     operator: Operator, inputs: Sequence[Any], batch_size: int | None, layout: str | None
 ) -> Any:
     model = inputs[0] if inputs else None
+    if isinstance(model, str | os.PathLike):
+        raise TypeError(
+            "the input must be data, not a path; for a file, give Path(...).read_bytes()"
+        )
     if layout is None or isinstance(model, list | tuple | TensorList):
-        single = isinstance(model, bytes)
+        single = isinstance(model, bytes | bytearray)
     else:
         rank = (
             len(model.shape()) if isinstance(model, Tensor) else np.ndim(inputs[0] if inputs else 0)

@@ -30,7 +30,7 @@ def encoded(ctx: Context, files: Batch) -> Batch:
     if files.dtype != U8 or files.ndim != 1:
         raise TypeError(
             "the input must be the bytes of image files, as 1-D uint8, but it is "
-            f"{files.dtype} of shape {files.shape(0)}"
+            f"{files.dtype} of shape {files.shape(0)}; of a reader's outputs, give only the first"
         )
     return files
 

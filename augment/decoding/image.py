@@ -123,9 +123,8 @@ class PeekImageShape(Operator, kind="peek_image_shape"):
 
     def run(self, ctx: Context, x: Batch) -> Batch:
         files = encoded(ctx, x)
-        shapes = jpeg.survey(ctx, files, self.image_type, self.adjust_orientation)[:, PICTURE][
-            :, 1:
-        ]
+        records = jpeg.survey(ctx, files, self.image_type, self.adjust_orientation)
+        shapes = records[:, PICTURE][:, 1:]
         if len(others := np.flatnonzero(shapes[:, 0] == 0)):
             shapes[others] = for_each_file(ctx, files, others, self._peek)
         return Batch.from_array(shapes.astype(self.dtype))

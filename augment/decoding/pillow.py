@@ -64,7 +64,7 @@ def _opened(data: Array) -> Iterator[Image.Image]:
     except Image.DecompressionBombError as error:  # its TIFF and GIF readers check for themselves
         raise Undecodable("it has too many pixels for PIL.Image.MAX_IMAGE_PIXELS") from error
     except (IndexError, struct.error, EOFError, SyntaxError) as error:
-        raise Undecodable(f"it is truncated or damaged ({error})") from error
+        raise Undecodable(f"it is truncated, damaged or unsupported ({error})") from error
     except Exception as error:  # Pillow's plugins raise a dozen types on damaged files
         raise Undecodable(f"it cannot be decoded: {error}") from error
 
@@ -105,6 +105,16 @@ def _mode(image: Image.Image, colors: DALIImageType) -> str:
     return ("L" if grey else "RGB") + "A" * alpha
 
 
+def _sixteen_bits(values: Array) -> Array:
+    """Refuse measurements, such as depths: they have no white, and Pillow would clip them."""
+    if values.dtype.kind == "f" or values.min() < 0 or values.max() > 65535:
+        raise Undecodable(
+            f"it holds {values.dtype} values from {values.min()} to {values.max()}, not levels of "
+            "up to 16 bits; load such data with fn.readers.dataset or fn.readers.numpy"
+        )
+    return values.astype(np.uint16)
+
+
 def _rescaled(pixels: Array, dtype: DType) -> Array:
     """Map the range of unsigned integers to that of `dtype`, which for floats is 0 to 1."""
     if pixels.dtype == dtype:
@@ -140,9 +150,8 @@ def decode_picture(
         if not mode.endswith("A"):
             image.info.pop("transparency", None)
         orientation = _pending_turn(image, upright)
-        if image.mode.startswith("I"):
-            deep = np.asarray(image).clip(0, 65535).astype(np.uint16)
-            pixels = np.dstack([deep] * len(mode))
+        if image.mode[0] in "IF":
+            pixels = np.dstack([_sixteen_bits(np.asarray(image))] * len(mode))
         else:
             pixels = np.asarray(image if image.mode == mode else image.convert(mode))
     if colors is DALIImageType.YCbCr:

@@ -14,7 +14,8 @@ def scene(height, width, mode="RGB", seed=0):
     """Return coloured patches, smooth or noisy, so that coded blocks vary in length."""
     rng = np.random.default_rng(seed)
     coarse = rng.integers(0, 256, (height // 5 + 2, width // 5 + 2, 4), np.uint8)
-    bands = np.array(Image.fromarray(coarse, "CMYK").resize((width, height)), np.float64)
+    patches = Image.frombytes("CMYK", coarse.shape[1::-1], coarse.tobytes())
+    bands = np.array(patches.resize((width, height)), np.float64)
     roughness = np.kron(rng.random((height // 9 + 1, width // 9 + 1)) ** 3, np.ones((9, 9)))
     bands += rng.normal(0, 70, bands.shape) * roughness[:height, :width, None]
     pixels = bands.clip(0, 255).astype(np.uint8)[..., : len(mode)]

@@ -56,10 +56,11 @@ def test_cached_files_are_not_read_again(folder):
     assert_same(epoch(cached), expected[2])
 
 
-def test_files_that_something_else_takes_are_still_read(folder):
+@pytest.mark.parametrize("use", [fn.copy, lambda files: files])
+def test_files_that_something_else_takes_are_still_read(folder, use):
     def graph():
         files, _ = fn.readers.file(file_root=folder)
-        return fn.decoders.image(files, cache_size=100), fn.copy(files)
+        return fn.decoders.image(files, cache_size=100), use(files)
 
     pipe = make(graph, batch_size=12)
     for _ in range(5):

@@ -120,6 +120,20 @@ def test_own_channels_and_sixteen_bits():
     assert decoded(deep, dtype=types.UINT16)[0][0, :, 1].tolist() == [0, 1000, 65535]
 
 
+@pytest.mark.parametrize("value", [np.float32(0.5), np.int32(65536), np.int32(-1)])
+def test_measurements_are_refused_rather_than_clipped(value):
+    with pytest.raises(BadFileError, match=f"{value.dtype} values from {value} to"):
+        decoded([saved(Image.fromarray(np.full((2, 3), value)), "TIFF")], dtype=types.FLOAT)
+
+
+def test_outside_a_pipeline_it_takes_bytes_and_not_a_path(tmp_path):
+    data = saved(scene(9, 8))
+    np.testing.assert_array_equal(fn.decoders.image(bytearray(data)), by_pillow(data))
+    for path in tmp_path / "a.jpg", "a.jpg":
+        with pytest.raises(TypeError, match="read_bytes"):
+            fn.decoders.image(path)
+
+
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_truncated_file_is_named(format, tmp_path):
     data = saved(scene(64, 64), format)
