@@ -133,7 +133,7 @@ def static_value(name: str, value: Any, annotation: Any) -> Any:
         return value if value is None else as_dtype(name, value)
     if annotation == PathArg:
         _require(name, value, (str, bytes, os.PathLike, types.NoneType), "a path")
-        return value if value is None else os.fsdecode(value)
+        return value if value is None else os.path.expanduser(os.fsdecode(value))
     if origin is Literal:
         if not isinstance(value, type(options[0])) or value not in options:
             raise ValueError(

@@ -10,6 +10,7 @@ import numpy as np
 from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.arguments import PathArg
 from dalliance.pipeline.context import Context
+from dalliance.pipeline.errors import own_frames
 from dalliance.pipeline.readers.file_access import Paths, read_files
 from dalliance.pipeline.readers.file_listing import name_filter, parse_list, scan_classes
 from dalliance.pipeline.sources import Reader
@@ -59,7 +60,7 @@ class FileReader(Reader, kind="readers.file"):
         elif self.file_list is not None:
             root = os.path.dirname(self.file_list) if self.file_root is None else self.file_root
             self.paths, labels = parse_list(self.file_list, root)
-        elif self.file_root is not None:
+        elif self.file_root:
             self.paths, labels = self._found()
         else:
             raise ValueError("give file_root, file_list or files")
@@ -72,7 +73,8 @@ class FileReader(Reader, kind="readers.file"):
         labels = np.ravel(np.arange(len(paths)) if self.labels is None else self.labels)
         if len(labels) != len(paths):
             raise ValueError(f"there are {len(paths)} files but {len(labels)} labels")
-        if labels.dtype.kind not in "biuf" or not (np.abs(labels) < 2**31).all() or any(labels % 1):
+        numbers = labels.astype(np.float64) if labels.dtype.kind in "biuf" else np.nan
+        if not np.all((np.abs(numbers) < 2**31) & (np.floor(numbers) == numbers)):
             raise ValueError("labels must be 32-bit integers")
         return paths, labels.astype(np.int32)
 
@@ -80,7 +82,7 @@ class FileReader(Reader, kind="readers.file"):
         patterns = _IMAGE_FILTERS if self.file_filters is None else self.file_filters
         wanted = name_filter(patterns, self.case_sensitive_filter)
         is_class = name_filter(self.dir_filters or ["*"], self.case_sensitive_filter)
-        paths, labels, loose = scan_classes(self.file_root or ".", wanted, is_class)
+        paths, labels, loose = scan_classes(self.file_root, wanted, is_class)
         if not len(paths):
             folders = f" in folders {' '.join(self.dir_filters)}" if self.dir_filters else ""
             raise ValueError(
@@ -91,7 +93,7 @@ class FileReader(Reader, kind="readers.file"):
             warnings.warn(
                 f"{self.file_root} has class folders, so the files beside them are left out "
                 f"({len(loose)}, such as {loose[0]}); move them into one, or give files=",
-                stacklevel=1,
+                stacklevel=len(own_frames()) + 1,
             )
         return paths, labels
 

@@ -28,7 +28,8 @@ def _entries(folder: str, wanted: Filter) -> tuple[list[str], list[str]]:
         for entry in entries:
             if entry.name.startswith(".") or entry.name == "__MACOSX":
                 continue
-            if entry.is_dir():
+            # `is_dir` alone raises for a link that loops, or leads where we may not look.
+            if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
                 folders.append(entry.name)
             elif wanted(entry.name):
                 files.append(entry.name)
@@ -67,6 +68,14 @@ def scan_classes(root: str, wanted: Filter, is_class: Filter) -> tuple[Paths, Ar
     return Paths(loose, root), np.zeros(len(loose), np.int32), []
 
 
+def _label(text: str) -> int:
+    """Read an integer, also as pandas, NumPy and spreadsheets write it: 3.0, 3e+00 or "3"."""
+    value = float(text.strip('"').replace("_", " "))  # Python would read 1_0 as 10
+    if not value.is_integer():
+        raise ValueError(text)
+    return int(value)
+
+
 def parse_list(file_list: str, root: str) -> tuple[Paths, Array]:
     """Read lines of a path, blanks or tabs, and an integer label."""
     labels = array("i")
@@ -80,7 +89,7 @@ def parse_list(file_list: str, root: str) -> tuple[Paths, Array]:
                     raise ValueError(f"{file_list}, line {number}, is not text; save it as UTF-8")
                 try:
                     name, label = line.strip().rsplit(None, 1)
-                    labels.append(int(label.replace("_", " ")))  # Python would read 1_0 as 10
+                    labels.append(_label(label))
                 except (ValueError, OverflowError):
                     raise ValueError(
                         f"{file_list}, line {number}: expected a path, then a space or tab, then "

@@ -54,15 +54,23 @@ def test_a_flat_folder_has_label_zero(tmp_path):
 
 def test_files_beside_class_folders_are_reported(tmp_path):
     write(tmp_path, "loose.jpg", "a/b.jpg")
-    with pytest.warns(UserWarning, match="loose.jpg"):
+    with pytest.warns(UserWarning, match="loose.jpg") as caught:
         assert read(file_root=tmp_path) == [("a/b.jpg", 0)]
+    assert caught[0].filename == __file__
 
 
 def test_links_are_followed_but_not_in_circles(tmp_path):
     write(tmp_path, "elsewhere/a.jpg", "root/b/b.jpg")
     (tmp_path / "root/a").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "root/b/self").symlink_to("self")
     (tmp_path / "root/b/up").symlink_to(tmp_path / "root")
     assert read(file_root=tmp_path / "root") == [("elsewhere/a.jpg", 0), ("root/b/b.jpg", 1)]
+
+
+def test_the_home_folder_is_expanded(tmp_path, monkeypatch):
+    write(tmp_path, "photos/a.jpg")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert read(file_root="~/photos") == [("photos/a.jpg", 0)]
 
 
 def test_filters(tmp_path):
@@ -92,6 +100,8 @@ def test_files_and_labels(tmp_path, monkeypatch):
         "a.jpg\t3\rmy  dir/é 1.jpg\t10",
         "\n  a.jpg   3 \n \t\n./my  dir/é 1.jpg \t010\t\n\n",
         '"a.jpg" 3\n"my  dir/é 1.jpg" 10\n',
+        '"a.jpg"\t"3"\n"my  dir/é 1.jpg"\t"10"\n',
+        "a.jpg 3.0\nmy  dir/é 1.jpg 1.000e+01\n",
     ],
 )
 def test_file_lists_as_people_save_them(tmp_path, text):
@@ -108,7 +118,7 @@ def test_a_file_list_with_a_root(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "line", ["b.jpg", "b.jpg cat", "b.jpg,1", "b 1.5", "b 3000000000", "b 1_0"]
+    "line", ["b.jpg", "b.jpg cat", "b.jpg,1", "b 1.5", "b 3000000000", "b 1_0", "b nan", "b inf"]
 )
 def test_a_bad_line_is_reported_with_its_number(tmp_path, line):
     (tmp_path / "list.txt").write_text(f"a.jpg 0\n\n{line}\n")
@@ -126,6 +136,7 @@ def test_utf16_is_refused_by_name(tmp_path):
     ("arguments", "message"),
     [
         ({}, "give file_root, file_list or files"),
+        ({"file_root": ""}, "give file_root"),
         ({"file_root": "absent"}, "none at absent"),
         ({"file_root": "."}, "has no files named"),
         ({"file_list": "absent.txt"}, "absent.txt"),
@@ -137,6 +148,7 @@ def test_utf16_is_refused_by_name(tmp_path):
         ({"files": ["a"], "labels": [1, 2]}, "1 files but 2 labels"),
         ({"files": ["a"], "labels": ["cat"]}, "32-bit integers"),
         ({"files": ["a"], "labels": [0.5]}, "32-bit integers"),
+        ({"files": ["a"], "labels": [-(2**63)]}, "32-bit integers"),
         ({"file_root": ".", "labels": [1]}, "give both"),
     ],
 )
