@@ -19,6 +19,7 @@ from dalliance import Pipeline, fn, pipeline_def
 
 MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
 SIZE, MARGIN, CAPTION = 224, 8, 20  # pixels
+MOST_SECONDS = 10  # a camera's photos take far longer than ImageNet's
 
 
 @pipeline_def(batch_size=64, seed=7, on_error="skip")
@@ -58,8 +59,11 @@ def contact_sheet(pipe: Pipeline, columns: int = 5) -> Image.Image:
 def images_per_second(pipe: Pipeline, batches: int) -> float:
     for _ in range(3):  # these were computed ahead of time
         pipe.run()
-    start = time.perf_counter()
-    count = sum(len(pipe.run()[0]) for _ in tqdm(range(batches), "augmenting", unit="batch"))
+    start, count = time.perf_counter(), 0
+    for _ in tqdm(range(batches), "augmenting", unit="batch", leave=False):
+        count += len(pipe.run()[0])
+        if time.perf_counter() - start > MOST_SECONDS:
+            break
     return count / (time.perf_counter() - start)
 
 
