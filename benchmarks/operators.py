@@ -92,7 +92,7 @@ def _random_jobs(pixels: _Field, floats: _Field) -> list[Job]:
     integers = _Field(pixels.batch.astype(np.int32), pixels.threads)
     noise = A.GaussNoise(std_range=(20 / 255, 20 / 255), p=1)
     salt = A.SaltAndPepper(amount=(0.05, 0.05), salt_vs_pepper=(0.5, 0.5), p=1)
-    shot = A.ShotNoise(scale_range=(0.1, 0.1), p=1)
+    shot = A.ShotNoise(scale_range=(12 / 255, 12 / 255), p=1)  # the same count of photons in white
     entrants = {
         "uniform, float32": floats.graphs(lambda fn, _: fn.random.uniform(shape=SHAPE))
         | {

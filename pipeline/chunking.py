@@ -24,7 +24,7 @@ class Chunking:
         """Learn from a finished chunk. The operators' time includes waiting for files."""
         work = max(operator_seconds - self._planning, 1e-6) / samples
         # With chunks of n, planning allows n / planning samples a second, and the in_flight / n
-        # busy threads about in_flight / (n * work). Smaller chunks than where these meet are slower.
+        # busy threads about in_flight / (n * work). Below where these meet, both lose.
         balanced = math.sqrt(self._in_flight * self._planning / work)
         longest = _LONGEST * samples / max(cpu_seconds, 1e-6)
         self.size = max(1, int(min(longest, max(self._share, balanced))))
