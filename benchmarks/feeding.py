@@ -23,7 +23,6 @@ Row: TypeAlias = tuple[str, float, str, float]
 """What was measured, the figure, how it must compare with the target, and the target."""
 
 _ROOT = Path(__file__).parent.parent
-_PHOTOS = _ROOT.parent / "shared" / "data" / "photos"
 _LIST_LENGTH = 1_300_000
 
 
@@ -78,7 +77,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
-        folder = options.folder or (_PHOTOS if _PHOTOS.is_dir() else draw_pictures(scratch / "in"))
+        folder = options.folder or draw_pictures(scratch / "in")
         each = Measurements(folder, scratch, options.threads, options.batches)
         rows = [*each.start(), *each.lists(), *each.lifetimes(), *each.speeds()]
     lines = []

@@ -96,7 +96,10 @@ class Context:
     def output(
         self, extents: Sequence[Extent], dtype: DType, layout: str = "", index: int = 0
     ) -> Batch:
-        """Allocate the step's output number `index`. If the user gets it, it is never copied."""
+        """Allocate the step's output number `index`. If the user gets it, it is never copied.
+
+        Fill it from Python or by launches, not both: launches may be given another place for it.
+        """
         return self.evaluation.output(self, index, extents, dtype, layout)
 
     def empty(self, extents: Sequence[Extent], dtype: DType, layout: str = "") -> Batch:

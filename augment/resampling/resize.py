@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dalliance.augment.geometry.base import Geometric, Picture, axis_map
-from dalliance.augment.geometry.window import check_range, random_window
+from dalliance.augment.geometry.window import RandomWindow
 from dalliance.augment.resampling import separable, sizing
 from dalliance.augment.resampling.crop import Cropping
 from dalliance.augment.resampling.filters import RADII, fit_filters
@@ -234,7 +234,7 @@ class ResizeCropMirror(Resize, Cropping, kind="resize_crop_mirror"):
         return sizing.flipped(box, both_axes(mirror & 2, mirror & 1))
 
 
-class RandomResizedCrop(_Resampler, kind="random_resized_crop"):
+class RandomResizedCrop(RandomWindow, _Resampler, kind="random_resized_crop"):
     __doc__ = f"""Resize a random window of each picture to one size.
 
     For encoded pictures, `fn.decoders.image_random_crop` and then `fn.resize` is faster.
@@ -249,28 +249,12 @@ class RandomResizedCrop(_Resampler, kind="random_resized_crop"):
 {_FILTER_ARGS}"""
 
     size: Arg = arg(min=1, max=_FAR, integer=True)
-    random_area: Arg = (0.08, 1.0)
-    random_aspect_ratio: Arg = (3 / 4, 4 / 3)
-    num_attempts: int = arg(10, min=1, max=65535)
-    seed: int | None = None
 
     def validate(self) -> None:
+        super().validate()
         if isinstance(self.size, np.ndarray):
             axis_pairs("size", self.size[None])
-        for name, most in _RANGES.items():
-            if isinstance(getattr(self, name), np.ndarray):
-                check_range(name, getattr(self, name)[None], most)
 
     def box(self, ctx: Context, picture: Picture, extent: Array) -> Box:
-        ranges = {name: ctx.arg(name) for name in _RANGES}
-        for name in ranges.keys() & ctx.step.arguments:
-            check_range(name, ranges[name], _RANGES[name])
-        area, aspect_ratio = ranges.values()
-        drawn = random_window(
-            ctx, picture.height, picture.width, area, aspect_ratio, self.num_attempts
-        )
-        window = np.array(drawn, np.float64)
+        window = np.array(self.draw_window(ctx, picture.height, picture.width), np.float64)
         return Box(axis_pairs("size", ctx.arg("size")), window[:2], window[2:])
-
-
-_RANGES = {"random_area": 1.0, "random_aspect_ratio": np.inf}
