@@ -60,7 +60,7 @@ class Pool:
         if nbytes < self._small:
             return Allocation(_fresh(nbytes), None)
         size = candidate = size_class(nbytes)
-        while candidate < 2 * size:
+        while candidate < 1.5 * size:
             free = self._free[candidate]
             try:
                 return Allocation(free.pop(), free)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ class Destination:
     start: int = 0
     buffers: dict[NodeKey, Batch] = field(default_factory=dict)
     """Shared by the batch's chunks. The first to need one decides its shape."""
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Evaluation:
@@ -174,8 +176,9 @@ class Evaluation:
         size = checked_size(shape)
         if not isinstance(size, int) or size * dtype.itemsize * target.count > _SHARED_LIMIT:
             return None
-        if key not in target.buffers:
-            target.buffers.setdefault(key, self.host.empty(target.count, shape, dtype))
+        with target.lock:
+            if key not in target.buffers:
+                target.buffers[key] = self.host.empty(target.count, shape, dtype)
         whole = target.buffers[key]
         if (whole.extents, whole.dtype) != (shape, dtype):
             return None

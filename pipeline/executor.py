@@ -52,6 +52,7 @@ class Job:
     parts: dict[int, _Part | BaseException] = field(default_factory=dict)
     finished: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     buffers: dict[NodeKey, Batch] = field(default_factory=dict)
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Executor:
@@ -97,12 +98,10 @@ class Executor:
     def _work(self, job: Job, span: slice, chunks: int) -> None:
         if job.cancelled:
             return
-        part: _Part | BaseException
         try:
-            part = self._sample_stage(job, span)
+            job.parts[span.start] = self._sample_stage(job, span)
         except BaseException as error:
-            part = error
-        job.parts[span.start] = part
+            job.parts[span.start] = error
         if next(job.finished) < chunks:
             return
         try:
@@ -125,7 +124,7 @@ class Executor:
         while len(samples):
             start = time.thread_time()
             feeds = {step: tuple(each.take(kept) for each in fed) for step, fed in feeds.items()}
-            destination = Destination(len(job.samples), span.start, job.buffers)
+            destination = Destination(len(job.samples), span.start, job.buffers, job.lock)
             evaluation = self.evaluation(samples, feeds=feeds, destination=destination)
             evaluation.reports = [] if job.observe else None
             try:

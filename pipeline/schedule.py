@@ -96,8 +96,9 @@ class Schedule:
         if job.error is not None:
             raise job.error
         self._recovery.judge(len(job.samples), job.bad)
-        self.delivered += job.outputs is not None
-        return job.outputs
+        outputs, job.outputs = job.outputs, None  # a worker may still refer to the job
+        self.delivered += outputs is not None
+        return outputs
 
     def require_ready(self) -> None:
         """Raise if an input that must be fed has no batch."""

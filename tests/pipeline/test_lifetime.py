@@ -34,13 +34,14 @@ def test_a_kept_batch_is_never_overwritten():
 
 
 def test_buffers_are_recycled_without_the_cycle_collector():
-    pipe = make(lambda: fn.noise.gaussian(fn.random.normal(shape=20_000)))
+    settings = {"batch_size": 16, "num_threads": 3, "prefetch_queue_depth": 2}
+    pipe = make(lambda: fn.noise.gaussian(fn.random.normal(shape=20_000)), **settings)
     gc.disable()
     try:
         addresses = {pipe.run()[0].as_array().ctypes.data for _ in range(100)}
     finally:
         gc.enable()
-    assert len(addresses) <= 8
+    assert len(addresses) <= 3  # the batch that is delivered, and two ahead
 
 
 def test_outputs_may_be_written_without_touching_inputs_or_each_other():
