@@ -64,13 +64,13 @@ def recipe_table(title: str, jobs: Rates) -> str:
 def draw_chart(jobs: Rates, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    figure = Figure(figsize=(10, 3.6), layout="constrained")
     figure.suptitle("Images per second on one core", fontweight="bold")
     for axes, (job, rates) in zip(figure.subplots(2, 2).flat, jobs.items(), strict=False):
         colours = [_COLOURS.get(name, "#868e96") for name in rates]
         bars = axes.barh(list(rates), [rate * BATCH_SIZE for rate in rates.values()], color=colours)
         axes.bar_label(bars, fmt="{:,.0f}", padding=3)
-        axes.set_title(job, fontsize=10, loc="left")
+        axes.set_title(job, fontsize=9, loc="left")
         axes.set(xticks=[], xmargin=0.15, frame_on=False, ylim=(3.5, -0.5))
         axes.tick_params(length=0)
     figure.savefig(path, dpi=100)
