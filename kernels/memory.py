@@ -1,6 +1,8 @@
 """Memory that is recycled once nothing refers to it."""
 
+import contextlib
 import ctypes
+import mmap
 from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 
 ALIGNMENT = 64
 _SMALL = 1 << 15  # bytes; the allocator serves less than this without page faults
+_LARGE = 1 << 20  # bytes; mapped apart, since the allocator would keep them once they are dropped
 _pointer_at = ctypes.c_size_t.from_address
 
 
@@ -76,5 +79,10 @@ class Pool:
 
 
 def _fresh(nbytes: int) -> tuple[object, int]:
+    if nbytes >= _LARGE:
+        pages = mmap.mmap(-1, nbytes, mmap.MAP_PRIVATE)
+        with contextlib.suppress(AttributeError, OSError):  # not every system has huge pages
+            pages.madvise(mmap.MADV_HUGEPAGE)
+        return pages, address_of(np.frombuffer(pages, np.uint8))
     storage = np.empty(nbytes + ALIGNMENT, np.uint8)
     return storage, -(-address_of(storage) // ALIGNMENT) * ALIGNMENT

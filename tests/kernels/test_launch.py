@@ -1,3 +1,7 @@
+import re
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -137,3 +141,17 @@ def test_samples_share_memory_only_for_a_result_that_is_just_passed_on(use):
     queue.flush()
     assert_array_equal(output, data[order])
     assert_array_equal(middle.array()[1:], -1 if use == "passed on" else data[1:])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_a_cleared_pool_gives_large_buffers_back_to_the_system():
+    def is_mapped(address):
+        spans = re.findall(r"^(\w+)-(\w+)", Path("/proc/self/maps").read_text(), re.M)
+        return any(int(start, 16) <= address < int(end, 16) for start, end in spans)
+
+    np.empty(16 << 20, np.uint8)  # once this is freed, malloc keeps blocks of up to its size
+    pool = Pool()
+    address = pool.allocate(8 << 20).address
+    assert is_mapped(address)
+    pool.clear()
+    assert not is_mapped(address)
