@@ -69,7 +69,7 @@ class Runtime:
     def close(self) -> None:
         if self.pid != os.getpid():
             return
-        self.schedule.cancel()
+        self.schedule.close()
         self._threads.close()
         self._pool.clear()
         if self.device:

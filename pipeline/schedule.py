@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -52,17 +53,26 @@ class Schedule:
         self._planned = Cursor()
         self._iteration = 0
         self._feeds_epoch = -1
+        self._closed = False
+        self._consuming = threading.Lock()
 
     def seek(self, cursor: Cursor) -> None:
         """Go on from `cursor`, dropping the batches in flight unless they start there."""
         cursor = self.order.normalized(cursor)
         if cursor != self.cursor:
-            self.cancel()
+            self._cancel()
             self.cursor = self._planned = cursor
             self._iteration = cursor.position // (self.order.batch_size * self.order.num_shards)
             self._feeds_epoch = -1
 
-    def cancel(self) -> None:
+    def close(self) -> None:
+        """Drop the batches in flight, or have a waiting consumer do so. Any thread may call it."""
+        self._closed = True
+        if self._consuming.acquire(blocking=False):
+            self._cancel()
+            self._consuming.release()
+
+    def _cancel(self) -> None:
         for entry in self._entries:
             if entry.job:
                 entry.job.cancelled = True
@@ -70,7 +80,17 @@ class Schedule:
 
     def peek(self) -> Job | None:
         """Wait for the next batch and leave it in place. None is the end of a feed's epoch."""
+        with self._consuming:
+            return self._wait()
+
+    def _require_open(self) -> None:
+        if self._closed:  # by a signal handler or another thread
+            self._cancel()
+            raise RuntimeError("the pipeline is closed")
+
+    def _wait(self) -> Job | None:
         start = time.perf_counter()
+        self._require_open()
         if not self._entries:
             self._plan()
         # A feed is not rewound before the user has seen its end and had a chance to prepare it.
@@ -78,8 +98,7 @@ class Schedule:
             self._plan()
         job = self._entries[0].job
         while job and not job.done.wait(_CLOSE_CHECK):
-            if job.cancelled:  # by a signal handler or another thread
-                raise RuntimeError("the pipeline is closed")
+            self._require_open()
         self.waited += time.perf_counter() - start
         return job
 
@@ -89,8 +108,9 @@ class Schedule:
 
     def take(self) -> tuple[TensorList, ...] | None:
         """Deliver the next step: None if all its samples were skipped, or a feed has ended."""
-        job = self.peek()
-        self.cursor = self._entries.popleft().after
+        with self._consuming:
+            job = self._wait()
+            self.cursor = self._entries.popleft().after
         if job is None:
             return None
         if job.error is not None:

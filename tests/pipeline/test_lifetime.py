@@ -112,6 +112,25 @@ def test_closing_ends_a_wait_for_a_batch():
     released.set()
 
 
+@pytest.mark.parametrize("when", [0, 1, 2])
+def test_closing_while_batches_are_planned_raises_and_keeps_the_place(when):
+    def source(iteration):
+        if iteration == when:
+            pipe.close()
+        return np.zeros((4, 1))
+
+    def stuck(x):
+        released.wait(60)
+        return x
+
+    pipe = make(lambda: fn.python_function(fn.external_source(source), function=stuck))
+    released = threading.Event()
+    with pytest.raises(RuntimeError, match="closed"):
+        pipe.run()
+    released.set()
+    assert '"position":0' in pipe.checkpoint()
+
+
 def test_ctrl_c_interrupts_a_stuck_pipeline_and_the_process_exits():
     script = f"""{BUSY}
     def stuck(x):
