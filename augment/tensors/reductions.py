@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import ClassVar
 
 from dalliance.augment.tensors.axes import at_most_one, chosen, first_failure, shape_at, without
@@ -19,10 +20,9 @@ from dalliance.pipeline.context import Context
 from dalliance.pipeline.operator import Operator
 
 _SHARED_HELP = """
-        axes: The axes to reduce, by number. By default all.
-        axis_names: The same, by name.
-        keep_dims: Leave the reduced axes in place, with extent 1.
-"""
+    axes: The axes to reduce, by number. By default all.
+    axis_names: The same, by name.
+    keep_dims: Leave the reduced axes in place, with extent 1."""
 
 
 class _Reduction(Operator):
@@ -33,7 +33,7 @@ class _Reduction(Operator):
     fold: ClassVar[Fold]
 
     def __init_subclass__(cls, kind: str | None = None) -> None:
-        cls.__doc__ = (cls.__doc__ or "").replace("Args:\n", f"Args:{_SHARED_HELP}")
+        cls.__doc__ = inspect.cleandoc(cls.__doc__ or "").replace("Args:", f"Args:{_SHARED_HELP}")
         super().__init_subclass__(kind)
 
     def validate(self) -> None:
