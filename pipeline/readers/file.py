@@ -122,7 +122,7 @@ class FileReader(Reader, kind="readers.file"):
             return spared, labels
         order = np.full(ctx.count, len(places))
         order[places] = np.arange(len(places))
-        files = read_files(ctx, self.paths, indices[places], places=places)
+        files = read_files(ctx.part(places), self.paths, indices[places])
         return Batch.concatenate([files, spared]).take(order), labels
 
 

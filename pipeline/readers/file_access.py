@@ -125,29 +125,24 @@ def read_files(
     which: Array,
     offsets: Array | int = 0,
     lengths: Array | int = -1,
-    places: Array | None = None,
 ) -> Batch:
     """Return the bytes of `paths[which[i]]` for each sample, ready to be looked at.
 
-    A length of -1 reads to the end. Each sample's address is a multiple of 64. To read for only
-    some of the step's samples, give their rising `places`, and the other arrays for those alone.
+    A length of -1 reads to the end. Each sample's address is a multiple of 64.
     """
-    slots = ctx.slots if places is None else ctx.slots[places]
-    count = len(slots)
+    count = ctx.count
     found = np.full((count, 2), _NO_ROOM, np.int64)
     request = (*paths.locate(which), offsets, lengths)
     results = Batch.from_array(found)
     # Guessing the room saves a pass for the sizes, and with it one release of the GIL.
     room = min(max(count, 8), 256) * _EXPECTED_SIZE
     owners: tuple[object, ...] = ()
-    ctx.evaluation.note_kernel(ctx.step, _read_file)
     while True:
         arena = ctx.host.allocate(_PATH_MAX + room)  # paths are joined at its start
         owners += (arena,)
         used = ctypes.c_int64(_PATH_MAX)
         space = (arena.address, _PATH_MAX + room, ctypes.addressof(used))
-        ctx.host.label = ctx.label
-        ctx.host.call(_read_file, slots, (*request, results, *space))
+        ctx.call(_read_file, *request, results, *space)
         ctx.host.flush()
         addresses, sizes = found.T
         if addresses.min() > _NO_ROOM:
@@ -156,7 +151,7 @@ def read_files(
             ends = np.broadcast_to(offsets + np.maximum(lengths, 0), count)
             raise ctx.bad_files(
                 {
-                    int(i if places is None else places[i]): _why(paths.absolute(which[i]), ends[i])
+                    int(i): _why(paths.absolute(which[i]), ends[i])
                     for i in np.flatnonzero(addresses == _FAILED)
                 }
             )
