@@ -17,7 +17,7 @@ _ASPECT_BITS = 16
 _RANGES = {"random_area": 1.0, "random_aspect_ratio": np.inf}
 
 
-def check_range(name: str, values: Any, most: float = np.inf) -> None:
+def _check_range(name: str, values: Any, most: float = np.inf) -> None:
     """Refuse what is not a pair (low, high), or an array of a pair for each sample."""
     pairs = np.asarray(values)
     if pairs.shape[-1:] != (2,) or pairs.ndim > 2:
@@ -26,6 +26,22 @@ def check_range(name: str, values: Any, most: float = np.inf) -> None:
         if not (0 < low <= high <= most and high < np.inf):
             limit = f" <= {most:g}" if most < np.inf else ""
             raise ValueError(f"{name} must have 0 < low <= high{limit}, not ({low:g}, {high:g})")
+
+
+def check_constant_ranges(operator: Operator, limits: dict[str, float]) -> None:
+    """Check those of the named arguments that are constants, each against its upper limit."""
+    for name, most in limits.items():
+        if isinstance(getattr(operator, name), np.ndarray):
+            _check_range(name, getattr(operator, name)[None], most)
+
+
+def checked_ranges(ctx: Context, limits: dict[str, float]) -> list[Array]:
+    """Return the named arguments' values, having checked those that nodes give."""
+    ranges = {name: ctx.arg(name) for name in limits}
+    for name, most in limits.items():
+        if name in ctx.step.arguments:
+            _check_range(name, ranges[name], most)
+    return list(ranges.values())
 
 
 def _log_uniform(word: Expr, low: Expr, high: Expr) -> Expr:
@@ -72,8 +88,8 @@ def random_window(
 ) -> tuple[Array, Array, Array, Array]:
     """Draw each sample's (top, left, height, width), as int64 arrays on the host.
 
-    `area` and `aspect_ratio` (width / height) are pairs that `check_range` has passed, or arrays
-    of such pairs as `ctx.arg` gives them. `attempts` is from 1 to 65535.
+    `area` and `aspect_ratio` (width / height) are checked pairs, or arrays of such pairs as
+    `checked_ranges` gives them. `attempts` is from 1 to 65535.
     """
     windows = np.empty((ctx.count, 4), np.int64)
     values = stream_values(ctx)
@@ -96,14 +112,9 @@ class RandomWindow(Operator):
     seed: int | None = None
 
     def validate(self) -> None:
-        for name, most in _RANGES.items():
-            if isinstance(getattr(self, name), np.ndarray):
-                check_range(name, getattr(self, name)[None], most)
+        check_constant_ranges(self, _RANGES)
 
     def draw_window(self, ctx: Context, height: Extent, width: Extent) -> tuple[Array, ...]:
         """Return each sample's top, left, height and width."""
-        ranges = {name: ctx.arg(name) for name in _RANGES}
-        for name in ranges.keys() & ctx.step.arguments:
-            check_range(name, ranges[name], _RANGES[name])
-        area, aspect_ratio = ranges.values()
+        area, aspect_ratio = checked_ranges(ctx, _RANGES)
         return random_window(ctx, height, width, area, aspect_ratio, self.num_attempts)

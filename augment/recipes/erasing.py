@@ -11,7 +11,7 @@ import numpy as np
 from dalliance.augment.color.base import area, planes_and_lanes
 from dalliance.augment.draws import uniform_draws
 from dalliance.augment.geometry.picture import Picture
-from dalliance.augment.geometry.window import check_range, random_window
+from dalliance.augment.geometry.window import check_constant_ranges, checked_ranges, random_window
 from dalliance.augment.recipes.rectangle import launch_over, rectangle_element
 from dalliance.kernels.batch import Batch, DType, smallest
 from dalliance.kernels.copy import copy_kernel
@@ -24,6 +24,7 @@ from dalliance.rng.stream import kernel_stream, stream_values
 
 # The window is drawn at element 0. These elements lie in other Philox blocks.
 _COIN, _NOISE = 4, 8
+_RANGES = {"scale": 1, "ratio": np.inf}
 _ATTEMPTS = 10
 
 
@@ -69,9 +70,7 @@ class RandomErasing(Operator, kind="random_erasing"):
         return super()._checked(field, value)
 
     def validate(self) -> None:
-        for name, most in ("scale", 1), ("ratio", np.inf):
-            if isinstance(getattr(self, name), np.ndarray):
-                check_range(name, getattr(self, name)[None], most)
+        check_constant_ranges(self, _RANGES)
 
     def run(self, ctx: Context, x: Batch) -> Batch:
         if x.role is not None:
@@ -81,10 +80,7 @@ class RandomErasing(Operator, kind="random_erasing"):
             raise TypeError(f"the input must not be {x.dtype}; convert it with fn.cast")
         if smallest(area(picture)) == 0:
             raise ValueError("a picture must not be empty")
-        scale, ratio = ctx.arg("scale"), ctx.arg("ratio")
-        for name, values, most in ("scale", scale, 1), ("ratio", ratio, np.inf):
-            if name in ctx.step.arguments:
-                check_range(name, values, most)
+        scale, ratio = checked_ranges(ctx, _RANGES)
         fill = None if noisy else ctx.constant(picture.fill(ctx.arg("value"), "value"))
         taken = uniform_draws(ctx, _COIN + 1)[_COIN] < ctx.arg("probability")
         ctx.report("erased", taken)
