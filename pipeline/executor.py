@@ -71,7 +71,7 @@ class Executor:
         self.graph, self.seed = graph, seed
         self.kernels: dict[tuple[Step, Any], None] = {}
         """The kernels and native loops that each step has used, in order."""
-        # Workers share no lock: one that lost the GIL while holding it would stall all the others.
+        # By thread, not under one lock: a worker that lost the GIL holding it would stall the rest.
         self._seconds: dict[int, dict[str, float]] = {}
         self._pool, self._recovery, self._threads, self._device = pool, recovery, threads, device
         self._spread: Spread | None = threads.spread if threads and threads.size > 1 else None

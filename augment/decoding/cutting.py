@@ -28,7 +28,10 @@ _MOST_WORTHWHILE = 80
 _MAX_BLOCKS = 10  # in an MCU
 _CATEGORIES = 12  # of a DC difference: its number of bits
 _MARGIN = 8192
-"""Bytes for the new headers, and after the end: libjpeg is faster while many are left."""
+"""Bytes for the new headers, and after the end: libjpeg is faster while many are left.
+
+At least 512 must follow a stream's end, for a block and the reading ahead.
+"""
 
 # After the blocks' places in `mcu`: each component's DC value in the old and the new stream.
 _OLD, _NEW, _MCU_SIZE = 4 * _MAX_BLOCKS, 4 * _MAX_BLOCKS + 3, 4 * _MAX_BLOCKS + 6

@@ -5,9 +5,6 @@ Only the lengths of AC symbols matter for that, so one look-up takes several at 
 
 from dalliance.kernels.cpu.pointers import View, load_word, shift_down
 
-BLOCK_BYTES = 512
-"""More than a block and the reading ahead can take; so many must follow a stream's end."""
-
 _QUICK_BITS, _LEAP_BITS = 9, 12
 
 # A table's parts, in uint16.
