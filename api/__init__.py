@@ -4,11 +4,11 @@ from dalliance import fn, math, sparse, types
 from dalliance import ops as ops
 from dalliance.augment.tensors.indexing import newaxis
 from dalliance.pipeline.definition import pipeline_def
-from dalliance.pipeline.errors import BadFileError
-from dalliance.pipeline.keys import manual_seed
-from dalliance.pipeline.node import DataNode
+from dalliance.pipeline.operators.errors import BadFileError
+from dalliance.pipeline.operators.keys import manual_seed
+from dalliance.pipeline.operators.node import DataNode
 from dalliance.pipeline.pipeline import Pipeline
-from dalliance.pipeline.tensors import TensorList
+from dalliance.pipeline.sources.tensors import TensorList
 
 __all__ = [
     "BadFileError",

@@ -1,9 +1,9 @@
 """Conversion between element types."""
 
 from dalliance.kernels.expr import Expr
-from dalliance.pipeline.arguments import DTypeArg
-from dalliance.pipeline.fusion import Site
-from dalliance.pipeline.pointwise import Pointwise
+from dalliance.pipeline.operators.arguments import DTypeArg
+from dalliance.pipeline.operators.fused_kernel import Site
+from dalliance.pipeline.operators.pointwise import Pointwise
 
 
 class Cast(Pointwise, kind="cast"):

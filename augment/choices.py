@@ -10,12 +10,12 @@ import numpy as np
 
 from dalliance.augment.draws import uniform_draws
 from dalliance.kernels.batch import Array, Batch
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.branches import split
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.merging import REWRITE, merge_nested
-from dalliance.pipeline.node import DataNode, Identity, scope
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.graph.branches import split
+from dalliance.pipeline.graph.merging import REWRITE, merge_nested
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.node import DataNode, Identity, scope
+from dalliance.pipeline.operators.operator import Operator
 
 
 class _Pick(Operator, kind="choice"):

@@ -22,9 +22,9 @@ from dalliance.kernels.expr import (
     where,
 )
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import Table
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import Table
 from dalliance.rng.base import report_batch
 from dalliance.rng.stream import Stream, kernel_stream, stream_values
 

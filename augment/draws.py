@@ -7,7 +7,7 @@ import numpy as np
 from dalliance.kernels.batch import Array, Batch
 from dalliance.kernels.expr import U32
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 from dalliance.rng.stream import kernel_stream, stream_values
 
 

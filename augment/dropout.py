@@ -6,10 +6,10 @@ import numpy as np
 
 from dalliance.kernels.batch import Batch, DType
 from dalliance.kernels.expr import I64, U64, Expr, cast, const, where
-from dalliance.pipeline.arguments import Arg, arg, static_value
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import Number, Site
-from dalliance.pipeline.keys import derive_key
+from dalliance.pipeline.operators.arguments import Arg, arg, static_value
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import Number, Site
+from dalliance.pipeline.operators.keys import derive_key
 from dalliance.rng.base import RNGBase
 from dalliance.rng.stream import Stream, axis_numbers
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from dalliance.kernels.batch import Array, Batch, DType, Extent, largest
 from dalliance.kernels.expr import BOOL, F64, I8, Expr, cast, const, fma, maximum, where
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import MAX_LANES, Number
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import MAX_LANES, Number
 from dalliance.rng.base import RNGBase
 from dalliance.rng.discrete import MAX_MEAN, poisson
 from dalliance.rng.stream import Stream, below

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
-from dalliance.pipeline.hints import is_hint
+from dalliance.pipeline.operators.hints import is_hint
 from dalliance.pipeline.pipeline import PIPELINE_ARGUMENTS, Pipeline, as_outputs
 
 _Factory = Callable[..., Pipeline]
@@ -36,7 +36,7 @@ def pipeline_def(function: Callable[..., Any] | None = None, /, **settings: Any)
         options = settings | {name: v for name, v in given.items() if name not in shadowed}
         define = function
         if options.pop("enable_conditionals", False):
-            from dalliance.pipeline.conditionals import with_conditionals
+            from dalliance.pipeline.graph.conditionals import with_conditionals
 
             define = with_conditionals(function)
         with Pipeline(**options) as pipeline:

@@ -5,9 +5,9 @@ import inspect
 from collections.abc import Callable
 from typing import Any, ParamSpec, Protocol, cast, overload
 
-from dalliance.pipeline.errors import blame, user_line
-from dalliance.pipeline.hints import without_hints
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.errors import blame, user_line
+from dalliance.pipeline.operators.hints import without_hints
+from dalliance.pipeline.operators.operator import Operator
 
 P = ParamSpec("P")
 

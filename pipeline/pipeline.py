@@ -10,27 +10,27 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
 
-from dalliance.pipeline.arguments import checked_count, static_value
-from dalliance.pipeline.checkpoint import Checkpoint
-from dalliance.pipeline.errors import BadFile
-from dalliance.pipeline.explain import explain
-from dalliance.pipeline.feeds import epoch_lengths
-from dalliance.pipeline.graph import Graph
-from dalliance.pipeline.hints import without_hints
-from dalliance.pipeline.keys import checked_seed, fresh_seed, is_manual
-from dalliance.pipeline.node import DataNode, Identity, current_scope, scope
-from dalliance.pipeline.operator import as_node
-from dalliance.pipeline.order import Cursor, LastBatch
+from dalliance.pipeline.epochs.checkpoint import Checkpoint
+from dalliance.pipeline.epochs.order import Cursor, LastBatch
+from dalliance.pipeline.epochs.recovery import OnError
+from dalliance.pipeline.epochs.sharding import OrderRequest, reader_meta
+from dalliance.pipeline.execution.runtime import Runtime
+from dalliance.pipeline.execution.threads import usable_cores
+from dalliance.pipeline.graph.graph import Graph
+from dalliance.pipeline.inspection.explain import explain
+from dalliance.pipeline.inspection.replay import Replay, replay
+from dalliance.pipeline.inspection.stats import Stats, stats_of
+from dalliance.pipeline.operators.arguments import checked_count, static_value
+from dalliance.pipeline.operators.errors import BadFile
+from dalliance.pipeline.operators.hints import without_hints
+from dalliance.pipeline.operators.keys import checked_seed, fresh_seed, is_manual
+from dalliance.pipeline.operators.node import DataNode, Identity, current_scope, scope
+from dalliance.pipeline.operators.operator import as_node
 from dalliance.pipeline.ported import PortedCalls
-from dalliance.pipeline.recovery import OnError
-from dalliance.pipeline.replay import Replay, replay
-from dalliance.pipeline.runtime import Runtime
-from dalliance.pipeline.sharding import OrderRequest, reader_meta
-from dalliance.pipeline.sources import Feed
+from dalliance.pipeline.sources.base import Feed
+from dalliance.pipeline.sources.feeds import epoch_lengths
+from dalliance.pipeline.sources.tensors import TensorList
 from dalliance.pipeline.state import State
-from dalliance.pipeline.stats import Stats, stats_of
-from dalliance.pipeline.tensors import TensorList
-from dalliance.pipeline.threads import usable_cores
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -277,7 +277,7 @@ class Pipeline(PortedCalls):
 
         The picture is saved if `path` is given, and returned, so that a notebook shows it.
         """
-        from dalliance.pipeline.preview import preview
+        from dalliance.pipeline.inspection.preview import preview
 
         picture = preview(self._running(), checked_count("rows", rows, 1))
         if path is not None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import Any, NoReturn
 
-from dalliance.pipeline.tensors import TensorList
+from dalliance.pipeline.sources.tensors import TensorList
 
 
 class PortedCalls(ABC):

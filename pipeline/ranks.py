@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from dalliance.pipeline import sharding
-from dalliance.pipeline.graph import Graph
-from dalliance.pipeline.order import LastBatch
+from dalliance.pipeline.epochs import sharding
+from dalliance.pipeline.epochs.order import LastBatch
+from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.pipeline import Pipeline
 
 

@@ -7,12 +7,12 @@ import weakref
 from collections.abc import Callable
 from dataclasses import replace
 
-from dalliance.pipeline.checkpoint import Checkpoint, describe_start
-from dalliance.pipeline.graph import Graph
-from dalliance.pipeline.order import Cursor, Order
-from dalliance.pipeline.replay import require_seekable
-from dalliance.pipeline.runtime import Runtime
-from dalliance.pipeline.sharding import OrderRequest, require_runnable, settle_order
+from dalliance.pipeline.epochs.checkpoint import Checkpoint, describe_start
+from dalliance.pipeline.epochs.order import Cursor, Order
+from dalliance.pipeline.epochs.sharding import OrderRequest, require_runnable, settle_order
+from dalliance.pipeline.execution.runtime import Runtime
+from dalliance.pipeline.graph.graph import Graph
+from dalliance.pipeline.inspection.replay import require_seekable
 
 
 class State:

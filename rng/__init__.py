@@ -1,8 +1,8 @@
 """What it takes to write a random operator: subclass `RNGBase`, and compute with `Expr`."""
 
 from dalliance.kernels.expr import Expr, where
-from dalliance.pipeline.arguments import Arg, arg
 from dalliance.pipeline.function import as_function
+from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.rng.base import RNGBase
 from dalliance.rng.continuous import beta, exponential, gamma, truncated_normal
 from dalliance.rng.discrete import binomial, poisson

@@ -14,13 +14,13 @@ import numpy as np
 
 from dalliance.kernels.batch import Array, Batch, DType, Extent, as_extent, same_extents
 from dalliance.kernels.expr import F16, F32, F64, U64, Expr, cast, unify
-from dalliance.pipeline.arguments import Arg, DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.errors import blame, user_line
-from dalliance.pipeline.fusion import Number, Site
-from dalliance.pipeline.node import DataNode, Identity
-from dalliance.pipeline.operator import as_node
-from dalliance.pipeline.pointwise import Pointwise, broadcast_extents
+from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.errors import blame, user_line
+from dalliance.pipeline.operators.fused_kernel import Number, Site
+from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.operators.operator import as_node
+from dalliance.pipeline.operators.pointwise import Pointwise, broadcast_extents
 from dalliance.rng.stream import Stream, site_stream, stream_values
 
 _GENERATOR_FIELDS = ("shape", "dtype")

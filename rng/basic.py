@@ -6,9 +6,9 @@ import numpy as np
 
 from dalliance.kernels.batch import Array, Batch
 from dalliance.kernels.expr import BOOL, F64, I32, Expr, fma
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import Number
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import Number
 from dalliance.rng import continuous, discrete
 from dalliance.rng.base import RNGBase
 from dalliance.rng.stream import Stream

@@ -7,9 +7,9 @@ import numpy as np
 from dalliance.kernels.batch import Batch
 from dalliance.kernels.expr import I32, U64
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.operator import Operator
 from dalliance.rng.stream import kernel_stream, stream_values
 
 

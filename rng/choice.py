@@ -11,11 +11,11 @@ from dalliance.kernels.batch import Batch, DType, Extent, product
 from dalliance.kernels.expr import F64, I32, I64, Expr, const, loop, where
 from dalliance.kernels.kernel import Buffer, Kernel
 from dalliance.kernels.permutation import permute
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import MAX_LANES
-from dalliance.pipeline.node import DataNode, Identity, current_scope
-from dalliance.pipeline.operator import Operator, as_node
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import MAX_LANES
+from dalliance.pipeline.operators.node import DataNode, Identity, current_scope
+from dalliance.pipeline.operators.operator import Operator, as_node
 from dalliance.rng.base import drawn_shape, report_batch, require_one_shape
 from dalliance.rng.stream import Stream, column_stream, kernel_stream, stream_values
 from dalliance.rng.uniform import wide_integer

@@ -6,9 +6,9 @@ import numpy as np
 
 from dalliance.kernels.batch import Batch, DType, Extent
 from dalliance.kernels.expr import BOOL, F64, I32, Expr, cast, const, loop, where
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import Table
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import Table
 from dalliance.rng.base import RNGBase
 from dalliance.rng.discrete import MAX_MEAN, binomial
 from dalliance.rng.stream import Stream

@@ -35,9 +35,9 @@ from dalliance.kernels.expr import (
     where,
 )
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.arguments import static_value
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import Site
+from dalliance.pipeline.operators.arguments import static_value
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import Site
 from dalliance.rng.normal import box_muller
 from dalliance.rng.normal64 import box_muller64
 from dalliance.rng.philox import philox

@@ -7,9 +7,9 @@ import numpy as np
 
 from dalliance.kernels.batch import Array, Batch, DType, smallest
 from dalliance.kernels.expr import BOOL, U64, Expr, cast, const, fma, minimum
-from dalliance.pipeline.arguments import Arg, Limits, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import Number
+from dalliance.pipeline.operators.arguments import Arg, Limits, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import Number
 from dalliance.rng.base import RNGBase
 from dalliance.rng.stream import Stream
 

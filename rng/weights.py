@@ -3,7 +3,7 @@
 import numpy as np
 
 from dalliance.kernels.batch import Array, Batch
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 
 
 def running_sums(weights: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import dalliance
-from dalliance.pipeline.sources import Reader
+from dalliance.pipeline.sources.base import Reader
 from tests.catalog import all_cases
 
 CASES = all_cases()

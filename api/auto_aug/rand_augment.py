@@ -4,7 +4,7 @@ from typing import Any
 
 from dalliance.augment.recipes.policies import ENHANCEMENTS, RandAugment, Span
 from dalliance.auto_aug._suites import dali_suite
-from dalliance.pipeline.enums import DALIInterpType
+from dalliance.pipeline.operators.enums import DALIInterpType
 
 
 def rand_augment(

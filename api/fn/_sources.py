@@ -1,8 +1,8 @@
 """Operators that run users' code."""
 
-from dalliance.pipeline.external import ExternalSource
 from dalliance.pipeline.function import as_function
-from dalliance.pipeline.python_function import PythonFunction
+from dalliance.pipeline.sources.external import ExternalSource
+from dalliance.pipeline.sources.python_function import PythonFunction
 
 __all__ = ["external_source", "python_function"]
 

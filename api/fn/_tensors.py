@@ -9,7 +9,7 @@ from dalliance.augment.tensors.recoding import CastLike, LookupTable, OneHot
 from dalliance.augment.tensors.reshaping import ExpandDims, Reinterpret, Reshape, Squeeze, Transpose
 from dalliance.augment.tensors.slicing import Slice
 from dalliance.pipeline.function import as_function
-from dalliance.pipeline.transfer import Copy
+from dalliance.pipeline.operators.transfer import Copy
 
 __all__ = [
     "cast", "cast_like", "cat", "constant", "copy", "epoch", "expand_dims", "full", "full_like",

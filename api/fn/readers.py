@@ -1,11 +1,11 @@
 """Operators that read data sets."""
 
 from dalliance.pipeline.function import as_function
-from dalliance.pipeline.readers.coco import CocoReader
-from dalliance.pipeline.readers.dataset import DatasetReader
-from dalliance.pipeline.readers.file import FileReader
-from dalliance.pipeline.readers.numpy import NumpyReader
-from dalliance.pipeline.readers.webdataset import WebdatasetReader
+from dalliance.pipeline.sources.readers.coco import CocoReader
+from dalliance.pipeline.sources.readers.dataset import DatasetReader
+from dalliance.pipeline.sources.readers.file import FileReader
+from dalliance.pipeline.sources.readers.numpy import NumpyReader
+from dalliance.pipeline.sources.readers.webdataset import WebdatasetReader
 
 __all__ = ["coco", "dataset", "file", "numpy", "webdataset"]
 

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self, TypeAlias
 
 from dalliance.pipeline import ranks
-from dalliance.pipeline.arguments import static_value
-from dalliance.pipeline.checkpoint import Checkpoint
-from dalliance.pipeline.order import LastBatch
+from dalliance.pipeline.epochs.checkpoint import Checkpoint
+from dalliance.pipeline.epochs.order import LastBatch
+from dalliance.pipeline.operators.arguments import static_value
 from dalliance.pipeline.pipeline import Pipeline
-from dalliance.pipeline.tensors import TensorList
+from dalliance.pipeline.sources.tensors import TensorList
 
 __all__ = ["LastBatchPolicy"]
 

@@ -11,7 +11,7 @@ from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import Batch, DType
 from dalliance.kernels.expr import F32, Expr, cast, const, loop, maximum, minimum, where
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 
 
 def stretched(x: Expr, lowest: Expr, highest: Expr) -> Expr:

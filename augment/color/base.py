@@ -10,10 +10,10 @@ import numpy as np
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import Batch, DType, Extent
 from dalliance.kernels.expr import F16, F32, I16, I32, U8, U16, Expr, Operand, clamp, fma
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import MAX_LANES
-from dalliance.pipeline.operator import Operator
-from dalliance.pipeline.pointwise import Pointwise
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import MAX_LANES
+from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.pointwise import Pointwise
 
 PICTURE_TYPES = (U8, U16, F32)
 LINEAR_TYPES = (U8, U16, I16, I32, F16, F32)

@@ -8,9 +8,9 @@ from dalliance.augment.color.base import Tone, white
 from dalliance.kernels.batch import Batch
 from dalliance.kernels.elementary import exp, log
 from dalliance.kernels.expr import F32, I32, Expr, cast, clamp, const, floor, maximum, where
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import Site
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import Site
 
 
 def inverted(x: Expr) -> Expr:

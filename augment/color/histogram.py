@@ -10,7 +10,7 @@ from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import Batch, Extent
 from dalliance.kernels.expr import F32, I32, U8, Expr, cast, const, loop, where
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 
 LEVELS = 256
 Method = Literal["opencv", "pillow"]

@@ -27,8 +27,8 @@ from dalliance.kernels.expr import (
     where,
 )
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
 
 _NAMES = ("brightness", "contrast", "saturation", "hue")
 _BRIGHTNESS, _CONTRAST, _SATURATION, _HUE = range(4)

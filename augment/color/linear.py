@@ -11,10 +11,10 @@ from dalliance.augment.color.base import LINEAR_TYPES, LUMA, Tone, dot, require_
 from dalliance.kernels.batch import Batch, DType, Extent
 from dalliance.kernels.elementary import cos, sin
 from dalliance.kernels.expr import I32, U8, U16, Expr, Operand, cast, clamp, const, floor, fma
-from dalliance.pipeline.arguments import Arg, DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.enums import DALIDataType, DALIImageType
-from dalliance.pipeline.fusion import Site
+from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.enums import DALIDataType, DALIImageType
+from dalliance.pipeline.operators.fused_kernel import Site
 
 # NTSC's matrix, with the digits that DALI uses.
 _TO_YIQ = np.array([LUMA, (0.596, -0.274, -0.321), (0.211, -0.523, 0.311)])

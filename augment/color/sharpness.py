@@ -13,8 +13,8 @@ from dalliance.kernels.batch import Batch, DType, Extent
 from dalliance.kernels.copy import copy_kernel
 from dalliance.kernels.expr import F32, I32, U8, U16, cast, floor
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
 
 
 @functools.cache

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dalliance.augment.color.base import LUMA, Tone, dot, grey, require_pixels, white
 from dalliance.kernels.batch import Batch, Extent
 from dalliance.kernels.expr import Expr, cast, fma
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.enums import DALIImageType
-from dalliance.pipeline.fusion import Site
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.enums import DALIImageType
+from dalliance.pipeline.operators.fused_kernel import Site
 
 _RGB, _BGR, _GRAY, _YCBCR, _ANY = DALIImageType
 # ITU-R BT.601's studio range, as shares of white.

@@ -15,11 +15,11 @@ from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Array, Batch, DType, as_ext
 from dalliance.kernels.expr import U8
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.memory import address_of
-from dalliance.pipeline.arguments import DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.enums import DALIImageType
-from dalliance.pipeline.node import DataNode
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.arguments import DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.enums import DALIImageType
+from dalliance.pipeline.operators.node import DataNode
+from dalliance.pipeline.operators.operator import Operator
 
 _Result = TypeVar("_Result")
 

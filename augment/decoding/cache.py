@@ -13,9 +13,9 @@ import numpy as np
 
 from dalliance.kernels.batch import Array, Batch, DType
 from dalliance.kernels.memory import address_of
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.node import DataNode
-from dalliance.pipeline.sources import Reader
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.node import DataNode
+from dalliance.pipeline.sources.base import Reader
 
 _OVERHEAD = 640  # bytes of Python objects for each picture
 _ABSENT = (0, 0, 0, 0)

@@ -13,7 +13,7 @@ from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling.resize import RandomResizedCrop
 from dalliance.kernels.batch import Batch
 from dalliance.kernels.expr import U8
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 
 
 def used_region(ctx: Context, pictures: Batch) -> Region | None:

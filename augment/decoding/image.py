@@ -6,11 +6,11 @@ from dalliance.augment.decoding import jpeg, libjpeg
 from dalliance.augment.decoding.base import Decoder, encoded, for_each_file
 from dalliance.augment.decoding.survey import PICTURE
 from dalliance.kernels.batch import Array, Batch
-from dalliance.pipeline.arguments import DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.enums import DALIImageType
-from dalliance.pipeline.operator import Operator
-from dalliance.pipeline.roles import Mask
+from dalliance.pipeline.operators.arguments import DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.enums import DALIImageType
+from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import Mask
 
 _FILE_ARGS = """
         adjust_orientation: Turn each picture upright by its EXIF tag.

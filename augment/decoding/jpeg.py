@@ -11,8 +11,8 @@ from dalliance.kernels.batch import Array, Batch, DType, Extent
 from dalliance.kernels.expr import F64, U8, cast
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.memory import address_of
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.enums import DALIImageType
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.enums import DALIImageType
 
 # By EXIF orientation: whether the stored rows, and the stored columns, are shown in reverse.
 FLIPS_ROWS = np.isin(np.arange(9), (3, 4, 6, 7))

@@ -10,7 +10,7 @@ from PIL import Image
 
 from dalliance.augment.decoding.jpeg import FLIPS_COLUMNS, FLIPS_ROWS
 from dalliance.kernels.batch import Array, DType
-from dalliance.pipeline.enums import DALIImageType
+from dalliance.pipeline.operators.enums import DALIImageType
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
 """Pillow knows more, but some of those run other programs on the file."""

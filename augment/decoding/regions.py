@@ -11,9 +11,9 @@ from dalliance.augment.geometry.window import RandomWindow
 from dalliance.augment.resampling.crop import Cropping
 from dalliance.augment.tensors.slicing import Slice
 from dalliance.kernels.batch import Batch, smallest
-from dalliance.pipeline.arguments import DTypeArg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.arguments import DTypeArg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.operator import Operator
 
 
 class RandomCropDecoder(ImageDecoder, RandomWindow, kind="decoders.image_random_crop"):

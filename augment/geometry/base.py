@@ -36,10 +36,10 @@ import numpy as np
 from dalliance.augment.geometry.boxes import label_rows, moved_boxes, unstacked
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import Array, Batch, Extent, same_extents
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.node import DataNode, Identity
-from dalliance.pipeline.operator import Operator
-from dalliance.pipeline.roles import Boxes, Labels, Mask
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import Boxes, Labels, Mask
 
 __all__ = ["Geometric", "Picture", "Plan", "axis_map"]
 

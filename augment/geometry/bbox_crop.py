@@ -17,11 +17,11 @@ from dalliance.augment.geometry.boxes import (
     unstacked,
 )
 from dalliance.kernels.batch import Array, Batch
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.node import DataNode, Identity
-from dalliance.pipeline.operator import Operator
-from dalliance.pipeline.roles import LABELS, Boxes
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import LABELS, Boxes
 from dalliance.rng.stream import stream_values
 
 _ATTEMPT_LIMIT = 10_000

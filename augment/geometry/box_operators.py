@@ -14,9 +14,9 @@ from dalliance.augment.geometry.boxes import (
     unstacked,
 )
 from dalliance.kernels.batch import Array, Batch
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.operator import Operator
 
 
 class _BoxMap(Operator):

@@ -11,7 +11,7 @@ import numpy as np
 
 from dalliance.kernels.batch import Array, Batch, Extent, as_extent, product
 from dalliance.kernels.memory import address_of
-from dalliance.pipeline.roles import Boxes, BoxFormat
+from dalliance.pipeline.operators.roles import Boxes, BoxFormat
 
 RELATIVE_LIMIT = 1.5
 """Relative boxes may overhang a little, as annotations do. Beyond this they are in pixels."""

@@ -11,9 +11,9 @@ from dalliance.augment.geometry.base import Geometric, Picture, axis_map
 from dalliance.augment.geometry.regions import copy_region, fill_region
 from dalliance.augment.tensors.axes import named, numbered
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Array, Batch, Extent, as_extent, largest
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.roles import Mask
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.roles import Mask
 
 
 @dataclass(frozen=True)

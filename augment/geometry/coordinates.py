@@ -9,9 +9,9 @@ import numpy as np
 from dalliance.kernels.batch import Array, Batch, DType, product
 from dalliance.kernels.expr import F32, F64, fma
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.arguments import Arg, DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.operator import Operator
 
 _MAX_COMPONENTS = 8
 

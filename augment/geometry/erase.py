@@ -9,9 +9,9 @@ from dalliance.augment.geometry.picture import channel_values
 from dalliance.augment.geometry.regions import copy_region, fill_region
 from dalliance.augment.tensors.axes import named, numbered
 from dalliance.kernels.batch import Array, Batch, Extent
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.operator import Operator
 
 _FAR = 1e28  # outside any tensor, yet finite in float32 when multiplied by an extent
 

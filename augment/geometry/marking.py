@@ -7,10 +7,10 @@ from typing import Any
 
 from dalliance.augment.geometry.boxes import box_rows, label_rows, unstacked
 from dalliance.kernels.batch import Batch
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.node import DataNode, Identity
-from dalliance.pipeline.operator import Operator
-from dalliance.pipeline.roles import LABELS, Boxes, BoxFormat, Mask
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import LABELS, Boxes, BoxFormat, Mask
 
 
 class AsMask(Operator, kind="as_mask"):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from dalliance.kernels.batch import Array, Batch, DType, Extent
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.roles import Mask
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.roles import Mask
 
 
 class Picture:

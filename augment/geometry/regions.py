@@ -7,7 +7,7 @@ from typing import Any
 from dalliance.kernels.batch import Array, Batch, DType, Extent, product, same_extents
 from dalliance.kernels.expr import F64, Expr
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 
 _MAX_PIXEL = 4  # channels that are stored together
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from dalliance.augment.geometry.affine import cos_sin
 from dalliance.kernels.batch import Array, Batch
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.operator import Operator
 
 _MAX_DIMENSIONS = 6
 

@@ -16,9 +16,9 @@ from dalliance.augment.geometry.warp_kernel import (
     warp_kernel,
 )
 from dalliance.kernels.batch import Array, Batch, Extent, as_extent, largest, smallest
-from dalliance.pipeline.arguments import Arg, DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.enums import DALIInterpType
+from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.enums import DALIInterpType
 
 _SLACK = 1e-2  # pixels by which DALI lets a rotated picture overhang its canvas
 

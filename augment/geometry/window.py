@@ -8,9 +8,9 @@ import numpy as np
 from dalliance.kernels.batch import Array, Batch, Extent
 from dalliance.kernels.expr import F64, I32, I64, Expr, cast, clamp, floor, minimum, sqrt, where
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.operator import Operator
 from dalliance.rng.stream import Stream, kernel_stream, stream_values
 
 _ASPECT_BITS = 16

@@ -17,9 +17,9 @@ from dalliance.kernels.batch import Batch, DType, smallest
 from dalliance.kernels.copy import copy_kernel
 from dalliance.kernels.expr import F64, cast
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.operator import Operator
 from dalliance.rng.stream import kernel_stream, stream_values
 
 # The window is drawn at element 0. These elements lie in other Philox blocks.

@@ -16,10 +16,10 @@ from dalliance.kernels.batch import Array, Batch, DType
 from dalliance.kernels.copy import copy_kernel
 from dalliance.kernels.expr import F16, F32, F64, I16, U8, U16, fma
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.node import DataNode, Identity
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.operators.operator import Operator
 from dalliance.rng.basic import Beta
 from dalliance.rng.batches import BatchPermutation
 

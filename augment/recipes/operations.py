@@ -19,7 +19,7 @@ from dalliance.augment.geometry.warp_kernel import COEFFICIENTS, MAX_SIDE, warp_
 from dalliance.kernels.batch import Array, Batch, largest, smallest
 from dalliance.kernels.expr import F32, I32, I64, U8, Expr, cast, const, loop, where
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 
 NAMES = (
     "shear_x", "shear_y", "translate_x", "translate_y", "rotate",

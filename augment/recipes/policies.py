@@ -14,9 +14,9 @@ from dalliance.augment.geometry.base import Geometric, Picture
 from dalliance.augment.recipes import operations as ops
 from dalliance.kernels.batch import Array, Batch, Extent
 from dalliance.kernels.expr import U8
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.enums import DALIInterpType
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.enums import DALIInterpType
 
 _NAMES = np.array(ops.NAMES)
 ENHANCEMENTS = ("brightness", "color", "contrast", "sharpness")

@@ -7,7 +7,7 @@ from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import Expr
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 
 
 def rectangle_element(kernel: Kernel, lanes: int) -> tuple[Expr, Expr]:

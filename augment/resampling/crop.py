@@ -9,9 +9,9 @@ from dalliance.augment.resampling.sizing import axis_pairs, both_axes
 from dalliance.augment.resampling.transfer import Levels, Window, transfer
 from dalliance.kernels.batch import Array, Batch, DType, as_extent
 from dalliance.kernels.expr import F32
-from dalliance.pipeline.arguments import Arg, DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.operator import Operator
 
 _FAR = 2**30  # pixels; kernels index with 32 bits
 

@@ -4,7 +4,7 @@ from dalliance.augment.resampling.scratch import scratch_buffers
 from dalliance.augment.resampling.simd import WIDEST, Code, Int, Routine
 from dalliance.kernels.batch import Batch, Extent
 from dalliance.kernels.expr import I16, I32, U8
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 
 _UNROLLED = (2, 3, 4)  # pairs of taps, for windows of 3, 5 and 7
 

@@ -8,7 +8,7 @@ from dalliance.augment.resampling.simd import LANE, WIDEST, Code, Int, Routine, 
 from dalliance.kernels.batch import Batch, DType
 from dalliance.kernels.cpu.ir import literal
 from dalliance.kernels.expr import I16, I32, U8
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 
 _OVERRUN = 2 * LANE
 """Bytes that the first pass may read past a row's end: a lane, from a tap that is padding."""

@@ -26,8 +26,8 @@ from dalliance.kernels.expr import (
     where,
 )
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.enums import DALIInterpType as Interp
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.enums import DALIInterpType as Interp
 
 RADII = np.array([0.5, 1.0, 2.0, 3.0, 1.0, 1.0])
 """Each `DALIInterpType`'s reach, in pixels, before it is stretched for antialiasing."""

@@ -19,10 +19,10 @@ from dalliance.augment.resampling.separable import (
 from dalliance.augment.resampling.sizing import Box, axis_pairs, both_axes
 from dalliance.kernels.batch import Array, Batch
 from dalliance.kernels.expr import F32, U8
-from dalliance.pipeline.arguments import Arg, DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.enums import DALIInterpType as Interp
-from dalliance.pipeline.node import DataNode
+from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.enums import DALIInterpType as Interp
+from dalliance.pipeline.operators.node import DataNode
 
 MAX_SHRINK = 100_000
 """Beyond this factor, fixed-point weights would be too coarse."""

@@ -3,7 +3,7 @@
 from dalliance.kernels.batch import Batch, DType, Extent, largest
 from dalliance.kernels.expr import U8
 from dalliance.kernels.memory import ALIGNMENT
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 
 
 def scratch_buffers(ctx: Context, *parts: tuple[Extent, DType]) -> list[Batch]:

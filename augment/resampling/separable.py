@@ -25,7 +25,7 @@ from dalliance.kernels.expr import (
     where,
 )
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 
 _FILTERED_TYPES = (U8, U16, I16, F16, F32)
 

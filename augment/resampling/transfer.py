@@ -8,7 +8,7 @@ from dalliance.augment.resampling.separable import MAX_LANES
 from dalliance.kernels.batch import Batch, DType, Extent
 from dalliance.kernels.expr import F32, Expr, clamp, fma, minimum, where
 from dalliance.kernels.kernel import Buffer, Kernel
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 
 
 class Window(NamedTuple):

@@ -13,10 +13,10 @@ from dalliance.augment.tensors.strided import few
 from dalliance.kernels.batch import Array, Batch, DType, Extent, checked_size
 from dalliance.kernels.expr import BOOL, I32, Expr, loop, minimum, unify
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.node import DataNode, Identity
-from dalliance.pipeline.operator import Constant, Operator, as_node
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.operators.operator import Constant, Operator, as_node
 
 
 class CSRBatch(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 from dalliance.augment.sparse import batches, matrices
 from dalliance.augment.sparse.batches import CSRBatch
 from dalliance.augment.sparse.pattern import is_matrix, refuse
-from dalliance.pipeline.node import DataNode
+from dalliance.pipeline.operators.node import DataNode
 
 
 def is_sparse(value: Any) -> bool:

@@ -14,12 +14,12 @@ from dalliance.augment.tensors.functions import FUNCTIONS, OPERATORS
 from dalliance.kernels.batch import Batch, DType, Extent, same_extents
 from dalliance.kernels.elementary.powers import MULTIPLIED
 from dalliance.kernels.expr import F32, I64, U64, Expr, cast, const, promote
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import Number, Site
-from dalliance.pipeline.node import NODE_METHODS, DataNode, Identity
-from dalliance.pipeline.operator import Constant
-from dalliance.pipeline.pointwise import Pointwise
-from dalliance.pipeline.roles import Mask
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import Number, Site
+from dalliance.pipeline.operators.node import NODE_METHODS, DataNode, Identity
+from dalliance.pipeline.operators.operator import Constant
+from dalliance.pipeline.operators.pointwise import Pointwise
+from dalliance.pipeline.operators.roles import Mask
 
 
 class Arithmetic(Pointwise, kind="math"):

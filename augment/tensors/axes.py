@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from dalliance.kernels.batch import Batch, Extent, as_extent
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.roles import Boxes
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.roles import Boxes
 
 
 def check_layout(layout: str, ndim: int, name: str = "layout") -> str:

@@ -12,8 +12,8 @@ from dalliance.augment.tensors.strided import few, row_coordinates
 from dalliance.kernels.batch import Array, Batch, DType, Extent, product, smallest
 from dalliance.kernels.expr import BOOL, I32, Expr, clamp, const, maximum, minimum, where
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import MAX_LANES
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import MAX_LANES
 
 
 def _wrapped(place: Expr, period: Expr) -> Expr:

@@ -11,10 +11,10 @@ import numpy as np
 from dalliance.augment.tensors.axes import check_layout
 from dalliance.kernels.batch import Array, Batch, DType, checked_size
 from dalliance.kernels.expr import F32, I32, I64, U32, U64
-from dalliance.pipeline.arguments import DTypeArg, as_dtype, static_value
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.node import NODE_METHODS, DataNode
-from dalliance.pipeline.operator import Constant, Operator
+from dalliance.pipeline.operators.arguments import DTypeArg, as_dtype, static_value
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.node import NODE_METHODS, DataNode
+from dalliance.pipeline.operators.operator import Constant, Operator
 
 
 def converted(values: Array, dtype: DType) -> Array:

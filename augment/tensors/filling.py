@@ -8,11 +8,11 @@ from typing import Any, ClassVar
 from dalliance.augment.tensors.axes import check_layout, shape_argument
 from dalliance.kernels.batch import Batch, Extent, same_extents
 from dalliance.kernels.expr import I32, Expr
-from dalliance.pipeline.arguments import Arg, DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import Number, Site
-from dalliance.pipeline.node import DataNode, Identity
-from dalliance.pipeline.pointwise import Pointwise
+from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import Number, Site
+from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.operators.pointwise import Pointwise
 
 
 class _Filled(Pointwise):

@@ -32,7 +32,7 @@ from dalliance.kernels.expr import (
     where,
 )
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.context import Context
+from dalliance.pipeline.operators.context import Context
 
 Fold: TypeAlias = Literal["sum", "min", "max", "mean", "variance", "std_dev"]
 """The last two are taken about a given centre, or else about 0."""

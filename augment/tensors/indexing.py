@@ -11,11 +11,11 @@ import numpy as np
 from dalliance.augment.tensors.axes import check_letter, first_failure
 from dalliance.augment.tensors.strided import gathered, strides
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Batch, Extent, as_extent
-from dalliance.pipeline.arguments import Arg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.errors import blame, user_line
-from dalliance.pipeline.node import NODE_METHODS, DataNode
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.errors import blame, user_line
+from dalliance.pipeline.operators.node import NODE_METHODS, DataNode
+from dalliance.pipeline.operators.operator import Operator
 
 _BEYOND = MAX_SAMPLE_SIZE + 1  # any larger index acts as this one does
 

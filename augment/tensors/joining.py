@@ -20,9 +20,9 @@ from dalliance.augment.tensors.constants import as_constant
 from dalliance.augment.tensors.strided import Axis, copy_strided, few
 from dalliance.kernels.batch import Batch, DType, as_extent, product
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.node import DataNode, Identity
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.operators.operator import Operator
 
 _MAX_INTERLEAVED = 8  # elements; wider rows are copied input by input
 

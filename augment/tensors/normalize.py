@@ -11,10 +11,10 @@ from dalliance.augment.tensors.axes import at_most_one, chosen
 from dalliance.augment.tensors.folding import Fold, fold_into, fold_length, folded_extents
 from dalliance.kernels.batch import Batch, Extent, largest, same_extents, smallest
 from dalliance.kernels.expr import F32, F64, Expr, sqrt, where
-from dalliance.pipeline.arguments import Arg, DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import Site
-from dalliance.pipeline.pointwise import Pointwise
+from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import Site
+from dalliance.pipeline.operators.pointwise import Pointwise
 
 
 class Normalize(Pointwise, kind="normalize"):

@@ -14,11 +14,11 @@ from dalliance.augment.tensors.constants import converted
 from dalliance.kernels.batch import Array, Batch, DType, product
 from dalliance.kernels.expr import F32, F64, I32, Expr, cast, minimum, where
 from dalliance.kernels.kernel import Buffer, Kernel
-from dalliance.pipeline.arguments import DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import Site, Table
-from dalliance.pipeline.operator import Operator
-from dalliance.pipeline.pointwise import Pointwise
+from dalliance.pipeline.operators.arguments import DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import Site, Table
+from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.pointwise import Pointwise
 
 
 class LookupTable(Pointwise, kind="lookup_table"):

@@ -15,9 +15,9 @@ from dalliance.augment.tensors.folding import (
 )
 from dalliance.kernels.batch import Batch, DType, same_extents
 from dalliance.kernels.expr import F32, F64
-from dalliance.pipeline.arguments import DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.arguments import DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.operator import Operator
 
 _SHARED_HELP = """
     axes: The axes to reduce, by number. By default all.

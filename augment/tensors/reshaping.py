@@ -22,10 +22,10 @@ from dalliance.augment.tensors.axes import (
 from dalliance.augment.tensors.strided import transposed
 from dalliance.kernels.batch import Batch, DType, Extent, as_extent, checked_size, largest, smallest
 from dalliance.kernels.copy import copy_kernel
-from dalliance.pipeline.arguments import Arg, DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.operator import Operator
-from dalliance.pipeline.roles import Boxes, Labels, Mask
+from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import Boxes, Labels, Mask
 
 
 def _view(x: Batch, extents: Sequence[Extent], layout: str) -> Batch:

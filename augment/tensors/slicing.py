@@ -21,10 +21,10 @@ from dalliance.augment.tensors.borders import copy_with_border
 from dalliance.augment.tensors.constants import converted
 from dalliance.augment.tensors.strided import gathered, strides
 from dalliance.kernels.batch import Array, Batch, Extent, as_extent
-from dalliance.pipeline.arguments import Arg, DTypeArg, arg
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.node import DataNode, Identity
-from dalliance.pipeline.roles import Mask
+from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.operators.roles import Mask
 
 _SYNONYMS = {"constant": "pad", "edge": "clamp", "reflect_1001": "reflect"}
 _FARTHEST = 2**30 - 1  # twice a coordinate must fit in 32 bits

@@ -10,8 +10,8 @@ from dalliance.augment.tensors.axes import kept_role
 from dalliance.kernels.batch import Batch, DType, Extent, as_extent, product, same_extents
 from dalliance.kernels.expr import Expr
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.context import Context
-from dalliance.pipeline.fusion import MAX_LANES
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.fused_kernel import MAX_LANES
 
 
 class Axis(NamedTuple):

@@ -8,7 +8,7 @@ from dalliance.kernels.batch import Batch
 from dalliance.kernels.cpu.queue import HostQueue
 from dalliance.kernels.cuda.device import open_device
 from dalliance.kernels.memory import Pool
-from dalliance.pipeline.errors import BadFileError
+from dalliance.pipeline.operators.errors import BadFileError
 
 
 def assert_same_bits(found, wanted, what=""):

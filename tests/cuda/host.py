@@ -16,7 +16,7 @@ import numpy as np
 
 from dalliance.kernels.cuda import compiler, driver
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline import immediate
+from dalliance.pipeline.execution import direct
 from tests.cuda import host_kernels
 from tests.cuda.host_arrays import Array, Chunk, MemoryPool, Pointer, poison
 from tests.cuda.host_kernels import KernelFault
@@ -232,7 +232,7 @@ def installed():
             host.lanes[self.stream].put(partial(poison, memory.address, nbytes))
         return memory
 
-    immediate._device.cache_clear()
+    direct._device.cache_clear()
     with (
         patch.object(driver, "library", lambda: host),
         patch.object(driver.Driver, "allocate", scribbled),
@@ -242,7 +242,7 @@ def installed():
             yield host
             host.finish()
         finally:
-            immediate._device.cache_clear()
+            direct._device.cache_clear()
             for kernel in list(host.kernels):  # kernels are cached, and would keep all the memory
                 for device_id in range(_COUNT):
                     kernel.compiled.pop((host, device_id), None)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from dalliance import fn
-from dalliance.pipeline.sources import Reader
+from dalliance.pipeline.sources.base import Reader
 from tests.augment.recipes.test_recipe_streams import GOLDEN as RECIPES
 from tests.rng.windows import crop_windows
 from tests.running import ROOT

@@ -10,7 +10,7 @@ from scipy import stats
 
 import dalliance
 from dalliance import Pipeline, fn
-from dalliance.pipeline.operator import Operator
+from dalliance.pipeline.operators.operator import Operator
 from tests.rng.reference import Draws, binomial_hat, key, permutation, poisson_hat, splitmix
 from tests.rng.windows import crop_windows
 from tests.running import make, run

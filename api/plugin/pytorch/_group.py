@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import torch.distributed as distributed
 
 from dalliance.pipeline import ranks
-from dalliance.pipeline.checkpoint import Checkpoint
+from dalliance.pipeline.epochs.checkpoint import Checkpoint
 from dalliance.pipeline.pipeline import Pipeline
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from dalliance.pipeline import ranks
-from dalliance.pipeline.arguments import static_value
+from dalliance.pipeline.operators.arguments import static_value
+from dalliance.pipeline.operators.roles import Boxes, Labels, Mask
 from dalliance.pipeline.pipeline import Pipeline
-from dalliance.pipeline.roles import Boxes, Labels, Mask
-from dalliance.pipeline.tensors import TensorList
+from dalliance.pipeline.sources.tensors import TensorList
 from dalliance.plugin.pytorch._group import share_seeds, take_shard
 from dalliance.plugin.pytorch._tensors import BatchSamples, as_torch
 

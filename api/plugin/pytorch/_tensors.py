@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from dalliance.pipeline.tensors import TensorList
+from dalliance.pipeline.sources.tensors import TensorList
 
 
 class BatchSamples:

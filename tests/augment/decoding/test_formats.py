@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from dalliance import fn, types
-from dalliance.pipeline.errors import BadFileError
+from dalliance.pipeline.operators.errors import BadFileError
 from tests.augment.decoding.files import (
     as_arrays,
     assert_windows_equal,

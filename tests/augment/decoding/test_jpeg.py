@@ -8,7 +8,7 @@ from PIL import Image, ImageFile
 
 from dalliance import fn, types
 from dalliance.augment.decoding import libjpeg, pillow, survey
-from dalliance.pipeline.errors import BadFileError
+from dalliance.pipeline.operators.errors import BadFileError
 from tests.augment.decoding.files import (
     assert_windows_equal,
     by_pillow,

@@ -1,0 +1,1 @@
+"""Which samples come next: order, shards, checkpoints and bad files."""

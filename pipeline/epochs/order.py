@@ -1,0 +1,96 @@
+"""The order of an epoch's samples, computed from their positions, and its division into shards."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from dalliance.kernels.batch import Array, Batch
+from dalliance.kernels.cpu.queue import HostQueue
+from dalliance.kernels.expr import F64, I64, U64, cast
+from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.memory import Pool
+from dalliance.kernels.permutation import permute, splitmix
+from dalliance.pipeline.operators.keys import derive_key
+from dalliance.pipeline.sources.samples import Samples
+
+LastBatch: TypeAlias = Literal["partial", "drop", "pad"]
+
+
+class Cursor(NamedTuple):
+    """The first position, over all shards, that the next step takes."""
+
+    epoch: int = 0
+    position: int = 0
+
+
+@functools.cache
+def _order_kernel(weighted: bool) -> Kernel:
+    kernel = Kernel("order")
+    position, key = kernel.buffer("positions", I64)[kernel.column], kernel.scalar("key", U64)
+    if weighted:
+        result = cast(splitmix(key, position) >> 11, F64) * 2.0**-53
+    else:
+        result = permute(position, kernel.scalar("size", I64), key)
+    kernel.buffer("output", F64 if weighted else I64)[kernel.column] = result
+    return kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    batch_size: int
+    size: int | None = None
+    """Samples in an epoch, over all shards. None without a reader."""
+    seed: int | None = None
+    """None keeps the data set's own order."""
+    shard_id: int = 0
+    num_shards: int = 1
+    last_batch: LastBatch = "partial"
+    cumulative_weights: Array | None = None
+    """If given, each position draws an item with replacement."""
+
+    def steps_left(self, position: int = 0, shard_id: int | None = None) -> int | None:
+        """Count a shard's batches from a position to the epoch's end."""
+        if self.size is None:
+            return None
+        left, stride = self.size - position, self.batch_size * self.num_shards
+        if self.last_batch == "partial":
+            left -= self.shard_id if shard_id is None else shard_id
+        return max(left // stride if self.last_batch == "drop" else -(-left // stride), 0)
+
+    def normalized(self, cursor: Cursor) -> Cursor:
+        """Move on to the next epoch if no shard has a step left, so that all ranks agree."""
+        return Cursor(cursor.epoch + 1) if self.steps_left(cursor.position, 0) == 0 else cursor
+
+    def samples(self, cursor: Cursor, shard_id: int | None = None) -> Samples:
+        """Return a shard's batch of the step at `cursor`. In the last step it may be empty."""
+        stop = cursor.position + self.batch_size * self.num_shards
+        if self.size is not None and self.last_batch == "partial":
+            stop = min(stop, self.size)
+        first = cursor.position + (self.shard_id if shard_id is None else shard_id)
+        return self.at(cursor.epoch, np.arange(first, stop, self.num_shards, dtype=np.int64))
+
+    def at(self, epoch: int, positions: Array) -> Samples:
+        if self.size is None:
+            return Samples(epoch, positions, positions, np.zeros(len(positions), np.bool_))
+        indices = self._indices(epoch, positions % self.size)
+        return Samples(epoch, positions, indices, positions >= self.size)
+
+    def _indices(self, epoch: int, positions: Array) -> Array:
+        if self.seed is None or not len(positions):
+            return positions
+        weights = self.cumulative_weights
+        result = np.empty(len(positions), I64 if weights is None else F64)
+        values = {
+            "positions": Batch.from_array(positions[None]),
+            "size": self.size,
+            "key": np.uint64(derive_key(self.seed, epoch, "")).view(np.int64),
+            "output": Batch.from_array(result[None]),
+        }
+        queue = HostQueue(Pool())
+        queue.launch(_order_kernel(weights is not None), np.arange(1), 1, len(result), values)
+        queue.flush(brief=True)
+        return result if weights is None else weights.searchsorted(result * weights[-1], "right")

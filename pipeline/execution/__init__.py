@@ -1,0 +1,1 @@
+"""Running batches: the recorded plan, the workers and the schedule."""

@@ -1,0 +1,76 @@
+"""A built pipeline's moving parts: threads, memory, device and schedule."""
+
+from __future__ import annotations
+
+import os
+
+from dalliance.kernels.memory import Pool
+from dalliance.kernels.queue import Device
+from dalliance.pipeline.epochs.order import Order
+from dalliance.pipeline.epochs.recovery import OnError, Recovery
+from dalliance.pipeline.execution.chunking import Chunking
+from dalliance.pipeline.execution.executor import Executor
+from dalliance.pipeline.execution.schedule import Schedule
+from dalliance.pipeline.execution.threads import ThreadPool
+from dalliance.pipeline.graph.graph import Graph
+from dalliance.pipeline.sources.base import Source
+
+_SAMPLES_PER_THREAD = 32  # in flight by default, so that many threads still get long chunks
+_MAX_DEFAULT_DEPTH = 16
+
+
+def open_device(device_id: int) -> Device:
+    from dalliance.kernels.cuda import device
+
+    return device.open_device(device_id)
+
+
+class Runtime:
+    def __init__(
+        self,
+        graph: Graph,
+        order: Order,
+        seed: int,
+        *,
+        num_threads: int,
+        depth: int | None,
+        device_id: int,
+        on_error: OnError,
+    ):
+        if on_error == "skip" and order.num_shards > 1:
+            raise ValueError('on_error="skip" would put the ranks out of step; use "replace"')
+        if on_error == "replace" and order.size is None:
+            raise ValueError('on_error="replace" needs a reader to draw from; use "skip"')
+        if depth is None:
+            wanted = -(-num_threads * _SAMPLES_PER_THREAD // order.batch_size)
+            depth = min(max(2, wanted), max(2, min(num_threads, _MAX_DEFAULT_DEPTH)))
+        self.pid = os.getpid()
+        self.device = open_device(device_id) if graph.uses_gpu else None
+        feeds = {
+            step: step.operator.open(order.batch_size)
+            for step in graph.steps
+            if isinstance(step.operator, Source)
+        }
+        in_flight = depth if all(feed.prefetches for feed in feeds.values()) else 1
+        self.recovery = Recovery(on_error, order)
+        self._pool = Pool(keep=2 * num_threads + depth + 4)
+        self._threads = ThreadPool(num_threads, self.device.attach if self.device else lambda: None)
+        self.executor = Executor(
+            graph,
+            seed,
+            pool=self._pool,
+            recovery=self.recovery,
+            threads=self._threads,
+            device=self.device,
+            chunking=Chunking(order.batch_size * in_flight, num_threads, len(graph.sample_stage)),
+        )
+        self.schedule = Schedule(order, feeds, self.executor, self.recovery, depth)
+
+    def close(self) -> None:
+        if self.pid != os.getpid():
+            return
+        self.schedule.close()
+        self._threads.close()
+        self._pool.clear()
+        if self.device:
+            self.device.close()

@@ -1,0 +1,194 @@
+"""Decides which batch comes next, keeps a few in flight, and tracks what has been delivered."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dalliance.pipeline.epochs.order import Cursor, Order
+from dalliance.pipeline.epochs.recovery import Recovery
+from dalliance.pipeline.execution.executor import Executor, Job
+from dalliance.pipeline.operators.errors import blame
+from dalliance.pipeline.operators.node import Step
+from dalliance.pipeline.sources.base import Feed
+from dalliance.pipeline.sources.feeds import pull_together
+from dalliance.pipeline.sources.samples import Samples
+from dalliance.pipeline.sources.tensors import TensorList
+
+_CLOSE_CHECK = 0.2  # seconds
+
+
+@dataclass(frozen=True)
+class _Entry:
+    job: Job | None
+    """None marks the place where a feed ended its epoch."""
+    after: Cursor
+
+
+class Schedule:
+    """Used by the thread that runs the pipeline, which is also the one that pulls the feeds."""
+
+    def __init__(
+        self,
+        order: Order,
+        feeds: dict[Step, Feed],
+        executor: Executor,
+        recovery: Recovery,
+        depth: int,
+    ):
+        self.order, self.feeds = order, feeds
+        self.cursor = Cursor()
+        """Where the next batch to be delivered starts."""
+        self.waited = 0.0
+        self.delivered = 0
+        self._executor, self._recovery = executor, recovery
+        self._depth = depth if all(feed.prefetches for feed in feeds.values()) else 0
+        self._entries: deque[_Entry] = deque()
+        self._planned = Cursor()
+        self._iteration = 0
+        self._feeds_epoch = -1
+        self._closed = False
+        self._consuming = threading.Lock()
+
+    def seek(self, cursor: Cursor) -> None:
+        """Go on from `cursor`, dropping the batches in flight unless they start there."""
+        cursor = self.order.normalized(cursor)
+        if cursor != self.cursor:
+            self._cancel()
+            self.cursor = self._planned = cursor
+            self._iteration = cursor.position // (self.order.batch_size * self.order.num_shards)
+            self._feeds_epoch = -1
+
+    def close(self) -> None:
+        """Drop the batches in flight, or have a waiting consumer do so. Any thread may call it."""
+        self._closed = True
+        if self._consuming.acquire(blocking=False):
+            self._cancel()
+            self._consuming.release()
+
+    def _cancel(self) -> None:
+        for entry in self._entries:
+            if entry.job:
+                entry.job.cancelled = True
+        self._entries.clear()
+
+    def peek(self) -> Job | None:
+        """Wait for the next batch and leave it in place. None is the end of a feed's epoch."""
+        with self._consuming:
+            return self._wait()
+
+    def _require_open(self) -> None:
+        if self._closed:  # by a signal handler or another thread
+            self._cancel()
+            raise RuntimeError("the pipeline is closed")
+
+    def _wait(self) -> Job | None:
+        start = time.perf_counter()
+        self._require_open()
+        if not self._entries:
+            self._plan()
+        # A feed is not rewound before the user has seen its end and had a chance to prepare it.
+        while len(self._entries) <= self._depth and not self._at_feed_boundary():
+            self._plan()
+        job = self._entries[0].job
+        while job and not job.done.wait(_CLOSE_CHECK):
+            self._require_open()
+        self.waited += time.perf_counter() - start
+        return job
+
+    def _at_feed_boundary(self) -> bool:
+        failed = self._entries[-1].job is not None and self._entries[-1].job.error is not None
+        return bool(self.feeds) and (failed or self._planned.epoch != self._feeds_epoch)
+
+    def take(self) -> tuple[TensorList, ...] | None:
+        """Deliver the next step: None if all its samples were skipped, or a feed has ended."""
+        with self._consuming:
+            job = self._wait()
+            self.cursor = self._entries.popleft().after
+        if job is None:
+            return None
+        if job.error is not None:
+            raise job.error
+        self._recovery.judge(len(job.samples), job.bad)
+        outputs, job.outputs = job.outputs, None  # a worker may still refer to the job
+        self.delivered += outputs is not None
+        return outputs
+
+    def require_ready(self) -> None:
+        """Raise if an input that must be fed has no batch."""
+        for step, feed in self.feeds.items():
+            with self._blaming(step):
+                feed.require_ready()
+
+    def _plan(self) -> None:
+        order, cursor = self.order, self._planned
+        self.require_ready()
+        job: Job | None = Job(order.samples(cursor))
+        assert job is not None
+        count = order.batch_size
+        try:
+            if self.feeds and len(job.samples):
+                job, count = self._feed(job.samples)
+        except Exception as error:
+            assert job is not None
+            job.error = error
+            job.done.set()
+        after = order.normalized(Cursor(cursor.epoch, cursor.position + count * order.num_shards))
+        after = Cursor(cursor.epoch + 1) if job is None else after
+        self._iteration = self._iteration + 1 if after.epoch == cursor.epoch else 0
+        if job and not job.done.is_set():
+            self._executor.submit(job)
+        self._entries.append(_Entry(job, after))
+        self._planned = after
+
+    def _feed(self, samples: Samples) -> tuple[Job | None, int]:
+        """Pull every feed. Return the job, unless they have ended, and the positions it uses."""
+        if self._feeds_epoch != samples.epoch:
+            for step, feed in self.feeds.items():
+                with self._blaming(step):
+                    feed.rewind()
+            self._feeds_epoch = samples.epoch
+        pulled = pull_together(self.feeds, samples, self._iteration, self.order, self._blaming)
+        fed = {step: batches for step, batches in pulled.items() if batches}
+        if len(fed) < len(pulled):
+            return None, 0
+        order = self.order
+        counts = {len(batch) for batches in fed.values() for batch in batches}
+        counts |= set() if order.size is None else {len(samples)}
+        names = ", ".join(map(self._executor.graph.culprit, fed))
+        if max(counts) > order.batch_size:
+            raise ValueError(
+                f"{names}: a batch has {max(counts)} samples, but batch_size is "
+                f"{order.batch_size}; for a source of single samples use batch=False"
+            )
+        if len(counts) > 1:
+            raise ValueError(
+                f"the inputs of one batch must have one number of samples, but {names} and the "
+                f"readers, if any, gave {sorted(counts)}"
+            )
+        (count,) = counts
+        if count == len(samples):
+            return Job(samples, fed), order.batch_size
+        # Such feeds are short only at their end, where all ranks must reach one position.
+        used = order.batch_size if all(feed.seekable for feed in self.feeds.values()) else count
+        if order.last_batch == "partial":
+            return Job(samples.take(slice(count)), fed), used
+        if order.last_batch == "drop":
+            return Job(samples.take(slice(0))), used
+        slots = np.arange(len(samples))
+        fed = {step: tuple(each.take(slots % count) for each in fed[step]) for step in fed}
+        return Job(replace(samples, padded=slots >= count), fed), order.batch_size
+
+    @contextmanager
+    def _blaming(self, step: Step) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            blame(error, self._executor.graph.culprit(step), from_user=True)
+            raise

@@ -1,0 +1,1 @@
+"""From operator calls to a checked, named and fused graph."""

@@ -1,0 +1,161 @@
+"""Digests of a graph's operators, by which a checkpoint knows its graph.
+
+Stored checkpoints must open in later releases, so a digest covers only what the user wrote: not the
+insides of composite operators, and not arguments left at their defaults.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import functools
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from dalliance.pipeline.graph.graph import Graph
+from dalliance.pipeline.operators.arguments import PathArg
+from dalliance.pipeline.operators.node import DataNode, Identity, Step
+from dalliance.pipeline.sources.base import Reader, Source
+
+_FREE_TO_CHANGE = frozenset(["cache_size", "device", "max_pixels", "name", "no_copy", "parallel"])
+# A checkpoint has the order and the data apart from the graph, and not where the data is found.
+_FREE_IN_ORIGINS = frozenset([
+    *(field.name for field in dataclasses.fields(Reader)),
+    "case_sensitive_filter", "dataset", "dir_filters", "file_filter", "file_filters", "files",
+    "images", "index_paths", "labels", "paths", "source",
+])  # fmt: skip
+_SYNTAX = frozenset(["condition", "constant", "copy", "merge", "vector"])
+"""Kinds that stand for `if`, literals and `.gpu()`. They count as part of what takes them."""
+_LISTED = 64  # elements; a larger array is hashed
+
+
+def digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def array_digest(array: Any) -> str:
+    return digest([array.shape, hashlib.sha256(array.astype("<f8").tobytes()).hexdigest()])
+
+
+class GraphDigests:
+    def __init__(self, graph: Graph):
+        self._graph = graph
+        self._results: dict[tuple[int, int], tuple[Identity, int]] = {}
+        """By a node's key, the call that gave it to the user, and its place in the result."""
+        self._inner: dict[Identity, list[str]] = defaultdict(list)
+        """What the user's functions added inside a composite such as `one_of`, in order."""
+        self._spelled: dict[Step, Any] = {}
+        for identity in sorted(graph.labels, key=lambda identity: identity.serial):
+            if identity.by_user:
+                for place, key in enumerate(identity.results):
+                    self._results.setdefault(key, (identity, place))
+                if identity.parent is not None and identity.kind not in _SYNTAX:
+                    self._inner[identity.parent.written].append(graph.labels[identity])
+        for step in graph.steps:  # in order, so that a long chain of `if` needs no deep recursion
+            if step.identity.by_user and step.identity.kind in _SYNTAX:
+                self._spelling(step)
+
+    def by_label(self) -> dict[str, str]:
+        """Return a digest for each operator that the user wrote, and one for the outputs."""
+        written = {step.identity.written for step in self._graph.steps}
+        return {
+            self._graph.labels[identity]: digest(self._declaration(identity))
+            for identity in sorted(written, key=lambda identity: identity.serial)
+            if identity.kind not in _SYNTAX
+        } | {"the outputs": digest(self._plain(self._graph.outputs))}
+
+    def _declaration(self, identity: Identity) -> Any:
+        operator = identity.operator
+        free = _FREE_TO_CHANGE | (
+            _FREE_IN_ORIGINS if isinstance(operator, Reader | Source) else set()
+        )
+        given = {
+            name: identity.seed if name == "seed" else value
+            for name, value in operator.given.items()
+            if name not in free and operator.annotations().get(name) != PathArg
+        }
+        arguments = self._changed(operator, given)
+        return [identity.kind, arguments, self._plain(identity.inputs), self._inner[identity]]
+
+    def _changed(self, instance: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Return those of a dataclass's public fields that differ from their defaults."""
+        changed = {}
+        for field in dataclasses.fields(instance):
+            if field.name in given and not field.name.startswith("_"):
+                factory, plain = field.default_factory, self._plain(given[field.name])
+                if plain != self._plain(factory() if callable(factory) else field.default):
+                    changed[field.name] = plain
+        return changed
+
+    def _reference(self, node: DataNode) -> Any:
+        step = node.step
+        identity, place = self._results.get(node.key, (step.identity.written, node.index))
+        if identity.kind in _SYNTAX:
+            return self._spelling(step)
+        return [self._graph.labels.get(identity), place]
+
+    def _spelling(self, step: Step) -> Any:
+        if step not in self._spelled:
+            operator: Any = step.operator
+            kind, inputs = step.identity.kind, self._plain(step.inputs)
+            spelled: Any
+            if kind == "constant":
+                value = operator.value
+                spelled = digest([value.dtype.name, operator.layout or "", self._plain(value)])
+            elif kind == "merge":
+                arms = {
+                    branch.value: each
+                    for branch, each in zip(operator.branches, inputs, strict=True)
+                }
+                spelled = digest(["if", self._plain(operator.branches[0].selector), arms])
+            else:
+                spelled = ["not", inputs[0]] if getattr(operator, "negated", False) else inputs[0]
+            self._spelled[step] = spelled
+        return self._spelled[step]
+
+    def _plain(self, value: Any) -> Any:
+        """Reduce an argument to JSON. Objects of unknown types count as None."""
+        if isinstance(value, DataNode):
+            return self._reference(value)
+        if isinstance(value, enum.Enum):
+            return self._plain(getattr(value, "dtype", value.value))
+        if isinstance(value, np.dtype) or (
+            isinstance(value, type) and issubclass(value, np.generic)
+        ):
+            return np.dtype(value).name
+        if isinstance(value, slice) or value is ...:
+            return (
+                "..." if value is ... else {":": self._plain([value.start, value.stop, value.step])}
+            )
+        if isinstance(value, Mapping):
+            return {str(key): self._plain(item) for key, item in value.items()}
+        if type(value).__module__.startswith("dalliance.") and dataclasses.is_dataclass(value):
+            given = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+            return self._changed(value, given)
+        if callable(value):
+            return self._function(value)
+        if hasattr(value, "__array__"):
+            value = np.asarray(value)
+            if value.size > _LISTED and value.dtype.kind in "biuf":
+                return array_digest(value)
+            return self._plain(value.tolist())
+        if isinstance(value, list | tuple | range):
+            return [self._plain(item) for item in value]
+        if isinstance(value, int | float):
+            return float(value) if abs(value) < 2**53 else repr(value)
+        return value if isinstance(value, str) else None
+
+    def _function(self, value: Any) -> Any:
+        """Name one of this package's functions. Users' own are all alike."""
+        partial = value if isinstance(value, functools.partial) else functools.partial(value)
+        function = partial.func
+        if not str(getattr(function, "__module__", "")).startswith("dalliance."):
+            return "function"
+        name = function.operator.kind if hasattr(function, "operator") else function.__name__
+        keywords = {k: v for k, v in partial.keywords.items() if k not in _FREE_TO_CHANGE}
+        return [name, self._plain(partial.args), self._plain(keywords)]

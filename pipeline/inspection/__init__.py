@@ -1,0 +1,1 @@
+"""Looking inside a pipeline: explain, replay, preview and statistics."""

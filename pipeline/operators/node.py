@@ -1,0 +1,152 @@
+"""The nodes and steps that operators record while a graph is written."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from dalliance.pipeline.operators.operator import Operator
+
+_serials = itertools.count()
+
+NODE_METHODS: dict[str, Callable[..., Any]] = {}
+"""What Python's operators on nodes do, by name. The modules that define the operators fill it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Identity:
+    """One operator as the user wrote it. The steps that share an identity draw alike."""
+
+    kind: str
+    name: str | None
+    seed: int | None
+    location: str
+    parent: Identity | None
+    """The composite operator that this one is a part of."""
+    operator: Operator
+    inputs: tuple[Any, ...]
+    by_user: bool
+    """False for the parts that a composite adds by itself."""
+    results: list[tuple[int, int]] = field(default_factory=list)
+    """The keys of the nodes that the call returned, in order."""
+    serial: int = field(default_factory=lambda: next(_serials))
+
+    @property
+    def written(self) -> Identity:
+        """This operator, or else the nearest composite around it, that the user wrote."""
+        return self if self.by_user or self.parent is None else self.parent.written
+
+    @property
+    def listed(self) -> bool:
+        """Whether the user gave it a list of nodes, such as `[image, mask]`."""
+        lists = (each for each in self.written.inputs if isinstance(each, list | tuple))
+        return any(isinstance(item, DataNode) for each in lists for item in each)
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """The samples of `parent` for which the integer scalar `selector` equals `value`."""
+
+    parent: Branch | None
+    selector: DataNode
+    value: int
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where operators are being written."""
+
+    written: list[Identity] | None = None
+    """The open pipeline's operators, used or not. None outside a pipeline."""
+    parent: Identity | None = None
+    branch: Branch | None = None
+    pipeline: Any = None
+
+
+_scope: ContextVar[Scope | None] = ContextVar("scope", default=None)
+
+
+def current_scope() -> Scope:
+    return _scope.get() or Scope()
+
+
+@contextmanager
+def scope(**changes: Any) -> Iterator[None]:
+    """Write operators with some fields of the current scope changed."""
+    token = _scope.set(replace(current_scope(), **changes))
+    try:
+        yield
+    finally:
+        _scope.reset(token)
+
+
+@dataclass(eq=False)
+class Step:
+    """An operator connected to its inputs."""
+
+    operator: Operator
+    identity: Identity
+    inputs: tuple[DataNode, ...]
+    arguments: dict[str, DataNode]
+    branch: Branch | None
+    serial: int = field(default_factory=lambda: next(_serials))
+
+
+def _method(name: str, *, reflected: bool = False) -> Callable[..., DataNode]:
+    def method(self: DataNode, *others: Any, **options: Any) -> DataNode:
+        operands = (*others, self) if reflected else (self, *others)
+        node: DataNode = NODE_METHODS[name](*operands, **options)
+        return node
+
+    return method
+
+
+class DataNode:
+    """One output of an operator: a batch that does not exist until the pipeline runs."""
+
+    __array_ufunc__ = None  # NumPy arrays defer to the reflected operators here
+
+    def __init__(self, step: Step, index: int = 0):
+        self.step = step
+        self.index = index
+        self.key = step.serial, index
+
+    def __repr__(self) -> str:
+        return f"<DataNode of {self.step.identity.kind} at {self.step.identity.location}>"
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            "a graph node holds a value for each sample, so `if`, `and`, `or` and `not` cannot "
+            "test it. Use @pipeline_def(enable_conditionals=True), fn.random_apply, or & and |, "
+            "which also stand in for `in`, any() and all()"
+        )
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError(f"{self.step.identity.kind} gave one output, which cannot be unpacked")
+
+    gpu, cpu, shape = _method("gpu"), _method("cpu"), _method("shape")
+    __getitem__ = _method("getitem")
+    __neg__, __pos__ = _method("neg"), _method("pos")
+    __abs__, __invert__ = _method("abs"), _method("invert")
+    __add__, __radd__ = _method("add"), _method("add", reflected=True)
+    __sub__, __rsub__ = _method("sub"), _method("sub", reflected=True)
+    __mul__, __rmul__ = _method("mul"), _method("mul", reflected=True)
+    __truediv__, __rtruediv__ = _method("truediv"), _method("truediv", reflected=True)
+    __floordiv__, __rfloordiv__ = _method("floordiv"), _method("floordiv", reflected=True)
+    __mod__, __rmod__ = _method("mod"), _method("mod", reflected=True)
+    __pow__, __rpow__ = _method("pow"), _method("pow", reflected=True)
+    __and__, __rand__ = _method("and"), _method("and", reflected=True)
+    __or__, __ror__ = _method("or"), _method("or", reflected=True)
+    __xor__, __rxor__ = _method("xor"), _method("xor", reflected=True)
+    __lshift__, __rlshift__ = _method("lshift"), _method("lshift", reflected=True)
+    __rshift__, __rrshift__ = _method("rshift"), _method("rshift", reflected=True)
+    __lt__, __le__, __gt__, __ge__ = _method("lt"), _method("le"), _method("gt"), _method("ge")
+    __eq__, __ne__ = _method("eq"), _method("ne")  # type: ignore[assignment]

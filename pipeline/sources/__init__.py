@@ -1,0 +1,1 @@
+"""Where samples come from: readers, external sources and users' functions."""

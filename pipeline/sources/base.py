@@ -1,0 +1,109 @@
+"""The two ways in which samples enter a graph: by index, and by being pulled in turn."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from dalliance.kernels.batch import Batch
+from dalliance.pipeline.operators.arguments import arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.keys import checked_seed
+from dalliance.pipeline.operators.node import DataNode, Identity, scope
+from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.sources.samples import Samples
+
+
+class _Origin(Operator):
+    host_only = True
+    runs_at_once = False
+
+    def connect(self, identity: Identity, *inputs: DataNode) -> Any:
+        with scope(branch=None):  # every sample is read, whichever branch it then takes
+            return super().connect(identity, *inputs)
+
+
+class Reader(_Origin):
+    """A data set of known size. `run` loads the items at `ctx.samples.indices`.
+
+    The pipeline owns the order; these fields only ask for one.
+    """
+
+    random_shuffle: bool = False
+    shuffle_after_epoch: bool = False
+    shard_id: int | None = arg(None, min=0)
+    num_shards: int | None = arg(None, min=1)
+    stick_to_shard: bool = False
+    pad_last_batch: bool = False
+    seed: int | None = None
+    shuffle_after_epoch_seed: int | None = arg(None, min=0)
+
+    def validate(self) -> None:
+        if self.shuffle_after_epoch and self.shuffle_after_epoch_seed is not None:
+            self.seed = checked_seed(self.shuffle_after_epoch_seed)
+
+    @property
+    def size(self) -> int:
+        """The number of items."""
+        raise NotImplementedError
+
+    def describe(self, index: int) -> str:
+        """Name an item for people, by its path if it has one."""
+        raise NotImplementedError
+
+    def fingerprint(self) -> str:
+        """Digest the list of items, so that a checkpoint can refuse another data set.
+
+        Moving the data set's folder must not change it.
+        """
+        raise NotImplementedError
+
+
+class Feed(ABC):
+    """One pipeline's use of a `Source`. Only the thread that runs the pipeline calls it."""
+
+    seekable = False
+    """What it gives depends on the samples asked for alone, so it can resume and replay."""
+    restartable = False
+    """`rewind` brings back what was pulled, so an epoch that is left early may be dropped."""
+    cycles = False
+    """At its end, `run()` goes on into the next epoch, and does not raise StopIteration."""
+    prefetches = True
+    """It may be pulled before its batch is asked for."""
+    length: float | None = None
+    """The number of batches in an epoch, if that is known. A fraction is a short last batch."""
+
+    @abstractmethod
+    def pull(self, samples: Samples, iteration: int) -> tuple[Batch, ...] | None:
+        """Return a batch for each output, of at most `len(samples)`, or None at the epoch's end."""
+
+    @abstractmethod
+    def rewind(self) -> None:
+        """Prepare for a new epoch."""
+
+    def require_ready(self) -> None:  # noqa: B027
+        """Raise if `pull` has nothing to give yet. No feed is pulled until all are ready."""
+
+    def give(self, data: Any, layout: str | None = None) -> None:
+        """Take a batch from `run(name=data)` or `feed_input`."""
+        raise ValueError("this input has a source of its own, so it cannot be fed")
+
+    def withdraw(self) -> None:
+        """Take back the batch that was given last."""
+        raise NotImplementedError
+
+    def fitted(
+        self, pulled: tuple[Batch, ...] | None, samples: Samples, iteration: int
+    ) -> tuple[Batch, ...] | None:
+        """If it `cycles`: bring what it gave to `len(samples)`, starting again at its end."""
+        raise NotImplementedError
+
+
+class Source(_Origin):
+    """Samples that are pulled in order, on the thread that runs the pipeline."""
+
+    def open(self, batch_size: int) -> Feed:
+        raise NotImplementedError
+
+    def run(self, ctx: Context) -> tuple[Batch, ...]:
+        return ctx.fed()

@@ -1,0 +1,193 @@
+"""How `external_source` takes batches from iterables, from callables and from `feed_input`."""
+
+from __future__ import annotations
+
+import inspect
+from collections import deque
+from collections.abc import Iterator, Sized
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from dalliance.kernels.batch import Batch
+from dalliance.pipeline.sources.base import Feed
+from dalliance.pipeline.sources.intake import is_empty, kept_sample
+from dalliance.pipeline.sources.samples import Samples
+
+if TYPE_CHECKING:
+    from dalliance.pipeline.sources.external import ExternalSource
+
+
+@dataclass(frozen=True, slots=True)
+class SampleInfo:
+    """What a per-sample callable is asked for. `idx_in_epoch` counts over all shards."""
+
+    idx_in_epoch: int
+    idx_in_batch: int
+    iteration: int
+    epoch_idx: int
+
+
+@dataclass(frozen=True, slots=True)
+class BatchInfo:
+    """What a per-batch callable is asked for, with `batch_info=True`."""
+
+    iteration: int
+    epoch_idx: int
+
+
+class _Pulled(Feed):
+    """Gathers a source's items into batches."""
+
+    def __init__(self, operator: ExternalSource):
+        self._operator = operator
+        self._ended = False
+        self.cycles = operator.cycles
+
+    def _next(self, position: int, slot: int, iteration: int, epoch: int) -> Any:
+        raise NotImplementedError
+
+    def rewind(self) -> None:
+        self._ended = False
+
+    def pull(self, samples: Samples, iteration: int) -> tuple[Batch, ...] | None:
+        if self._ended:
+            return None
+        operator = self._operator
+        if not operator.gives_batches:
+            rows = self._samples(samples, iteration)
+            return operator.convert(list(zip(*rows, strict=True)), copy=False) if rows else None
+        try:
+            item = self._next(0, 0, iteration, samples.epoch)
+        except StopIteration:
+            self._ended = True
+            return None
+        return operator.convert(operator.split(item), copy=not operator.no_copy)
+
+    def _samples(self, samples: Samples, iteration: int) -> list[list[Any]]:
+        split, copy = self._operator.split, not self._operator.no_copy
+        rows, errors = [], []
+        # After an error the rest of the batch is still taken, to stay aligned with other sources.
+        for slot, position in enumerate(samples.positions.tolist()):
+            try:
+                values = split(self._next(position, slot, iteration, samples.epoch))
+                # Copying at once lets a source fill the same array again for the next sample.
+                rows.append([kept_sample(value, copy=copy) for value in values])
+            except StopIteration:
+                self._ended = True
+                break
+            except Exception as error:
+                error.add_note(f"while loading the sample at position {position}")
+                errors.append(error)
+                if self.seekable:
+                    break
+        if errors:
+            raise errors[0]
+        return rows
+
+
+class Iterated(_Pulled):
+    def __init__(self, operator: ExternalSource, batch_size: int):
+        super().__init__(operator)
+        source = operator.source
+        self._items: Iterator[Any] = iter(())
+        self.restartable = can_restart(source)
+        if isinstance(source, Sized) and not isinstance(source, Iterator):
+            try:
+                self.length = len(source) / (1 if operator.gives_batches else batch_size)
+            except TypeError:  # a DataLoader has __len__ even if its data set has not
+                self.length = None
+
+    def rewind(self) -> None:
+        if self._ended and not self.restartable:
+            raise RuntimeError(
+                "the source is an iterator that has run out, so there is no next epoch; "
+                "give a list, or the generator function itself and not its result"
+            )
+        super().rewind()
+        source = self._operator.source
+        self._items = iter(source() if inspect.isgeneratorfunction(source) else source)
+
+    def _next(self, position: int, slot: int, iteration: int, epoch: int) -> Any:
+        item, operator = next(self._items), self._operator
+        while operator.gives_batches and all(map(is_empty, operator.split(item))):
+            item = next(self._items)
+        return item
+
+    def fitted(
+        self, pulled: tuple[Batch, ...] | None, samples: Samples, iteration: int
+    ) -> tuple[Batch, ...] | None:
+        parts = [pulled] if pulled else []
+        have = len(pulled[0]) if pulled else 0
+        while have < (1 if self._operator.gives_batches else len(samples)):
+            self.rewind()
+            more = self.pull(samples.take(slice(have, None)), iteration)
+            if more is None:
+                raise ValueError("the source gave nothing when it was started again")
+            parts.append(more)
+            have += len(more[0])
+        wanted = slice(len(samples))
+        return tuple(Batch.concatenate(each).take(wanted) for each in zip(*parts, strict=True))
+
+
+def can_restart(source: Any) -> bool:
+    """An object that is its own iterator may still start over in `__iter__`, as DALI's do."""
+    return not isinstance(source, Iterator) or inspect.isfunction(type(source).__iter__)
+
+
+class Called(_Pulled):
+    def __init__(self, operator: ExternalSource):
+        super().__init__(operator)
+        self._takes_info = takes_info(operator.source)
+        self.restartable = self._takes_info
+        self.seekable = self._takes_info and not operator.gives_batches
+
+    def _next(self, position: int, slot: int, iteration: int, epoch: int) -> Any:
+        operator = self._operator
+        if not self._takes_info:
+            return operator.source()
+        if not operator.gives_batches:
+            return operator.source(SampleInfo(position, slot, iteration, epoch))
+        return operator.source(BatchInfo(iteration, epoch) if operator.batch_info else iteration)
+
+
+def takes_info(function: Any) -> bool:
+    """As in DALI, a single parameter is given the info even if it has a default."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # some built-in functions do not tell
+        return False
+    positional = [each for each in parameters if each.kind < each.VAR_POSITIONAL]
+    required = [each.name for each in positional if each.default is each.empty]
+    if len(required) > 1:
+        raise TypeError(f"a callable source takes one parameter or none, not {required}")
+    return bool(required) or len(positional) == 1
+
+
+class Given(Feed):
+    prefetches = False
+
+    def __init__(self, operator: ExternalSource):
+        self._operator = operator
+        self._waiting: deque[tuple[Batch, ...]] = deque()
+        self._last: tuple[Batch, ...] | None = None
+
+    def give(self, data: Any, layout: str | None = None) -> None:
+        operator = self._operator
+        self._waiting.append(operator.convert([data], copy=not operator.no_copy, layout=layout))
+
+    def withdraw(self) -> None:
+        self._waiting.pop()
+
+    def require_ready(self) -> None:
+        if not self._waiting and self._last is None:
+            name = self._operator.name
+            remedy = f"run({name}=batch)" if name else "feed_input(node, batch)"
+            raise ValueError(f"no batch was fed; call {remedy}")
+
+    def pull(self, samples: Samples, iteration: int) -> tuple[Batch, ...] | None:
+        batches = self._waiting.popleft() if self._waiting else self._last
+        self._last = batches if self._operator.repeat_last else None
+        return batches
+
+    def rewind(self) -> None:
+        """Fed batches have no epochs."""

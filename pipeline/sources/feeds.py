@@ -1,0 +1,60 @@
+"""Pulls all of a pipeline's feeds for one batch, so that they stay aligned."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from typing import TypeAlias
+
+from dalliance.kernels.batch import Batch
+from dalliance.pipeline.epochs.order import Order
+from dalliance.pipeline.operators.node import Step
+from dalliance.pipeline.sources.base import Feed
+from dalliance.pipeline.sources.samples import Samples
+
+Pulled: TypeAlias = tuple[Batch, ...] | None
+
+
+def _leading(feeds: Mapping[Step, Feed]) -> list[Step]:
+    """Return the feeds whose end is an epoch's. One that cycles gives way to anything else."""
+    return [step for step, feed in feeds.items() if not feed.cycles]
+
+
+def epoch_lengths(feeds: Mapping[Step, Feed], reader_steps: int | None) -> list[float | None]:
+    """Return the number of batches, where it is known, of each thing that can end an epoch."""
+    leaders = _leading(feeds)
+    if not leaders and reader_steps is None and len({feed.length for feed in feeds.values()}) == 1:
+        leaders = list(feeds)
+    return [reader_steps, *(feeds[step].length for step in leaders)]
+
+
+def pull_together(
+    feeds: Mapping[Step, Feed],
+    samples: Samples,
+    iteration: int,
+    order: Order,
+    blaming: Callable[[Step], AbstractContextManager[None]],
+) -> dict[Step, Pulled]:
+    """Return what each feed gave. A None among them ends the epoch."""
+    pulled: dict[Step, Pulled] = {}
+    errors = []
+    # A feed that fails has used up its batch, so the others must use up theirs.
+    for step, feed in feeds.items():
+        try:
+            with blaming(step):
+                pulled[step] = feed.pull(samples, iteration)
+        except Exception as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
+    counts = {step: len(batches[0]) if batches else 0 for step, batches in pulled.items()}
+    leaders = _leading(feeds)
+    # Feeds that all cycle have an epoch's end where they all end at once.
+    wanted = max(counts.values()) if order.size is None else len(samples)
+    wanted = min((counts[step] for step in leaders), default=wanted)
+    for step in feeds:
+        if step not in leaders and 0 < wanted != counts[step] <= order.batch_size:
+            with blaming(step):
+                part = samples.take(slice(wanted))
+                pulled[step] = feeds[step].fitted(pulled[step], part, iteration)
+    return pulled

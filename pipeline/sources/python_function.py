@@ -1,0 +1,104 @@
+"""`python_function`: a user's NumPy function as a step of the graph."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from dalliance.kernels.batch import Batch
+from dalliance.pipeline.operators.arguments import arg, static_value
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.sources.intake import as_batch, as_sample, call_user
+
+
+class PythonFunction(Operator, kind="python_function"):
+    """Call a Python function on each sample, as NumPy arrays that are its own to change.
+
+    It runs on the worker threads, on several samples at a time and in no fixed order, so it should
+    keep no state. It holds the GIL wherever it is not inside a library that releases it.
+
+    Args:
+        function: Takes an array for each input, and returns an array, or a tuple of them.
+        num_outputs: How many arrays it returns.
+        batch_processing: Call it once for each batch, with a list of arrays for each input. It
+            then returns, for each output, a list of arrays or one whose first axis is the sample.
+        output_layouts: The layout of the first outputs, or one for all of them.
+        rng: Also give it `rng=`, a `numpy.random.Generator` that depends only on the seed, this
+            operator, the epoch and the sample's position. For a batch it gets a list of them.
+        seed: Seeds `rng`, in place of the pipeline's seed.
+    """
+
+    function: Any
+    num_outputs: int = arg(1, min=1)
+    batch_processing: bool = False
+    output_layouts: Any = None
+    rng: bool = False
+    seed: int | None = None
+
+    host_only = True
+    calls_user = True
+
+    @property
+    def output_count(self) -> int:
+        return self.num_outputs
+
+    @property
+    def is_drawing(self) -> bool:
+        return self.rng
+
+    def validate(self) -> None:
+        super().validate()
+        if not callable(self.function):
+            raise TypeError(f"function must be callable, not {self.function!r}")
+        if self.device not in (None, "cpu"):
+            raise ValueError("the function gets NumPy arrays, so leave out device and use .gpu()")
+        given = self.output_layouts
+        layouts = list(given) if isinstance(given, list | tuple) else [given] * self.num_outputs
+        if len(layouts) > self.num_outputs:
+            raise ValueError(f"output_layouts has more than num_outputs={self.num_outputs} layouts")
+        layouts += [None] * (self.num_outputs - len(layouts))
+        self._layouts = [static_value("output_layouts", each, str | None) or "" for each in layouts]
+        vars(self)["mixes_samples"] = self.batch_processing
+
+    def run(self, ctx: Context, *inputs: Batch) -> list[Batch]:
+        batches = [ctx.read(batch) for batch in inputs]
+        key, positions = ctx.key, ctx.samples.positions.tolist()
+        if self.batch_processing:
+            lists = [[batch.sample(slot).copy() for slot in range(ctx.count)] for batch in batches]
+            extra = {"rng": [_generator(key, each) for each in positions]} if self.rng else {}
+            columns = self._split(call_user(self.function, *lists, **extra))
+            outputs = list(map(as_batch, columns, self._layouts))
+            if any(len(output) != ctx.count for output in outputs):
+                counts = [len(output) for output in outputs]
+                raise ValueError(f"the function got {ctx.count} samples, but returned {counts}")
+            return outputs
+        results = []
+        for slot, position in enumerate(positions):
+            arrays = [batch.sample(slot).copy() for batch in batches]
+            drawn = {"rng": _generator(key, position)} if self.rng else {}
+            try:
+                values = self._split(call_user(self.function, *arrays, **drawn))
+            except Exception as error:
+                error.add_note(f"while working on {ctx.source(slot)}")
+                raise
+            # Copying at once lets the function fill the same array again for the next sample.
+            results.append([as_sample(value, copy=True) for value in values])
+        pairs = zip(zip(*results, strict=True), self._layouts, strict=True)
+        return [as_batch(column, layout, copy=False) for column, layout in pairs]
+
+    def _split(self, result: Any) -> list[Any]:
+        several = isinstance(result, tuple) or (isinstance(result, list) and self.num_outputs > 1)
+        values = list(result) if several else [result]
+        if any(value is None for value in values):
+            raise TypeError("the function returned None; it must return its result")
+        if len(values) != self.num_outputs:
+            raise ValueError(
+                f"the function returned {len(values)} values, but num_outputs is {self.num_outputs}"
+            )
+        return values
+
+
+def _generator(key: int, position: int) -> np.random.Generator:
+    return np.random.Generator(np.random.Philox(key=key | position << 64))

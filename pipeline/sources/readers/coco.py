@@ -1,0 +1,149 @@
+"""The reader of detection and segmentation data sets in COCO's format."""
+
+import hashlib
+import os
+from typing import Any
+
+import numpy as np
+
+from dalliance.kernels.batch import Array, Batch, as_extent
+from dalliance.kernels.expr import I32
+from dalliance.pipeline.operators.arguments import PathArg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.roles import LABELS, MASK, Boxes
+from dalliance.pipeline.sources.base import Reader
+from dalliance.pipeline.sources.readers.coco_annotations import Annotations, Objects, Ragged
+from dalliance.pipeline.sources.readers.file_access import Paths, read_files
+
+
+class CocoReader(Reader, kind="readers.coco"):
+    """Read pictures with their annotations in COCO's format, in the order of their ids.
+
+    The outputs are each file's bytes, its float32 boxes of shape (count, 4) and their int32 labels;
+    then the polygons and vertices, or the mask, and the image's id, if they are asked for. Boxes,
+    labels and the mask are marked, so that geometric operators move them with the image.
+
+    Args:
+        annotations_file: The JSON file.
+        file_root: What the file names are relative to; by default the JSON file's folder.
+        ltrb: Boxes are left, top, right, bottom, and not left, top, width, height.
+        ratio: Boxes and vertices are relative, from 0 to 1, and not in pixels.
+        pixelwise_masks: Give an int32 mask of shape (height, width, 1), of labels on 0. Where
+            objects overlap, the highest label wins.
+        polygon_masks: Give int32 rows of (box, first vertex, past-the-last vertex), and float32
+            rows of (x, y). Objects that are stored as run lengths have no polygons.
+        image_ids: Give the image's id, as an int32 of shape (1,).
+        avoid_class_remapping: Labels are the category ids. By default the categories are numbered
+            from 1 as the file lists them.
+        size_threshold: Leave out objects whose width or height is below this many pixels.
+        include_iscrowd: Keep the objects that are marked as crowds.
+        skip_empty: Leave out pictures that have no objects.
+        images: Read these file names alone, in this order.
+        random_shuffle: Take the pictures in a new order in each epoch.
+        shard_id, num_shards: Take one of `num_shards` parts of each epoch, counted from 0.
+    """
+
+    annotations_file: PathArg
+    file_root: PathArg = None
+    ltrb: bool = False
+    ratio: bool = False
+    pixelwise_masks: bool = False
+    polygon_masks: bool = False
+    image_ids: bool = False
+    avoid_class_remapping: bool = False
+    size_threshold: float = 0.1
+    include_iscrowd: bool = True
+    skip_empty: bool = False
+    images: tuple[str, ...] | None = None
+
+    def validate(self) -> None:
+        super().validate()
+        if self.pixelwise_masks and self.polygon_masks:
+            raise ValueError("give pixelwise_masks or polygon_masks, not both")
+        root = os.path.dirname(self.annotations_file) if self.file_root is None else self.file_root
+        if root and not os.path.isdir(root):
+            raise FileNotFoundError(f"there is no folder at {root}")
+        outlines = self.pixelwise_masks or self.polygon_masks
+        file = Annotations(
+            self.annotations_file, outlines=outlines, remap=not self.avoid_class_remapping
+        )
+        images, objects = self._selected(file)
+        self.paths = Paths((image["file_name"] for image in images), root)
+        if self.ratio or self.pixelwise_masks:
+            self._sizes = np.array([file.size(image) for image in images], np.int64)
+        if self.image_ids:
+            self._ids = _checked_ids([image["id"] for image in images])
+        self._boxes, self._labels, self._polygons, self._vertices, self._runs = (
+            Ragged([getattr(each, name) for each in objects])
+            for name in ("boxes", "labels", "polygons", "vertices", "runs")
+        )
+        if self.ltrb:
+            self._boxes.rows[:, 2:] += self._boxes.rows[:, :2]
+        if self.ratio:
+            self._boxes.rows /= np.repeat(np.tile(self._sizes, 2), self._boxes.counts, axis=0)
+        if self.ratio and self.polygon_masks:
+            self._vertices.rows /= np.repeat(self._sizes, self._vertices.counts, axis=0)
+
+    def _selected(self, file: Annotations) -> tuple[list[dict[str, Any]], list[Objects]]:
+        images = file.images
+        if self.images is not None:
+            by_name = dict(zip(file.names, images, strict=True))
+            if missing := [name for name in self.images if name not in by_name]:
+                raise ValueError(f"images names {missing[0]}, which {file.path} does not list")
+            images = [by_name[name] for name in self.images]
+        found = [file.objects(each, self.size_threshold, self.include_iscrowd) for each in images]
+        kept = [at for at, each in enumerate(found) if len(each.boxes) or not self.skip_empty]
+        if not kept:
+            raise ValueError(f"{file.path} lists no pictures" + " with objects" * bool(images))
+        return [images[at] for at in kept], [found[at] for at in kept]
+
+    @property
+    def output_count(self) -> int:
+        return 3 + 2 * self.polygon_masks + self.pixelwise_masks + self.image_ids
+
+    @property
+    def size(self) -> int:
+        return len(self.paths)
+
+    def describe(self, index: int) -> str:
+        return self.paths[index]
+
+    def fingerprint(self) -> str:
+        labels = self._labels.rows.tobytes() + self._labels.counts.tobytes()
+        return hashlib.sha256(self.paths.fingerprint().encode() + labels).hexdigest()
+
+    def run(self, ctx: Context) -> list[Batch]:
+        indices = ctx.samples.indices
+        role = Boxes("ltrb" if self.ltrb else "xywh", self.ratio, labelled=True)
+        outputs = [read_files(ctx, self.paths, indices), self._boxes.batch(indices, role)]
+        outputs.append(self._labels.batch(indices, LABELS))
+        if self.polygon_masks:
+            outputs += self._polygons.batch(indices), self._vertices.batch(indices)
+        if self.pixelwise_masks:
+            outputs.append(self._mask(ctx, indices))
+        if self.image_ids:
+            outputs.append(Batch.from_array(self._ids[indices]))
+        return outputs
+
+    def _mask(self, ctx: Context, indices: Array) -> Batch:
+        from dalliance.pipeline.sources.readers.coco_masks import (
+            paint_mask,  # numba is slow to import
+        )
+
+        width, height = map(as_extent, self._sizes[indices].T)
+        mask = ctx.output((height, width, 1), I32, "HWC", index=3)
+        mask.role = MASK
+        parts = self._labels, self._polygons, self._vertices, self._runs
+        tables = [each.batch(indices) for each in parts]
+        for at in range(ctx.count):
+            plane = mask.sample(at)
+            plane.fill(0)
+            paint_mask(plane.ravel(), len(plane), *(each.sample(at).ravel() for each in tables))
+        return mask
+
+
+def _checked_ids(ids: list[Any]) -> Array:
+    for each in ids:
+        if not isinstance(each, int) or abs(each) >= 2**31:
+            raise ValueError(f"image_ids needs ids that are 32-bit integers, not {each!r}")
+    return np.array(ids, np.int32)[:, None]

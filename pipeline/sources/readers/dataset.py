@@ -1,0 +1,253 @@
+"""`readers.dataset`: items of any object with `__len__` and `__getitem__`, or rows of arrays."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from dalliance.kernels.batch import ELEMENT_TYPES, Array, Batch, checked_size
+from dalliance.kernels.memory import address_of
+from dalliance.pipeline.operators.arguments import arg, static_value
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.errors import blame
+from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.sources.base import Reader
+from dalliance.pipeline.sources.intake import as_batch, as_sample, call_user, fitted_layouts
+
+_PROBES = 16  # items tried, to find one that loads and shows the structure
+_DIGESTED_ROWS, _DIGESTED_ELEMENTS = 64, 4096
+_DIGESTED_WHOLE = 1 << 24  # bytes; enough for most data sets' labels
+
+
+class _Column:
+    """An array whose first axis is the item. Its rows are not copied, if kernels can read them."""
+
+    def __init__(self, array: Array):
+        if array.dtype.newbyteorder("=") not in ELEMENT_TYPES:
+            raise TypeError(f"arrays must hold booleans, integers or floats, not {array.dtype}")
+        checked_size(array.shape[1:])
+        self.array = array
+        flags = array[:1].flags
+        usable = array.dtype in ELEMENT_TYPES and flags.c_contiguous and array.flags.aligned
+        self._address = address_of(array) if usable else None
+
+    def rows(self, indices: Array, layout: str) -> Batch:
+        array = self.array
+        if self._address is None:
+            return Batch.from_array(array[indices], layout)
+        addresses = self._address + array.strides[0] * indices
+        return Batch(addresses, array.shape[1:], array.dtype, (array,), layout)
+
+    def digest(self) -> bytes:
+        rows = np.linspace(0, len(self.array) - 1, _DIGESTED_ROWS).astype(np.int64)
+        parts = [self.array[row : row + 1].flat[:_DIGESTED_ELEMENTS].tobytes() for row in rows]
+        if self.array.nbytes <= _DIGESTED_WHOLE:
+            parts = [self.array.tobytes()]
+        return f"{self.array.shape} {self.array.dtype}".encode() + b"".join(parts)
+
+
+def _is_column(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.ndim > 0 and value.dtype != object
+
+
+def _is_record(item: Any) -> bool:
+    """Whether an item is several values. A list of numbers, or of lists, is one array."""
+    if isinstance(item, list):
+        return not all(isinstance(value, int | float | np.generic | list) for value in item)
+    return isinstance(item, tuple)
+
+
+class DatasetReader(Reader, kind="readers.dataset"):
+    """Read any object with `__len__` and `__getitem__`, such as a PyTorch data set.
+
+    The result has the structure of an item: a node, a tuple of nodes or a dict of nodes. Values
+    may be arrays, CPU tensors, numbers, lists of numbers, PIL images (which become HWC), and bytes
+    or strings (which become uint8). Items are loaded on the worker threads, several at a time.
+    An OSError from an item counts as a bad file, to which the pipeline's `on_error` applies.
+
+    Args:
+        dataset: The data set. A NumPy array, or a tuple or dict of arrays of one length, is read
+            by rows in place, with no Python call for each sample; do not change it meanwhile.
+        keys: The keys or places to take from each item. The result is then a tuple in this order.
+        num_outputs: The length of an item's tuple. Without it or `keys`, the first item is loaded
+            once to find the structure.
+        layout: One for each output, or one such as "HWC" for all that have that many axes.
+        mode: The PIL mode, such as "RGB", to convert pictures to: one for each output or one for
+            all. By default they stay as they are, so a palette picture gives its indices.
+        random_shuffle: Take the items in a new order each epoch.
+        shard_id, num_shards: Shard r of n takes positions r, r + n, ... of the order.
+        seed: Seeds the order, in place of the pipeline's seed.
+    """
+
+    dataset: Any
+    keys: Any = None
+    num_outputs: int | None = arg(None, min=1)
+    layout: Any = None
+    mode: Any = None
+
+    positional = ("dataset",)
+    calls_user = True
+
+    def validate(self) -> None:
+        super().validate()
+        data = self.dataset
+        if isinstance(data, str | bytes) or not all(
+            hasattr(data, name) for name in ("__len__", "__getitem__")
+        ):
+            raise TypeError(
+                f"dataset must have __len__ and __getitem__, and be no string, unlike this "
+                f"{type(data).__name__}; for an iterable use external_source"
+            )
+        if self.keys is not None:
+            if not isinstance(self.keys, list | tuple) or not self.keys:
+                raise TypeError(f"keys must be a list of keys or places, not {self.keys!r}")
+            if self.num_outputs is not None:
+                raise ValueError("give keys or num_outputs, not both")
+        parts = data.values() if isinstance(data, Mapping) else data
+        by_columns = isinstance(data, Mapping | tuple) and data and all(map(_is_column, parts))
+        if isinstance(data, Mapping) and not by_columns and len(data) and 0 not in data:
+            raise TypeError(
+                f"a dict must hold NumPy arrays, but this has the keys {list(data)[:5]}; "
+                "if they are splits, pick one"
+            )
+        if isinstance(data, tuple) and not by_columns and any(getattr(p, "ndim", 0) for p in data):
+            raise TypeError(
+                "a tuple must hold NumPy arrays of numbers alone, so give its parts to "
+                "numpy.asarray; if they are the samples, give them in a list"
+            )
+        self._by_columns = bool(by_columns) or _is_column(data)
+        lengths = sorted({len(part) for part in parts}) if by_columns else [len(data)]
+        if len(lengths) > 1:
+            raise ValueError(
+                f"the arrays of a tuple or dict must have one length, not {lengths}; "
+                "if they are the samples, give them in a list"
+            )
+        if not lengths[0]:
+            raise ValueError("the data set is empty")
+        self._size = lengths[0]
+
+    def connect(self, identity: Identity, *inputs: DataNode) -> Any:
+        # The first item is loaded here, and not in `validate`, so its errors stay untouched.
+        declared = self.keys or self.num_outputs
+        example = self.dataset if self._by_columns or declared else self._first_item()
+        self._keys: tuple[Any, ...] | None = None
+        self._whole_tuple = self.keys is None and not isinstance(example, Mapping)
+        if declared:
+            self._keys = tuple(self.keys or range(declared))
+        elif isinstance(example, Mapping):
+            self._keys = tuple(example)
+        elif _is_record(example):
+            self._keys = tuple(range(len(example)))
+        if self._keys == ():
+            raise ValueError("the data set's items are empty")
+        self._layouts, self._modes = self._each("layout"), self._each("mode")
+        self._columns: list[_Column] = []
+        if self._by_columns:
+            if declared and _is_column(example):
+                raise ValueError("one array gives one output, so it takes no keys or num_outputs")
+            self._columns = [_Column(array) for array in self._split(example)]
+            self._layouts = self._fitted([column.array.ndim - 1 for column in self._columns])
+        nodes = super().connect(identity)
+        if self._keys is None:
+            return nodes
+        nodes = nodes if isinstance(nodes, tuple) else (nodes,)
+        as_dict = isinstance(example, Mapping) and not declared
+        return dict(zip(self._keys, nodes, strict=True)) if as_dict else nodes
+
+    def _first_item(self) -> Any:
+        errors = []
+        for index in range(min(_PROBES, self._size)):
+            try:
+                return call_user(self.dataset.__getitem__, index)
+            except OSError as error:
+                errors.append(error)
+        raise errors[0]
+
+    def _each(self, name: str) -> list[str]:
+        value = getattr(self, name)
+        values = value if isinstance(value, list | tuple) else [value] * self.output_count
+        if len(values) != self.output_count:
+            raise ValueError(f"{name} must be one value, or {self.output_count}: one per output")
+        return [static_value(name, each, str | None) or "" for each in values]
+
+    def _fitted(self, ranks: list[int]) -> list[str]:
+        """Return each output's layout, given its number of axes."""
+        return fitted_layouts(self._layouts, ranks, isinstance(self.layout, str))
+
+    @property
+    def output_count(self) -> int:
+        return 1 if self._keys is None else len(self._keys)
+
+    @property
+    def size(self) -> int:
+        return self._size
+
+    def describe(self, index: int) -> str:
+        return f"item {index} of the {type(self.dataset).__name__}"
+
+    def fingerprint(self) -> str:
+        # Other data sets' items may be random or costly, so they are known by type and length.
+        parts = [column.digest() for column in self._columns]
+        text = f"{type(self.dataset).__name__} {self._size}".encode()
+        return hashlib.sha256(b"".join(parts) or text).hexdigest()
+
+    def run(self, ctx: Context) -> list[Batch]:
+        indices = ctx.samples.indices
+        if self._columns:
+            pairs = zip(self._columns, self._layouts, strict=True)
+            return [column.rows(indices, layout) for column, layout in pairs]
+        items, failures = [], {}
+        for slot, index in enumerate(indices.tolist()):
+            try:
+                values = self._split(call_user(self.dataset.__getitem__, index))
+                items.append(list(map(_converted, values, self._modes)))
+            except Exception as error:
+                error.add_note(f"while loading {self.describe(index)}")
+                if not isinstance(error, OSError):
+                    raise
+                failures[slot] = error
+        if failures:
+            bad = ctx.bad_files({i: f"{type(e).__name__}: {e}" for i, e in failures.items()})
+            bad.user_error = failures[min(failures)]
+            blame(bad.user_error, ctx.evaluation.graph.culprit(ctx.step), from_user=True)
+            raise bad
+        layouts = self._fitted([array.ndim for array, _ in items[0]])
+        return [
+            as_batch([array for array, _ in column], layout or column[0][1], copy=False)
+            for column, layout in zip(zip(*items, strict=True), layouts, strict=True)
+        ]
+
+    def _split(self, item: Any) -> list[Any]:
+        if self._keys is None:
+            return [item]
+        count = len(self._keys)
+        if self._whole_tuple and not (isinstance(item, tuple | list) and len(item) == count):
+            raise ValueError(f"each item must be a tuple of {count} values")
+        try:
+            return [item[key] for key in self._keys]
+        except (LookupError, TypeError):
+            found = list(item) if isinstance(item, Mapping) else f"a {type(item).__name__}"
+            raise ValueError(f"each item must have the keys {self._keys}, not {found}") from None
+
+
+def _converted(value: Any, mode: str) -> tuple[Array, str]:
+    """Return one of an item's values as an array, with the layout that it implies."""
+    if isinstance(value, Image.Image):
+        pixels = np.asarray(value.convert(mode) if mode and mode != value.mode else value)
+        # Pillow's bilevel pictures hold 255 for True.
+        pixels = pixels.view(np.uint8) != 0 if pixels.dtype == bool else pixels
+        return (pixels if pixels.ndim == 3 else pixels[..., None]), "HWC"
+    if isinstance(value, Mapping) and set(value) == {"bytes", "path"}:
+        # A Hugging Face image with decode=False.
+        value = value["bytes"] or np.fromfile(value["path"], np.uint8)
+    array = as_sample(value.encode() if isinstance(value, str) else value, copy=False)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(
+            f"an item holds a {type(value).__name__} that is not an array of numbers; "
+            "pick the other values with keys="
+        )
+    return array, ""

@@ -1,0 +1,133 @@
+"""The reader of whole files with integer labels."""
+
+import hashlib
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+
+from dalliance.kernels.batch import Array, Batch
+from dalliance.pipeline.operators.arguments import PathArg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.errors import own_frames
+from dalliance.pipeline.sources.base import Reader
+from dalliance.pipeline.sources.readers.file_access import Paths, read_files
+from dalliance.pipeline.sources.readers.file_listing import name_filter, parse_list, scan_classes
+
+_EXTENSIONS = "jpg jpeg jfif mpo png bmp gif tif tiff pnm ppm pgm pbm jp2 webp avif"
+_IMAGE_FILTERS = tuple(f"*.{extension}" for extension in _EXTENSIONS.split())
+
+
+class FileReader(Reader, kind="readers.file"):
+    """Read files. The outputs are each file's bytes, and its label as an int32 of shape (1,).
+
+    Args:
+        file_root: A folder of class folders, which are labelled from 0 in sorted order and
+            searched to any depth; or a folder of files, which all get label 0. Hidden files and
+            folders are left out. With `file_list` or `files`, what their paths are relative to.
+        file_list: A UTF-8 text file with a path and an integer label on each line. Without
+            `file_root`, the paths are relative to its folder.
+        files: A list of paths.
+        labels: An integer for each of `files`; by default its index.
+        file_filters: Glob patterns for the names of the files to find under `file_root`; by
+            default the usual extensions of pictures.
+        dir_filters: Glob patterns for the names of the class folders.
+        case_sensitive_filter: Whether the patterns tell upper from lower case.
+        random_shuffle: Take the files in a new order in each epoch.
+        shard_id, num_shards: Take one of `num_shards` parts of each epoch, counted from 0.
+    """
+
+    file_root: PathArg = None
+    file_list: PathArg = None
+    files: Any = None
+    labels: Any = None
+    file_filters: tuple[str, ...] | None = None
+    dir_filters: tuple[str, ...] | None = None
+    case_sensitive_filter: bool = False
+
+    def validate(self) -> None:
+        super().validate()
+        if self.files is not None and self.file_list is not None:
+            raise ValueError("give files or file_list, not both")
+        if self.labels is not None and self.files is None:
+            raise ValueError("labels belong to files; give both")
+        if self.file_root and not os.path.isdir(self.file_root):
+            kind = NotADirectoryError if os.path.exists(self.file_root) else FileNotFoundError
+            raise kind(f"file_root must be a folder, and there is none at {self.file_root}")
+        if self.files is not None:
+            self.paths, labels = self._given()
+        elif self.file_list is not None:
+            root = os.path.dirname(self.file_list) if self.file_root is None else self.file_root
+            self.paths, labels = parse_list(self.file_list, root)
+        elif self.file_root:
+            self.paths, labels = self._found()
+        else:
+            raise ValueError("give file_root, file_list or files")
+        if not len(self.paths):
+            raise ValueError(f"{self.file_list or 'files'} lists no files")
+        self.labels = labels.reshape(-1, 1)
+
+    def _given(self) -> tuple[Paths, Array]:
+        paths = Paths.given("files", self.files, self.file_root or "")
+        labels = np.ravel(np.arange(len(paths)) if self.labels is None else self.labels)
+        if len(labels) != len(paths):
+            raise ValueError(f"there are {len(paths)} files but {len(labels)} labels")
+        numbers = labels.astype(np.float64) if labels.dtype.kind in "biuf" else np.nan
+        if not np.all((np.abs(numbers) < 2**31) & (np.floor(numbers) == numbers)):
+            raise ValueError("labels must be 32-bit integers")
+        return paths, labels.astype(np.int32)
+
+    def _found(self) -> tuple[Paths, Array]:
+        patterns = _IMAGE_FILTERS if self.file_filters is None else self.file_filters
+        wanted = name_filter(patterns, self.case_sensitive_filter)
+        is_class = name_filter(self.dir_filters or ["*"], self.case_sensitive_filter)
+        paths, labels, loose = scan_classes(self.file_root, wanted, is_class)
+        if not len(paths):
+            folders = f" in folders {' '.join(self.dir_filters)}" if self.dir_filters else ""
+            raise ValueError(
+                f"{self.file_root} has no files named {' '.join(patterns)}{folders}; "
+                "for other names, give file_filters"
+            )
+        if loose and self.dir_filters is None:
+            warnings.warn(
+                f"{self.file_root} has class folders, so the files beside them are left out "
+                f"({len(loose)}, such as {loose[0]}); move them into one, or give files=",
+                stacklevel=len(own_frames()) + 1,
+            )
+        return paths, labels
+
+    @property
+    def output_count(self) -> int:
+        return 2
+
+    @property
+    def size(self) -> int:
+        return len(self.paths)
+
+    def describe(self, index: int) -> str:
+        return self.paths[index]
+
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.paths.fingerprint().encode() + self.labels.tobytes()).hexdigest()
+
+    def run(self, ctx: Context) -> tuple[Batch, Batch]:
+        indices = ctx.samples.indices
+        labels = Batch.from_array(self.labels[indices])
+        places = _unread(ctx)
+        if places is None or len(places) == ctx.count:
+            return read_files(ctx, self.paths, indices), labels
+        spared = Batch.repeat(np.empty(0, np.uint8), ctx.count)
+        if not len(places):
+            return spared, labels
+        order = np.full(ctx.count, len(places))
+        order[places] = np.arange(len(places))
+        files = read_files(ctx.part(places), self.paths, indices[places])
+        return Batch.concatenate([files, spared]).take(order), labels
+
+
+def _unread(ctx: Context) -> Array | None:
+    """Return the samples that must be read, or None for all. Decoders that cache spare some."""
+    takers = ctx.evaluation.graph.takers.get((ctx.step.serial, 0), ())
+    known = [each for step in takers if (each := step.operator.remembers(ctx)) is not None]
+    return np.flatnonzero(~np.all(known, axis=0)) if 0 < len(known) == len(takers) else None

@@ -1,0 +1,101 @@
+"""Finds a data set's files and labels, in class folders or in a text list."""
+
+import fnmatch
+import os
+import re
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from dalliance.kernels.batch import Array
+from dalliance.pipeline.sources.readers.file_access import Paths
+
+Filter: TypeAlias = Callable[[str], Any]
+
+
+def name_filter(patterns: Sequence[str], case_sensitive: bool) -> Filter:
+    """Return a test for names that match any of some glob patterns."""
+    expression = "|".join(map(fnmatch.translate, patterns)) or "(?!)"
+    return re.compile(expression, 0 if case_sensitive else re.IGNORECASE).match
+
+
+def _entries(folder: str, wanted: Filter) -> tuple[list[str], list[str]]:
+    """Return a folder's wanted files and its folders, sorted, without the hidden ones."""
+    files, folders = [], []
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.startswith(".") or entry.name == "__MACOSX":
+                continue
+            # `is_dir` alone raises for a link that loops, or leads where we may not look.
+            if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+                folders.append(entry.name)
+            elif wanted(entry.name):
+                files.append(entry.name)
+    return sorted(files), sorted(folders)
+
+
+def walk(root: str, folder: str, wanted: Filter, above: tuple[str, ...] = ()) -> Iterator[str]:
+    """Give the files at any depth under `root/folder`, relative to `root`, following links."""
+    path = os.path.realpath(os.path.join(root, folder))
+    if path in above:  # a link back up the tree
+        return
+    files, folders = _entries(path, wanted)
+    prefix = os.path.join(folder, "")
+    yield from (prefix + name for name in files)
+    for name in folders:
+        yield from walk(root, prefix + name, wanted, (*above, path))
+
+
+def scan_classes(root: str, wanted: Filter, is_class: Filter) -> tuple[Paths, Array, list[str]]:
+    """Return the files in class folders, their labels, and the loose files that are left out.
+
+    If no folder has a file, the loose ones are the data set, with label 0.
+    """
+    loose, folders = _entries(root, wanted)
+    labels = array("i")
+
+    def names() -> Iterator[str]:
+        for label, folder in enumerate(filter(is_class, folders)):
+            for name in walk(root, folder, wanted, (os.path.realpath(root),)):
+                labels.append(label)
+                yield name
+
+    paths = Paths(names(), root)
+    if len(paths):
+        return paths, np.array(labels, np.int32), loose
+    return Paths(loose, root), np.zeros(len(loose), np.int32), []
+
+
+def _label(text: str) -> int:
+    """Read an integer, also as pandas, NumPy and spreadsheets write it: 3.0, 3e+00 or "3"."""
+    value = float(text.strip('"').replace("_", " "))  # Python would read 1_0 as 10
+    if not value.is_integer():
+        raise ValueError(text)
+    return int(value)
+
+
+def parse_list(file_list: str, root: str) -> tuple[Paths, Array]:
+    """Read lines of a path, blanks or tabs, and an integer label."""
+    labels = array("i")
+
+    def names() -> Iterator[bytes]:
+        with open(file_list, encoding="utf-8-sig", errors="surrogateescape") as lines:
+            for number, line in enumerate(lines, 1):
+                if line.isspace():
+                    continue
+                if "\0" in line:
+                    raise ValueError(f"{file_list}, line {number}, is not text; save it as UTF-8")
+                try:
+                    name, label = line.strip().rsplit(None, 1)
+                    labels.append(_label(label))
+                except (ValueError, OverflowError):
+                    raise ValueError(
+                        f"{file_list}, line {number}: expected a path, then a space or tab, then "
+                        f"a 32-bit integer label, but found {line.strip()[:200]!r}"
+                    ) from None
+                name = name[1:-1] if name[0] == '"' == name[-1] else name
+                yield name.encode(errors="surrogateescape")  # the list's own bytes, in any locale
+
+    return Paths(names(), root), np.array(labels, np.int32)
