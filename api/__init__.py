@@ -1,5 +1,6 @@
 """Fast, reproducible data augmentation with DALI's interface."""
 
+from dalliance import _node_methods as _node_methods
 from dalliance import fn, math, sparse, types
 from dalliance import ops as ops
 from dalliance.augment.tensors.indexing import newaxis

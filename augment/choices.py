@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from dalliance.augment.draws import uniform_draws
-from dalliance.kernels.batch import Array, Batch
+from dalliance.kernels.batch import Array
+from dalliance.kernels.expr import I32
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.graph.branches import split
 from dalliance.pipeline.graph.merging import REWRITE, merge_nested
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity, scope
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.sample import Sample
 
 
 class _Pick(Operator, kind="choice"):
@@ -30,26 +35,26 @@ class _Pick(Operator, kind="choice"):
 
     def validate(self) -> None:
         if isinstance(self.weights, np.ndarray):
-            self._ends(self.weights[None])
+            self._ends(self.weights)
 
-    def _ends(self, weights: Array) -> Array:
-        if weights.shape[1:] != (self.count,):
+    def _ends(self, weights: Array) -> list[Number]:
+        if weights.shape != (self.count,):
             raise ValueError(f"weights must be {self.count} numbers, one for each of ops")
-        ends = weights.cumsum(axis=1, dtype=np.float64)
-        if not ends[:, -1].all():
+        ends = list(itertools.accumulate(map(n.to_float, weights)))
+        if ends[-1] == 0:
             raise ValueError("weights must not all be 0")
         return ends
 
-    def run(self, ctx: Context) -> Batch:
+    def run(self, ctx: Context) -> Sample:
         (draw,) = uniform_draws(ctx, 1)
         if self.probability is not None:
-            picks = draw < ctx.arg("probability")
+            pick = draw < ctx.arg("probability")
         elif self.weights is None:
-            picks = draw * self.count
+            pick = n.to_int(draw * self.count)
         else:
             ends = self._ends(ctx.arg("weights"))
-            picks = (ends <= (draw * ends[:, -1])[:, None]).sum(axis=1)
-        return Batch.from_array(picks.astype(np.int32))
+            pick = sum(end <= draw * ends[-1] for end in ends)
+        return ctx.tensor(pick, I32)
 
 
 class _Choosing(Operator):

@@ -7,7 +7,7 @@ import numpy as np
 
 from dalliance.augment.dropout import Masking, masked
 from dalliance.augment.geometry.picture import Picture
-from dalliance.kernels.batch import Array, Batch
+from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import (
     BOOL,
     F64,
@@ -22,10 +22,12 @@ from dalliance.kernels.expr import (
     where,
 )
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.fused_kernel import Table
-from dalliance.rng.base import report_batch
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.rng.stream import Stream, kernel_stream, stream_values
 
 _RANGES = ("num_holes", "hole_height", "hole_width")
@@ -78,8 +80,6 @@ class CoarseDropout(Masking, kind="coarse_dropout"):
     fill_value: Arg = arg(0.0, finite=False)
     return_mask: bool = False
 
-    by_channels = True
-
     @classmethod
     def host_arguments(cls) -> frozenset[str]:
         return super().host_arguments() | set(_RANGES)
@@ -92,36 +92,36 @@ class CoarseDropout(Masking, kind="coarse_dropout"):
         super().validate()
         for name in _RANGES:
             if isinstance(value := getattr(self, name), np.ndarray):
-                self._range(name, value[None])
+                self._range(name, value.astype(object))
 
-    def _range(self, name: str, values: Array) -> dict[str, Array]:
-        if values[0].size not in (1, 2):
-            raise ValueError(f"{name} must be one number or (low, high), not {values[0].tolist()}")
-        low, high = values.reshape(len(values), -1).T[[0, -1]]
-        if (low > high).any():
+    def _range(self, name: str, values: Array) -> dict[str, Number]:
+        if values.size not in (1, 2):
+            raise ValueError(f"{name} must be one number or (low, high), not {values.tolist()}")
+        low, high = values.flat[0], values.flat[-1]
+        if low > high:
             raise ValueError(f"{name} must not have low above high")
-        if name != "num_holes" and self.normalized and high.max() > 1:
+        if name != "num_holes" and self.normalized and high > 1:
             raise ValueError(
-                f"{name} must be a fraction of at most 1, not {high.max()}; for pixels, give "
+                f"{name} must be a fraction of at most 1, not {high}; for pixels, give "
                 "normalized=False"
             )
-        if not self.normalized and ((high > 0) & (high < 0.5)).any():
+        if not self.normalized and (high > 0) & (high < 0.5):
             raise ValueError(f"{name} is in pixels when normalized is false, so it rounds to 0")
         return {f"{name}_low": low, f"{name}_high": high}
 
-    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
+    def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:
         operands = super().operands(ctx, *inputs)
         if not self.is_drawing:
             return operands
-        picture = Picture(inputs[0] if inputs[0].layout else inputs[0].stored())
+        picture = Picture(inputs[0])
         values = stream_values(ctx)
         values.update(height=picture.height, width=picture.width, normalized=self.normalized)
         for name in _RANGES:
             values |= self._range(name, ctx.arg(name))
-        count = max(int(values["num_holes_high"].max()), 1)
+        count = n.maximum(n.to_int(values["num_holes_high"]), 1)
         holes = ctx.empty((count, 4), I32)
         ctx.launch(_hole_kernel(), 1, count, holes=holes, **values)
-        report_batch(ctx, "holes", holes, lambda rows: rows[rows[:, 2:].all(axis=1)])
+        ctx.report("holes", holes, lambda rows: rows[rows[:, 2:].all(axis=1)])
         return operands | {"_holes": Table(holes)}
 
     def generate(self, rng: Stream, x: Expr) -> Expr:

@@ -2,11 +2,9 @@
 
 import functools
 
-import numpy as np
-
-from dalliance.kernels.batch import Array, Batch
 from dalliance.kernels.expr import U32
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
 from dalliance.rng.stream import kernel_stream, stream_values
 
@@ -18,10 +16,8 @@ def _words_kernel() -> Kernel:
     return kernel
 
 
-def uniform_draws(ctx: Context, count: int) -> Array:
-    """Return `word / 2**32` of draw 0 at the elements 0 to `count - 1`: a row for each element."""
-    words = np.empty((ctx.count, count), U32)
-    values = stream_values(ctx) | {"words": Batch.from_array(words)}
-    ctx.launch_on_host(_words_kernel(), count, **values)
-    ctx.read(values["words"])
-    return words.T * 2.0**-32
+def uniform_draws(ctx: Context, count: int) -> list[Number]:
+    """Return `word / 2**32` of draw 0 at the elements 0 to `count - 1`."""
+    words = ctx.empty((count,), U32, on_host=True)
+    ctx.launch_on_host(_words_kernel(), 1, count, words=words, **stream_values(ctx))
+    return [word * 2.0**-32 for word in ctx.values(words)]

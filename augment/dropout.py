@@ -2,14 +2,10 @@
 
 from typing import Any, Literal
 
-import numpy as np
-
-from dalliance.kernels.batch import Batch, DType
+from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import I64, U64, Expr, cast, const, where
 from dalliance.pipeline.operators.arguments import Arg, arg, static_value
-from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.fused_kernel import Number, Site
-from dalliance.pipeline.operators.keys import derive_key
+from dalliance.pipeline.operators.fused_kernel import Site
 from dalliance.rng.base import RNGBase
 from dalliance.rng.stream import Stream, axis_numbers
 
@@ -137,12 +133,9 @@ class DropoutBackward(_ElementMasking, kind="dropout_backward"):
         if self.is_training and self.mask is None and self.seed is None:
             raise ValueError("give the mask that dropout returned, or the seed that it was given")
 
-    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
-        operands = super().operands(ctx, *inputs)
-        if self.seed is not None:
-            key = np.uint64(derive_key(self.seed, ctx.samples.epoch, Dropout.kind))
-            operands["_key"] = Number(key.view(np.int64), U64)
-        return operands
+    @property
+    def stream_name(self) -> str:
+        return Dropout.kind
 
     def apply(self, x: Expr, noise: Expr) -> Expr:
         return self._masked(x, noise, const(0, x.dtype))

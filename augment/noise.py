@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch, DType, Extent, largest
+from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.expr import BOOL, F64, I8, Expr, cast, const, fma, maximum, where
+from dalliance.kernels.plan.numbers import MAX_LANES
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.fused_kernel import MAX_LANES, Number
+from dalliance.pipeline.operators.fused_kernel import Parameter
+from dalliance.pipeline.operators.sample import Sample, Shape
 from dalliance.rng.base import RNGBase
 from dalliance.rng.discrete import MAX_MEAN, poisson
 from dalliance.rng.stream import Stream, below
@@ -24,12 +26,12 @@ class _Noise(RNGBase):
     def prefers_pixels(self) -> bool:
         return not self.per_channel
 
-    def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
+    def output_shape(self, ctx: Context, *inputs: Sample) -> tuple[Shape, str]:
         x = inputs[0]
         if x.dtype == BOOL:
             raise TypeError("the input must be integers or floats, not booleans; use fn.cast")
         unnamed = not self.per_channel and not x.layout and x.ndim > 1
-        if unnamed and self.is_drawing and largest(x.extents[-1]) > MAX_LANES:
+        if unnamed and self.is_drawing and x.shape[-1] > MAX_LANES:
             raise ValueError(
                 "the samples have no layout and do not end in a few channels, so their pixels are "
                 'unknown; give them a layout such as "HW" or "CHW", or give per_channel=True'
@@ -101,13 +103,14 @@ class UniformNoise(_Noise, kind="noise.uniform"):
     def validate(self) -> None:
         super().validate()
         if isinstance(self.range, np.ndarray):
-            _bounds(self.range[None], F64)
+            _bounds(self.range.astype(object), F64)
 
-    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
-        bounds = _bounds(ctx.arg("range"), self.real_type(*inputs))
+    def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:
+        real = self.real_type(*inputs)
+        bounds = _bounds(ctx.arg("range"), real)
         # The low bound goes by the argument's name, which an error about its shape then shows.
         return super().operands(ctx, *inputs) | {
-            name: Number(values.ravel()) if values[0].size == 1 else ctx.constant(values)
+            name: Parameter(values[0]) if len(values) == 1 else ctx.tensor(values, real)
             for name, values in zip(("range", "_width", "_top"), bounds, strict=True)
         }
 
@@ -115,15 +118,17 @@ class UniformNoise(_Noise, kind="noise.uniform"):
         return between(rng, self.range, vars(self)["_width"], vars(self)["_top"])
 
 
-def _bounds(values: Array, dtype: DType) -> list[Array]:
-    if values.ndim not in (2, 3) or values.shape[-1] != 2:
+def _bounds(values: Array, dtype: DType) -> list[Shape]:
+    """Return the lows, the widths and the tops of one range, or of one for each channel."""
+    if values.ndim not in (1, 2) or not values.size or values.shape[-1] != 2:
         raise ValueError(
             "range must be (low, high), or one such pair for each channel, not of shape "
-            f"{values.shape[1:]}"
+            f"{values.shape}"
         )
     pairs = values.reshape(-1, 2)
-    require_range(pairs[:, 0] <= pairs[:, 1], pairs, "must not have low above high")
-    return [each.reshape(values.shape[:-1]) for each in float_bounds(pairs, dtype)]
+    for pair in pairs:
+        require_range(pair[0] <= pair[1], pair, "must not have low above high")
+    return list(zip(*(float_bounds(pair, dtype) for pair in pairs), strict=True))
 
 
 class ShotNoise(_Noise, kind="noise.shot"):

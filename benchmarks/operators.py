@@ -36,8 +36,7 @@ def _raw_philox(threads: int) -> Start:
     def draw(slots: Any, words: Any) -> Any:
         queue = HostQueue(Pool())
         values = {"key": 1, "position": slots, "words": Batch.repeat(words, len(slots))}
-        queue.launch(kernel, slots, 1, words.size, values)
-        queue.flush()
+        queue.launch(kernel, len(slots), 1, words.size, values)
         return words
 
     parts = np.array_split(np.arange(BATCH_SIZE), min(threads, BATCH_SIZE))

@@ -19,6 +19,9 @@ Extent: TypeAlias = Any
 MAX_SAMPLE_SIZE = 2**31 - 256
 """Elements. Kernels index within a sample with 32 bits, and may count one vector past its end."""
 
+TOO_LARGE = MAX_SAMPLE_SIZE + 1
+MAX_AXES = 32
+
 ELEMENT_TYPES = frozenset(np.dtype(code) for code in "?bhiqBHIQefd")
 
 
@@ -95,12 +98,17 @@ class _View:
         }
 
 
+def array_at(address: int, shape: tuple[int, ...], dtype: DType, owners: object = None) -> Array:
+    """View host memory as an array that keeps `owners` alive."""
+    return np.asarray(_View(address, shape, dtype, owners))
+
+
 @dataclass(slots=True, eq=False)
 class Batch:
     """Samples of one dtype and rank, each C-contiguous at its own address.
 
     Selecting, repeating and merging samples moves addresses, never elements. A batch is not
-    changed once made; its elements may still be waiting for a queued kernel to write them.
+    changed once made.
     """
 
     addresses: Array
@@ -120,7 +128,7 @@ class Batch:
     @classmethod
     def from_array(cls, array: Array, layout: str = "") -> Batch:
         """View an array whose first axis is the batch."""
-        array = _plain(array)
+        array = plain_array(array)
         stride = checked_size(array.shape[1:]) * array.itemsize
         addresses = spaced(address_of(array), stride, len(array))
         return cls(addresses, array.shape[1:], array.dtype, (array,), layout)
@@ -128,7 +136,7 @@ class Batch:
     @classmethod
     def from_samples(cls, samples: Sequence[Array], layout: str = "") -> Batch:
         """View a non-empty list of arrays."""
-        arrays = [_plain(sample) for sample in samples]
+        arrays = [plain_array(sample) for sample in samples]
         require_alike({(array.dtype, array.ndim, layout, "cpu") for array in arrays})
         shapes = np.array([array.shape for array in arrays], np.int64)
         extents = tuple(as_extent(column) for column in shapes.T)
@@ -139,7 +147,7 @@ class Batch:
     @classmethod
     def repeat(cls, sample: Array, count: int, layout: str = "") -> Batch:
         """View one array as every sample."""
-        sample = _plain(sample)
+        sample = plain_array(sample)
         checked_size(sample.shape)
         addresses = spaced(address_of(sample), 0, count)
         return cls(addresses, sample.shape, sample.dtype, (sample,), layout)
@@ -189,10 +197,6 @@ class Batch:
     def shape(self, index: int) -> tuple[int, ...]:
         return tuple(e if isinstance(e, int) else int(e[index]) for e in self.extents)
 
-    def stored(self) -> Batch:
-        """Return this batch. A result that waits to be fused has this method too."""
-        return self
-
     def take(self, indices: Array | slice) -> Batch:
         """Select at least one sample, in any order and with repeats."""
         extents = tuple(e if isinstance(e, int) else as_extent(e[indices]) for e in self.extents)
@@ -208,8 +212,7 @@ class Batch:
 
     def sample(self, index: int) -> Array:
         """View one sample of a host batch."""
-        view = _View(int(self.addresses[index]), self.shape(index), self.dtype, self.owners)
-        return np.asarray(view)
+        return array_at(int(self.addresses[index]), self.shape(index), self.dtype, self.owners)
 
     def array(self) -> Array:
         """Return a uniform host batch as one array: a view if it is dense, else a copy."""
@@ -221,11 +224,10 @@ class Batch:
             )
         if not self.is_dense:
             return np.stack([self.sample(index) for index in range(len(self))])
-        shape = (len(self), *self.extents)
-        return np.asarray(_View(int(self.addresses[0]), shape, self.dtype, self.owners))
+        return array_at(int(self.addresses[0]), (len(self), *self.extents), self.dtype, self.owners)
 
 
-def _plain(data: Array) -> Array:
+def plain_array(data: Array) -> Array:
     """Return the data contiguous, aligned and in the machine's byte order, copying if need be."""
     array = np.asarray(data)
     if array.dtype in ELEMENT_TYPES and array.flags.c_contiguous and array.flags.aligned:

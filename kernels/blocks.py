@@ -9,6 +9,9 @@ import numpy as np
 from dalliance.kernels.batch import Array
 from dalliance.kernels.kernel import COLUMNS_SLOT, ROWS_SLOT
 
+HOST_BLOCK_SIZE = 1 << 20
+"""Grid cells in a block on the CPU. A sample of more than two blocks is shared among threads."""
+
 
 def grid_sizes(table: Array) -> Array:
     """Return the padded size of each sample's grid."""

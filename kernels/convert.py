@@ -1,8 +1,8 @@
-"""Saturating conversion between element types, written in traced expressions."""
+"""Saturating conversion between element types: in kernels, and for arrays on the host."""
 
 import numpy as np
 
-from dalliance.kernels.batch import DType
+from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.expr import (
     BOOL,
     F16,
@@ -42,6 +42,22 @@ def convert(value: Expr, dtype: DType) -> Expr:
     if source.max > target.max:
         value = minimum(value, target.max)
     return cast(value, dtype)
+
+
+def converted(values: Array, dtype: DType) -> Array:
+    """Convert on the host as kernels do: ties away from zero, saturating, and NaN to 0."""
+    if dtype.kind not in "iu" or values.dtype.kind == "b":
+        with np.errstate(over="ignore"):
+            return values.astype(dtype)
+    limits = np.iinfo(dtype)
+    if values.dtype.kind != "f":
+        own = np.iinfo(values.dtype)
+        return np.asarray(values.clip(max(own.min, limits.min), min(own.max, limits.max)), dtype)
+    real = np.nan_to_num(values.astype(np.float64))
+    whole = np.trunc(real + np.copysign(np.nextafter(0.5, 0), real))
+    high = whole >= limits.max
+    inside = np.where(high, 0, np.maximum(whole, limits.min)).astype(dtype)
+    return np.where(high, dtype.type(limits.max), inside)
 
 
 def _round(value: Expr, dtype: DType) -> Expr:

@@ -7,7 +7,9 @@ from dalliance.kernels.kernel import Kernel
 
 
 @functools.cache
-def copy_kernel(dtype: DType) -> Kernel:
+def copy_kernel(dtype: DType, target_type: DType | None = None) -> Kernel:
+    """With a `target_type`, the elements are converted."""
     kernel = Kernel("copy")
-    kernel.buffer("target", dtype)[kernel.column] = kernel.buffer("source", dtype)[kernel.column]
+    value = kernel.buffer("source", dtype)[kernel.column]
+    kernel.buffer("target", dtype if target_type is None else target_type)[kernel.column] = value
     return kernel

@@ -267,6 +267,11 @@ def where(condition: Operand, chosen: Operand, otherwise: Operand) -> Expr:
     return Expr("select", args[0].dtype, [cast(condition, BOOL), *args])
 
 
+def select(condition: Expr, chosen: Expr, otherwise: Expr) -> Expr:
+    """As `where`, for two values of one type, which is kept even if it is float16."""
+    return Expr("select", chosen.dtype, [cast(condition, BOOL), chosen, otherwise])
+
+
 def minimum(first: Operand, second: Operand) -> Expr:
     """Give the smaller value, or `second` if either is NaN."""
     first, second = unify(first, second)

@@ -1,7 +1,7 @@
 """A traced kernel: its parameters, its stores, and the table that one launch passes to it.
 
 A kernel runs once for each (row, column) of each sample's grid. The launch table has one row of
-int64 slots per sample: `HEADER` slots (the sample's place in its chunk, rows, columns), then one
+int64 slots per sample: `HEADER` slots (one that is spare, rows, columns), then one
 slot for each scalar (an int64, or a float64's bits) and two for each buffer (address, elements).
 """
 
@@ -148,13 +148,11 @@ class Kernel:
     def accumulates(self) -> bool:
         return any(store.accumulates for store in self.stores)
 
-    def table(
-        self, slots: Array, rows: Extent, columns: Extent, values: Mapping[str, Any]
-    ) -> Array:
-        """Pack a launch's arguments. A scalar is one number, or an array of one per sample."""
-        table = np.empty((len(slots), self.width), np.int64)
+    def table(self, count: int, rows: Extent, columns: Extent, values: Mapping[str, Any]) -> Array:
+        """Pack a launch over whole batches. A scalar is one number, or one for each sample."""
+        table = np.empty((count, self.width), np.int64)
         by_slot = table.T
-        by_slot[0], by_slot[ROWS_SLOT], by_slot[COLUMNS_SLOT] = slots, rows, columns
+        by_slot[0], by_slot[ROWS_SLOT], by_slot[COLUMNS_SLOT] = 0, rows, columns
         floats = by_slot.view(np.float64)
         for name, slot, is_float in self.scalars:
             (floats if is_float else by_slot)[slot] = values[name]

@@ -38,6 +38,10 @@ class Allocation:
         self._free = free
         self.address = storage[1]
 
+    def discard(self) -> None:
+        """Have the memory go back to the system, and not to the pool."""
+        self._free = None
+
     def __del__(self) -> None:
         if self._free is not None:
             self._free.append(self._storage)

@@ -1,12 +1,13 @@
-"""What operators ask of a device: memory, and kernel launches that run later, in order."""
+"""What a plan asks of a device: memory, transfers and kernel launches."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from dalliance.kernels.batch import Array, Batch, DType, Extent, as_extent, checked_size, spaced
+from dalliance.kernels.copy import copy_kernel
 from dalliance.kernels.kernel import Kernel
 
 
@@ -26,11 +27,9 @@ def pack(count: int, nbytes: Extent) -> tuple[Array, int]:
 
 
 class Queue(ABC):
-    """One chunk's work on one device. It is used by one thread."""
+    """Work on one device. It is used by one thread."""
 
     device: ClassVar[str]
-    label = ""
-    """The operator on whose behalf work is being queued."""
 
     @abstractmethod
     def allocate(self, nbytes: int) -> Memory:
@@ -38,16 +37,9 @@ class Queue(ABC):
 
     @abstractmethod
     def launch(
-        self, kernel: Kernel, slots: Array, rows: Extent, columns: Extent, values: Mapping[str, Any]
+        self, kernel: Kernel, count: int, rows: Extent, columns: Extent, values: Mapping[str, Any]
     ) -> None:
-        """Queue a kernel over the samples at the rising places `slots` of the chunk.
-
-        The batches among `values` are on this device, and are kept alive until the kernel has run.
-        """
-
-    @abstractmethod
-    def flush(self) -> None:
-        """Start everything queued. On the host it has then also finished."""
+        """Run a kernel over batches of `count` samples, which are on this device."""
 
     def empty(self, count: int, extents: Sequence[Extent], dtype: DType, layout: str = "") -> Batch:
         """Return an uninitialised batch, dense if its samples have one shape."""
@@ -56,19 +48,49 @@ class Queue(ABC):
         memory = self.allocate(total)
         return Batch(offsets + memory.address, shape, dtype, (memory,), layout, self.device)
 
-    def scratch(self, count: int, extents: Sequence[Extent], dtype: DType) -> Batch:
-        """Return a batch that passes values between launches, with no flush among them."""
-        return self.empty(count, extents, dtype)
+    def packed(self, batch: Batch) -> Batch:
+        """Return a copy of a batch whose samples lie in their order in one piece of memory."""
+        target = self.empty(len(batch), batch.extents, batch.dtype, batch.layout)
+        target.role = batch.role
+        values = {"source": batch, "target": target}
+        self.launch(copy_kernel(batch.dtype), len(batch), 1, batch.sizes, values)
+        return target
+
+
+class Staging(NamedTuple):
+    """Host memory that will be copied to the device before the queued launches run."""
+
+    address: int
+    size: int
+    shift: int
+    """What is added to an address in it to find the copy."""
+    mirror: Memory
 
 
 class DeviceQueue(Queue):
-    """A queue of a device with its own memory."""
+    """A queue of a device with its own memory. Its launches run in order, after `flush`."""
 
     device = "gpu"
 
     @abstractmethod
-    def upload(self, batch: Batch) -> Batch:
-        """Return a finished host batch's copy on the device."""
+    def stage(self, nbytes: int) -> Staging:
+        """Reserve at least `nbytes` for uploads."""
+
+    @abstractmethod
+    def unstage(self, nbytes: int) -> None:
+        """Give back the unused end of what `stage` has just returned."""
+
+    @abstractmethod
+    def launch_staged(self, kernel: Kernel, table: Array, address: int, ragged: bool) -> None:
+        """Queue a kernel whose table is staged, to be found at `address` on the device."""
+
+    @abstractmethod
+    def use(self, batch: Batch) -> None:
+        """Make the queued work wait for a batch that another library may still be writing."""
+
+    @abstractmethod
+    def flush(self) -> None:
+        """Start everything that is queued."""
 
     @abstractmethod
     def download(self, batch: Batch) -> Batch:

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, ParamSpec, Protocol, cast, overload
 
+from dalliance.pipeline.execution.direct import call
 from dalliance.pipeline.operators.errors import blame, user_line
 from dalliance.pipeline.operators.hints import without_hints
 from dalliance.pipeline.operators.operator import Operator
@@ -67,7 +68,7 @@ def as_function(declaration: Callable[P, Operator]) -> Function[P]:
         if operator.positional:
             arguments.update(zip(operator.positional, inputs[input_count:], strict=False))
             inputs = inputs[:input_count]
-        return operator(**arguments)(*inputs, **at_once)
+        return call(operator(**arguments), *inputs, **at_once)
 
     *package, function.__name__ = operator.kind.split(".")
     function.__qualname__ = function.__name__

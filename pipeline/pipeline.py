@@ -295,14 +295,14 @@ class Pipeline(PortedCalls):
         return list(runtime.recovery.errors.values()) if runtime else []
 
     def explain(self, code: bool = True) -> str:
-        """Describe the plan and, unless `code` is false, show the generated kernels.
+        """Describe the recorded plan and, unless `code` is false, list its code and kernels.
 
-        Kernels depend on the data's types, so this computes the next batch. It is not consumed.
+        The plan is traced on real samples, so this computes the next batch. It is not consumed.
         """
         runtime = self._running()
         if all(feed.prefetches for feed in runtime.schedule.feeds.values()):
             runtime.schedule.peek()
-        return explain(runtime.executor.graph, runtime.executor.kernels.copy(), code)
+        return explain(runtime.executor.plan, code)
 
 
 class _Epoch:

@@ -7,20 +7,25 @@ import dataclasses
 import functools
 import inspect
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch, DType, Extent, as_extent, same_extents
+from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import F16, F32, F64, U64, Expr, cast, unify
-from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
+from dalliance.kernels.plan import numbers as n
+from dalliance.pipeline.execution.direct import call
+from dalliance.pipeline.operators.arguments import Arg, DTypeArg, Limits, arg
+from dalliance.pipeline.operators.bounds import any_breaks, breaks
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import blame, user_line
-from dalliance.pipeline.operators.fused_kernel import Number, Site
+from dalliance.pipeline.operators.fused_kernel import Parameter, Site
 from dalliance.pipeline.operators.node import DataNode, Identity
-from dalliance.pipeline.operators.operator import as_node
-from dalliance.pipeline.operators.pointwise import Pointwise, broadcast_extents
+from dalliance.pipeline.operators.operator import Operator, as_node
+from dalliance.pipeline.operators.pointwise import Pointwise, broadcast_shapes
+from dalliance.pipeline.operators.roles import SPARES_MASKS, Rule, Rules
+from dalliance.pipeline.operators.sample import Sample, Shape
 from dalliance.rng.stream import Stream, site_stream, stream_values
 
 _GENERATOR_FIELDS = ("shape", "dtype")
@@ -45,6 +50,7 @@ class RNGBase(Pointwise):
     return_noise: bool = False
     _steps: Literal["both", "generate", "apply"] = "both"
 
+    role_rules = SPARES_MASKS
     batch_fields = ("noise",)
     default_dtype: ClassVar[DType] = F32
     """What a generator gives without `dtype=`."""
@@ -60,6 +66,10 @@ class RNGBase(Pointwise):
             if taken and name not in fields and "ClassVar" not in str(annotation):
                 raise TypeError(f"RNGBase uses the name {name}, so rename it in {cls.__name__}")
         super().__init_subclass__(kind)
+        if cls.is_generator():  # its input gives only a shape
+            cls.role_rules = Rules(Rule.DROPPED)
+        elif cls.role_rules is not SPARES_MASKS and "role_rules" not in vars(cls):
+            cls.role_rules = SPARES_MASKS
 
     def generate(self, *args: Any, **kwargs: Any) -> Expr:
         """As `generate(rng)` or `generate(rng, x)`, draw one element's value or noise."""
@@ -139,6 +149,12 @@ class RNGBase(Pointwise):
     def __call__(
         self, *inputs: Any, batch_size: int | None = None, layout: str | None = None
     ) -> Any:
+        """Do what the operator's function does: add it to the graph, or run it on arrays."""
+        return call(self, *inputs, batch_size=batch_size, layout=layout)
+
+    def prepare_call(
+        self, inputs: tuple[Any, ...], batch_size: int | None
+    ) -> tuple[Operator, tuple[Any, ...]]:
         if self.is_generator() and inputs and _is_plain(inputs[0]):
             error = TypeError(
                 f"the input only gives a shape, so it cannot be {inputs[0]!r}; give arguments by "
@@ -146,7 +162,7 @@ class RNGBase(Pointwise):
             )
             blame(error, f"{self.kind} ({user_line()})")
             raise error
-        return super().__call__(*inputs, batch_size=batch_size, layout=layout)
+        return self, inputs
 
     def noise_request(self) -> tuple[Any, bool]:
         """Return the noise that was given, or None, and whether the noise was asked for."""
@@ -171,52 +187,54 @@ class RNGBase(Pointwise):
         vars(part).update(zip(self.noise_fields, (None, False), strict=True), _steps=steps)
         return part
 
-    def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
+    def output_shape(self, ctx: Context, *inputs: Sample) -> tuple[Shape, str]:
         if self.shape is not None:
             return drawn_shape(ctx), ""
         if not inputs:
             values = {name: getattr(self, name) for name in self._traced_arguments()}
             shapes = [
-                value.shape if isinstance(value, np.ndarray) else ctx.arg_batch(name).extents
+                value.shape if isinstance(value, np.ndarray) else ctx.arg_sample(name).shape
                 for name, value in values.items()
                 if value is not None and not self.per_sample()[name].scalar
             ]
-            return functools.reduce(broadcast_extents, shapes, ()), ""
-        if not same_extents(super().output_shape(ctx, *inputs)[0], inputs[0].extents):
+            return functools.reduce(broadcast_shapes, shapes, ()), ""
+        if super().output_shape(ctx, *inputs)[0] != inputs[0].shape:
             raise ValueError(
                 f"{self.noise_fields[0]} must have the input's shape, or one that broadcasts to it"
             )
-        return inputs[0].extents, inputs[0].layout
+        return inputs[0].shape, inputs[0].layout
 
-    @property
-    def spares_marks(self) -> bool:
-        return not self.is_generator()
+    def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
+        return None if self._steps == "generate" else inputs[0]
 
-    def run(self, ctx: Context, *inputs: Any) -> Any:
-        result = super().run(ctx, *inputs)
-        spared = self._steps == "generate" and result.role is not None
-        return ctx.output((0,), F32) if spared else result  # the noise of a mask or boxes is empty
+    def spared(self, ctx: Context, x: Sample) -> Sample:
+        return ctx.output((0,), F32) if self._steps == "generate" else x  # there is no noise
 
-    def output_role(self, *inputs: Batch) -> Any:
-        return None if self.is_generator() or self._steps == "generate" else inputs[0].role
-
-    def real_type(self, *inputs: Batch) -> DType:
+    def real_type(self, *inputs: Sample) -> DType:
         if self.is_generator():
             return F32 if self.output_dtype == F32 or self.output_dtype.itemsize < 4 else F64
         return super().real_type(inputs[0])
 
-    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
+    def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:
         operands = super().operands(ctx, *inputs)
         ceiling = (
             self.largest_argument() if self.is_generator() else _LARGEST[self.real_type(*inputs)]
         )
+        limits = Limits(min=-ceiling, max=ceiling)
         for name in self._traced_arguments():
-            if isinstance(value := operands.get(name), Number):
-                _require_within(name, value.values, ceiling)
-            elif value is not None and _holds_more(value.dtype, ceiling):
-                for index in range(len(value) if name in ctx.step.arguments else 1):
-                    _require_within(name, value.sample(index), ceiling)
-        return operands | {f"_{k}": Number(v, U64) for k, v in stream_values(ctx).items()}
+            value = operands.get(name)
+            if isinstance(value, Parameter):
+                if breaks(limits, value.value):
+                    _require_within(name, n.current(value.value), ceiling)
+            elif value is not None and not ctx.is_node(name):
+                _require_within(name, getattr(self, name), ceiling)
+            elif (
+                value is not None
+                and _holds_more(value.dtype, ceiling)
+                and any_breaks(ctx, limits, value)
+            ):
+                _require_within(name, ctx.peek(value), ceiling)
+        return operands | {f"_{k}": Parameter(v, U64) for k, v in stream_values(ctx).items()}
 
     @classmethod
     def host_arguments(cls) -> frozenset[str]:
@@ -250,25 +268,14 @@ def require_one_shape(shape: Any, shape_like: Sequence[DataNode]) -> None:
         raise ValueError("give shape or an input whose shape to copy, not both")
 
 
-def drawn_shape(ctx: Context) -> tuple[Extent, ...]:
+def drawn_shape(ctx: Context) -> Shape:
     """Return the extents that the argument `shape` asks for."""
     shape = ctx.arg("shape")
     if shape is None:
         return ()
-    if shape.ndim > 2:
+    if shape.ndim > 1:
         raise ValueError("shape must be a number or a list of numbers")
-    return tuple(map(as_extent, shape.reshape(len(shape), shape[0].size).T))
-
-
-def report_batch(
-    ctx: Context, name: str, batch: Batch, shown: Callable[[Array], Array] = np.copy
-) -> None:
-    """Show `replay` what a kernel drew. It is waited for only when `replay` is looking."""
-    if ctx.evaluation.reports is not None:
-        batch, samples = ctx.read(batch), np.empty(ctx.count, object)
-        for index in range(ctx.count):
-            samples[index] = shown(batch.sample(index))[()]
-        ctx.report(name, samples)
+    return tuple(map(n.to_int, shape.flat))
 
 
 def _is_plain(value: Any) -> bool:

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch
+from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import BOOL, F64, I32, Expr, fma
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.fused_kernel import Number
+from dalliance.pipeline.operators.fused_kernel import Parameter
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.rng import continuous, discrete
 from dalliance.rng.base import RNGBase
 from dalliance.rng.stream import Stream
@@ -66,19 +68,21 @@ class TruncatedNormal(RNGBase, kind="random.truncated_normal"):
     def validate(self) -> None:
         super().validate()
         if isinstance(self.range, np.ndarray):
-            self._bounds(self.range[None])
+            self._bounds(self.range.astype(object))
 
-    def _bounds(self, values: Array) -> tuple[Array, Array]:
+    def _bounds(self, values: Array) -> tuple[Number, Number]:
         low, high = split_range(values)
-        fits = (abs(values.astype(F64)) <= self.largest_argument()).all(axis=1)
-        require_range(fits, values, f"must fit {self.real_type()}")
+        most = self.largest_argument()
+        require_range(
+            (abs(low) <= most) & (abs(high) <= most), values, f"must fit {self.real_type()}"
+        )
         return low, high
 
-    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
+    def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:
         operands = super().operands(ctx, *inputs)
         if self.range is not None:
             low, high = self._bounds(ctx.arg("range"))
-            operands.update(_low=Number(low, F64), _high=Number(high, F64))
+            operands.update(_low=Parameter(low, F64), _high=Parameter(high, F64))
         return operands
 
     def generate(self, rng: Stream) -> Expr:

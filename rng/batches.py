@@ -4,12 +4,14 @@ import functools
 
 import numpy as np
 
-from dalliance.kernels.batch import Batch
+from dalliance.kernels.batch import Array, Batch
 from dalliance.kernels.expr import I32, U64
 from dalliance.kernels.kernel import Kernel
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.rng.stream import kernel_stream, stream_values
 
 
@@ -35,10 +37,14 @@ class BatchPermutation(Operator, kind="batch_permutation"):
     host_only = True
     mixes_samples = True
 
-    def run(self, ctx: Context) -> Batch:
-        drawn, count = ctx.empty((), U64), ctx.count
-        ctx.launch(_ticket_kernel(), 1, 1, tickets=drawn, **stream_values(ctx))
-        tickets = ctx.read(drawn).array()
+    def run(self, ctx: Context) -> Sample:
+        ticket = ctx.empty((), U64)
+        ctx.launch(_ticket_kernel(), 1, 1, tickets=ticket, **stream_values(ctx))
+        index: Sample = ctx.across(self._indices, ticket)
+        return index
+
+    def _indices(self, drawn: Batch) -> Batch:
+        tickets, count = drawn.array(), len(drawn)
         avoids = self.no_fixed_points and count > 1
         if self.allow_repetitions:
             indices = (tickets % (count - avoids)).astype(I32)
@@ -61,17 +67,23 @@ class PermuteBatch(Operator, kind="permute_batch"):
 
     indices: Arg = arg(min=0, integer=True)
 
+    role_rules = Rules(Rule.MOVED)
     mixes_samples = True
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
-        indices = ctx.arg("indices").reshape(-1)
-        if len(indices) != ctx.count:
+    def run(self, ctx: Context, x: Sample) -> Sample:
+        result: Sample = ctx.across(self._reordered, x, ctx.arg_sample("indices"))
+        return result
+
+    def _reordered(self, batch: Batch, given: Batch) -> Batch:
+        is_constant, count = isinstance(self.indices, np.ndarray), len(batch)
+        indices: Array = (self.indices if is_constant else given.array()).reshape(-1)
+        if len(indices) != count:
             raise ValueError(
-                f"indices must have one value for each of the batch's {ctx.count} samples, "
+                f"indices must have one value for each of the batch's {count} samples, "
                 f"not {len(indices)} in all"
             )
-        if indices.max() >= ctx.count:
+        if indices.max() >= count:
             raise ValueError(
-                f"indices must be below the batch's size, {ctx.count}, not {indices.max()}"
+                f"indices must be below the batch's size, {count}, not {indices.max()}"
             )
-        return x.take(indices.astype(np.intp))
+        return batch.take(indices.astype(np.intp))

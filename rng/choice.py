@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Batch, DType, Extent, product
+from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import F64, I32, I64, Expr, const, loop, where
 from dalliance.kernels.kernel import Buffer, Kernel
 from dalliance.kernels.permutation import permute
+from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.fused_kernel import MAX_LANES
 from dalliance.pipeline.operators.node import DataNode, Identity, current_scope
 from dalliance.pipeline.operators.operator import Operator, as_node
-from dalliance.rng.base import drawn_shape, report_batch, require_one_shape
+from dalliance.pipeline.operators.roles import Rule, Rules
+from dalliance.pipeline.operators.sample import Sample, Shape
+from dalliance.rng.base import drawn_shape, require_one_shape
 from dalliance.rng.stream import Stream, column_stream, kernel_stream, stream_values
 from dalliance.rng.uniform import wide_integer
 from dalliance.rng.weights import running_sums, weight_table
@@ -70,14 +72,11 @@ def _take_kernel(dtype: DType, short: int) -> Kernel:
     return kernel
 
 
-def _take(
-    ctx: Context, source: Batch, indices: Batch, shape: tuple[Extent, ...], layout: str
-) -> Batch:
-    output = ctx.output((*shape, *source.extents[1:]), source.dtype, layout)
-    output.role = source.role
-    length = product(source.extents[1:])
-    short = length if isinstance(length, int) and length <= MAX_LANES else 0
-    grid = (1, indices.sizes) if short else (indices.sizes, length)
+def _take(ctx: Context, source: Sample, indices: Sample, shape: Shape, layout: str) -> Sample:
+    output = ctx.output((*shape, *source.shape[1:]), source.dtype, layout)
+    length = n.size_of(source.shape[1:])
+    short = n.few(length) or 0
+    grid = (1, indices.size) if short else (indices.size, length)
     ctx.launch(
         _take_kernel(source.dtype, short), *grid, source=source, indices=indices, output=output
     )
@@ -101,41 +100,42 @@ class Choice(Operator, kind="random.choice"):
     shape: Arg = arg(None, min=0, max=2**31, integer=True)
     seed: int | None = None
 
-    def validate(self) -> None:
-        self._sums = running_sums(self.p[None]) if isinstance(self.p, np.ndarray) else None
+    role_rules = Rules(Rule.SELECTED)
 
-    def __call__(
-        self, *inputs: Any, batch_size: int | None = None, layout: str | None = None
-    ) -> Any:
+    def validate(self) -> None:
+        self._sums = running_sums(self.p) if isinstance(self.p, np.ndarray) else None
+
+    def prepare_call(
+        self, inputs: tuple[Any, ...], batch_size: int | None
+    ) -> tuple[Operator, tuple[Any, ...]]:
         a, *rest = inputs
         items = a if isinstance(a, list | tuple | range) else [a]
         flat = all(isinstance(item, numbers.Real) for item in items)
         shared = batch_size is not None or flat or (isinstance(a, np.ndarray) and a.ndim < 2)
         if shared and current_scope().written is None:
-            return _SharedChoice(**self.given, a=a)(*rest, batch_size=batch_size, layout=layout)
-        return super().__call__(*inputs, batch_size=batch_size, layout=layout)
+            return _SharedChoice(**self.given, a=a), tuple(rest)
+        return self, inputs
 
     def connect(self, identity: Identity, *inputs: DataNode) -> Any:
         require_one_shape(self.shape, inputs[1:])
         return super().connect(identity, *inputs)
 
-    def run(self, ctx: Context, a: Batch, shape_like: Batch | None = None) -> Batch:
-        shape = drawn_shape(ctx) if shape_like is None else shape_like.extents
-        values = stream_values(ctx) | {"size": a.extents[0] if a.ndim else _range_size(ctx, a)}
-        if np.min(values["size"]) < 1:
+    def run(self, ctx: Context, a: Sample, shape_like: Sample | None = None) -> Sample:
+        shape = drawn_shape(ctx) if shape_like is None else shape_like.shape
+        values = stream_values(ctx) | {"size": a.shape[0] if a.ndim else _range_size(ctx, a)}
+        if values["size"] < 1:
             raise ValueError("a must have at least one item to pick from")
         if self.p is not None:
             values["sums"] = weight_table(ctx, self._sums)
-            wrong = np.broadcast_arrays(values["sums"].sizes - 1, values["size"])
-            if (at := np.flatnonzero(wrong[0] != wrong[1])).size:
-                given, needed = (each.flat[at[0]] for each in wrong)
+            given, needed = values["sums"].size - 1, values["size"]
+            if given != needed:
                 raise ValueError(f"p must have a weight for each of {needed} items, not {given}")
         indices = ctx.empty(shape, I32) if a.ndim else ctx.output(shape, a.dtype)
         kernel = _choice_kernel(indices.dtype, self.p is not None, not shape)
-        ctx.launch(kernel, 1, indices.sizes, indices=indices, **values)
+        ctx.launch(kernel, 1, indices.size, indices=indices, **values)
         layout = a.layout[1 - len(shape) :] if len(shape) < 2 else ""
         picks = _take(ctx, a, indices, shape, layout) if a.ndim else indices
-        report_batch(ctx, "", picks)
+        ctx.report("", picks)
         return picks
 
 
@@ -143,8 +143,6 @@ class _SharedChoice(Choice, kind=Choice.kind):
     """Outside a pipeline an input is a batch, so items that serve all samples are an argument."""
 
     a: Any
-
-    __call__ = Operator.__call__
 
     @classmethod
     def input_parameters(cls) -> list[inspect.Parameter]:
@@ -154,13 +152,13 @@ class _SharedChoice(Choice, kind=Choice.kind):
         return super().connect(identity, as_node(self.a), *inputs)
 
 
-def _range_size(ctx: Context, a: Batch) -> Any:
+def _range_size(ctx: Context, a: Sample) -> Any:
     if a.dtype.kind not in "iu":
         raise TypeError(f"a must be a list of values or an integer, not one {a.dtype}")
-    sizes = ctx.read(a).array()
-    if sizes.max() >= 2**63:
-        raise ValueError(f"a must be below 2**63, not {sizes.max()}")
-    return sizes.astype(I64)
+    size = ctx.load(a)
+    if n.is_float(size):  # as a uint64 is that an int64 cannot hold
+        raise ValueError(f"a must be below 2**63, not {ctx.peek(a)}")
+    return size
 
 
 class Shuffle(Operator, kind="random.shuffle"):
@@ -171,12 +169,14 @@ class Shuffle(Operator, kind="random.shuffle"):
 
     seed: int | None = None
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
+    role_rules = Rules(Rule.SELECTED)
+
+    def run(self, ctx: Context, x: Sample) -> Sample:
         if not x.ndim:
             raise ValueError(
                 "the samples are single numbers, with no axis to shuffle; fn.permute_batch "
                 "reorders the samples of a batch"
             )
-        indices = ctx.scratch(x.extents[:1], I32)
-        ctx.launch(_shuffle_kernel(), 1, indices.sizes, indices=indices, **stream_values(ctx))
-        return _take(ctx, x, indices, x.extents[:1], x.layout)
+        indices = ctx.empty(x.shape[:1], I32)
+        ctx.launch(_shuffle_kernel(), 1, indices.size, indices=indices, **stream_values(ctx))
+        return _take(ctx, x, indices, x.shape[:1], x.layout)

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Batch, DType, Extent
+from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import BOOL, F64, I32, Expr, cast, const, loop, where
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.fused_kernel import Table
+from dalliance.pipeline.operators.sample import Sample, Shape
 from dalliance.rng.base import RNGBase
 from dalliance.rng.discrete import MAX_MEAN, binomial
 from dalliance.rng.stream import Stream
@@ -37,7 +38,7 @@ class Multinomial(RNGBase, kind="random.multinomial"):
 
     def validate(self) -> None:
         super().validate()
-        self._sums = running_sums(self.p[None]) if isinstance(self.p, np.ndarray) else None
+        self._sums = running_sums(self.p) if isinstance(self.p, np.ndarray) else None
 
     def largest_argument(self) -> float:
         dtype: DType = self.output_dtype
@@ -45,11 +46,11 @@ class Multinomial(RNGBase, kind="random.multinomial"):
             return float(2 ** (np.finfo(dtype).nmant + 1))
         return 1 if dtype == BOOL else np.iinfo(dtype).max
 
-    def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
-        categories = self._sums.shape[1] - 1 if self._sums is not None else ctx.arg_batch("p").sizes
+    def output_shape(self, ctx: Context, *inputs: Sample) -> tuple[Shape, str]:
+        categories = ctx.arg_sample("p").size
         return (*super().output_shape(ctx, *inputs)[0], categories), ""
 
-    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
+    def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:
         return super().operands(ctx, *inputs) | {"p": Table(weight_table(ctx, self._sums))}
 
     def generate(self, rng: Stream) -> Expr:

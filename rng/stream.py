@@ -297,6 +297,5 @@ def _launched_blocks(kernel: Kernel) -> Blocks:
 
 
 def stream_values(ctx: Context) -> dict[str, Any]:
-    """Return the key and the positions of a step's draws, as a launch table holds them."""
-    key = ctx.key
-    return {"key": key - (key >> 63 << 64), "position": ctx.samples.positions}
+    """Return the key and the position of a sample's draws, as a launch takes them."""
+    return {"key": ctx.key, "position": ctx.position}

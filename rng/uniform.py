@@ -1,15 +1,18 @@
 """Equally likely floats, integers or listed values."""
 
-import functools
 from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch, DType, smallest
-from dalliance.kernels.expr import BOOL, U64, Expr, cast, const, fma, minimum
+from dalliance.kernels.batch import Array, DType
+from dalliance.kernels.expr import BOOL, F32, I64, U64, Expr, cast, const, fma, minimum
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, Limits, arg
+from dalliance.pipeline.operators.bounds import any_breaks
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.fused_kernel import Number
+from dalliance.pipeline.operators.fused_kernel import Parameter
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.rng.base import RNGBase
 from dalliance.rng.stream import Stream
 
@@ -17,27 +20,45 @@ _LOW = 0xFFFFFFFF
 _DEFAULT_RANGE = (-1.0, 1.0)
 
 
-def split_range(values: Array) -> tuple[Array, Array]:
-    """Return each sample's low and high bound, given the values of a `range` argument."""
-    if values.shape[1:] != (2,):
-        raise ValueError(f"range must be two numbers, (low, high), not of shape {values.shape[1:]}")
-    low, high = values.T
+def split_range(values: Array) -> tuple[Number, Number]:
+    """Return the low and the high bound of a `range` argument."""
+    if values.shape != (2,):
+        raise ValueError(f"range must be two numbers, (low, high), not of shape {values.shape}")
+    low, high = values
     require_range(low < high, values, "must have low below high")
     return low, high
 
 
-def require_range(holds: Any, values: Array, rule: str) -> None:
-    if not holds.all():
-        raise ValueError(f"range {rule}, not {tuple(values[holds.argmin()].tolist())}")
+def require_range(holds: Number, values: Array, rule: str) -> None:
+    if not holds:
+        raise ValueError(f"range {rule}, not {tuple(values)}")
 
 
-def float_bounds(pairs: Array, dtype: DType) -> tuple[Array, Array, Array]:
-    """Return the operands of `between` for each (low, high)."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        low, high = pairs.astype(dtype).T
-        width = high - low
-    require_range(np.isfinite(width), pairs, f"must have a width that {dtype} holds")
-    return low, width, np.nextafter(high, low)
+def float_bounds(pair: Array, dtype: DType) -> tuple[Number, Number, Number]:
+    """Return the operands of `between` for a (low, high)."""
+    rounded = n.single if dtype == F32 else n.to_float
+    low, high = map(rounded, pair)
+    width = rounded(high - low)
+    require_range(n.is_finite(width), pair, f"must have a width that {dtype} holds")
+    return low, width, n.maximum(n.float_below(high, dtype), low)
+
+
+def _integer_bounds(values: Array, dtype: DType) -> tuple[Number, Number]:
+    """Return the lowest integer of a range, and how far the highest is above it."""
+    low, high = split_range(values)
+    whole = (low == n.floor(low)) & (high == n.floor(high))
+    require_range(whole, values, f"must be whole numbers for {dtype}")
+    limits = np.iinfo(dtype)
+    require_range((low >= limits.min) & (high <= limits.max + 1), values, f"must fit {dtype}")
+    low, high = (n.to_int(bound) if n.varies(bound) else int(bound) for bound in (low, high))
+    rule = "must span two integers or more, as (0, 2) does, since high is left out"
+    require_range(high - 1 > low, values, rule)
+    return low, high - low - 1
+
+
+def _wide_bounds(values: Array, dtype: DType) -> Array:
+    """As `_integer_bounds`, with Python's integers, since a bound may not fit in an int64."""
+    return np.array([each % 2**64 for each in _integer_bounds(values.astype(object), dtype)], U64)
 
 
 def between(rng: Stream, low: Expr, width: Expr, top: Expr) -> Expr:
@@ -80,41 +101,36 @@ class Uniform(RNGBase, kind="random.uniform"):
             ):
                 raise ValueError("give range or values, not both")
             if isinstance(self.values, np.ndarray):
-                _check_values(Batch.repeat(self.values, 1), self.output_dtype)
+                _value_limits(self.values, self.output_dtype).check("values", self.values)
         elif self.output_dtype == BOOL:
             raise TypeError("dtype cannot be bool; use fn.random.coin_flip")
         elif isinstance(self.range, np.ndarray):
-            _ = self._constant_bounds
+            self._bounds(self.range.astype(object))
 
-    @functools.cached_property
-    def _constant_bounds(self) -> dict[str, Number]:
-        return self._bounds(self.range[None])
-
-    def _bounds(self, values: Array) -> dict[str, Number]:
+    def _bounds(self, values: Array) -> dict[str, Parameter]:
         dtype = self.output_dtype
+        if dtype.kind != "f":
+            low, last = _integer_bounds(values, dtype)
+            return {"_low": Parameter(low, U64), "_last": Parameter(last, U64)}
         split_range(values)
-        if dtype.kind == "f":
-            low, width, top = float_bounds(values, dtype)
-            require_range(width > 0, values, f"must have bounds that differ in {dtype}")
-            return {"_low": Number(low), "_width": Number(width), "_top": Number(top)}
-        require_range((values % 1 == 0).all(axis=1), values, f"must be whole numbers for {dtype}")
-        # Python's integers, because a bound of a 64-bit range may fit no NumPy integer.
-        low, high = np.asarray(np.frompyfunc(int, 1, 1)(values)).T
-        limits = np.iinfo(dtype)
-        require_range((low >= limits.min) & (high <= limits.max + 1), values, f"must fit {dtype}")
-        rule = "must span two integers or more, as (0, 2) does, since high is left out"
-        require_range(high - low > 1, values, rule)
-        bounds = {"_low": low % 2**64, "_last": high - low - 1}
-        return {name: Number(v.astype(U64).view(np.int64), U64) for name, v in bounds.items()}
+        low, width, top = float_bounds(values, dtype)
+        require_range(width > 0, values, f"must have bounds that differ in {dtype}")
+        return {"_low": Parameter(low), "_width": Parameter(width), "_top": Parameter(top)}
 
-    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
-        operands = super().operands(ctx, *inputs)
+    def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:
+        operands, dtype = super().operands(ctx, *inputs), self.output_dtype
         if self.values is not None:
-            if not isinstance(self.values, np.ndarray):
-                _check_values(operands["values"].batch, self.output_dtype)
+            values = operands["values"].sample
+            limits = _value_limits(values, dtype)
+            if ctx.is_node("values") and any_breaks(ctx, limits, values):
+                limits.check("values", ctx.peek(values))
             return operands
-        is_constant = isinstance(self.range, np.ndarray)
-        return operands | (self._constant_bounds if is_constant else self._bounds(ctx.arg("range")))
+        given = ctx.arg("range")
+        if dtype in (I64, U64) and ctx.is_node("range") and any(map(n.is_float, given.flat)):
+            bounds = ctx.python(_wide_bounds, ctx.arg_sample("range"), dtype)
+            low, last = ctx.values(bounds.view(0, (2,), dtype=I64))
+            return operands | {"_low": Parameter(low, U64), "_last": Parameter(last, U64)}
+        return operands | self._bounds(given)
 
     def generate(self, rng: Stream) -> Expr:
         if self.values is not None:
@@ -131,11 +147,11 @@ class Uniform(RNGBase, kind="random.uniform"):
         return cast(operands["_low"] + cast(offset, U64), dtype)
 
 
-def _check_values(values: Batch, dtype: DType) -> None:
-    if values.ndim > 1 or smallest(values.sizes) == 0:
+def _value_limits(values: Sample | Array, dtype: DType) -> Limits:
+    """Check the shape of the list to pick from, and return the limits of its numbers."""
+    if values.ndim > 1 or values.size == 0:
         raise ValueError("values must be a flat list of one or more numbers")
-    if dtype != BOOL and not np.can_cast(values.dtype, dtype):
-        limits: Any = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
-        whole = values.array() if values.is_uniform else None
-        for part in map(values.sample, range(len(values))) if whole is None else [whole]:
-            Limits(min=int(limits.min), max=int(limits.max)).check("values", part)
+    if dtype == BOOL or np.can_cast(values.dtype, dtype):
+        return Limits(finite=False)
+    limits: Any = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
+    return Limits(min=int(limits.min), max=int(limits.max))

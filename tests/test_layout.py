@@ -1,9 +1,14 @@
 import ast
+import graphlib
+import re
 import tomllib
 
+from dalliance.pipeline.operators.operator import Operator
 from tests.running import ROOT, python
 
 LAYERS = ["kernels", "pipeline", "rng", "augment", "api"]
+ROOMS = ["operators", "graph", "sources", "epochs", "execution", "inspection"]
+ORDER = ["kernels", *(f"pipeline.{room}" for room in ROOMS), "pipeline", "rng", "augment"]
 
 
 def test_every_source_folder_is_installed():
@@ -15,13 +20,58 @@ def test_every_source_folder_is_installed():
     assert sorted(name.replace(".api", "") for name in names) == sorted(packages)
 
 
-def test_no_layer_imports_a_higher_one():
-    for level, layer in enumerate(LAYERS[:-1]):
-        allowed = tuple(f"dalliance.{lower}" for lower in LAYERS[: level + 1])
+def imports(path):
+    """Yield the modules of ours that a file imports, also inside functions and for typing alone."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (each.name for each in node.names if each.name.startswith("dalliance"))
+        elif isinstance(node, ast.ImportFrom) and node.module.startswith("dalliance"):
+            folder = ROOT.joinpath(*node.module.split(".")[1:])
+            for each in node.names:
+                is_module = (folder / f"{each.name}.py").exists() or (folder / each.name).is_dir()
+                yield f"{node.module}.{each.name}" if is_module else node.module
+
+
+def module_of(path):
+    return ".".join(["dalliance", *path.relative_to(ROOT).with_suffix("").parts])
+
+
+def level(module):
+    return next(
+        (at for at, name in enumerate(ORDER) if f"{module}.".startswith(f"dalliance.{name}.")),
+        len(ORDER),
+    )
+
+
+def test_no_folder_imports_a_higher_one():
+    for layer in LAYERS[:-1]:
         for path in (ROOT / layer).rglob("*.py"):
-            for node in ast.walk(ast.parse(path.read_text())):
-                if isinstance(node, ast.ImportFrom) and node.module.startswith("dalliance"):
-                    assert node.module.startswith(allowed), f"{path} imports {node.module}"
+            higher = [each for each in imports(path) if level(each) > level(module_of(path))]
+            assert not higher, f"{path} imports {higher}"
+
+
+def test_the_modules_of_the_pipeline_import_each_other_in_no_circle():
+    graph = {module_of(path): set(imports(path)) for path in (ROOT / "pipeline").rglob("*.py")}
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) >= len(graph) > 50
+
+
+def test_the_core_names_no_single_operator():
+    def subclasses(base):
+        return {each for child in base.__subclasses__() for each in (child, *subclasses(child))}
+
+    operators = {each.__name__ for each in subclasses(Operator) if each.kind != each.__name__}
+    assert {"Resize", "Merge", "FileReader"} <= operators
+    core = [*(ROOT / "pipeline/execution").glob("*.py"), *(ROOT / "pipeline/epochs").glob("*.py")]
+    for path in core + [
+        ROOT / f"pipeline/graph/{name}.py" for name in ("graph", "fusion", "digests")
+    ]:
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        imported = {
+            each.name for node in nodes if isinstance(node, ast.ImportFrom) for each in node.names
+        }
+        assert not imported & operators, path
+        calls = [ast.unparse(node) for node in nodes if isinstance(node, ast.Call)]
+        assert not [call for call in calls if re.match(r"hasattr\([\w.]*operator", call)], path
 
 
 def test_a_cpu_pipeline_imports_no_optional_package():

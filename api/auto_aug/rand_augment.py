@@ -4,6 +4,7 @@ from typing import Any
 
 from dalliance.augment.recipes.policies import ENHANCEMENTS, RandAugment, Span
 from dalliance.auto_aug._suites import dali_suite
+from dalliance.pipeline.execution.direct import call
 from dalliance.pipeline.operators.enums import DALIInterpType
 
 
@@ -35,7 +36,7 @@ def rand_augment(
     if not monotonic_mag:
         factors = dict.fromkeys(ENHANCEMENTS, Span(0.1, 1.9))
         suite = suite.changed(posterize=Span(0, 4), solarize=Span(0, 256), **factors)
-    return RandAugment(
+    policy = RandAugment(
         n=n,
         m=m,
         num_magnitude_bins=num_magnitude_bins,
@@ -44,4 +45,5 @@ def rand_augment(
         seed=seed,
         excluded=excluded,
         _suite=suite,
-    )(data)
+    )
+    return call(policy, data)

@@ -4,6 +4,7 @@ from typing import Any
 
 from dalliance.augment.recipes.policies import ENHANCEMENTS, Span, TrivialAugment
 from dalliance.auto_aug._suites import dali_suite
+from dalliance.pipeline.execution.direct import call
 from dalliance.pipeline.operators.enums import DALIInterpType
 
 
@@ -28,11 +29,12 @@ def trivial_augment_wide(
     limits = max_translate_abs, max_translate_rel
     suite = dali_suite(TrivialAugment.default_suite, shape, *limits, defaults=(32, 1.0))
     factors = dict.fromkeys(ENHANCEMENTS, Span(0.01, 0.99, signed=True, centre=1))
-    return TrivialAugment(
+    policy = TrivialAugment(
         num_magnitude_bins=num_magnitude_bins,
         fill_value=fill_value,
         interp_type=DALIInterpType.INTERP_LINEAR if interp_type is None else interp_type,
         seed=seed,
         excluded=excluded,
         _suite=suite.changed(**factors),
-    )(data)
+    )
+    return call(policy, data)

@@ -6,12 +6,13 @@ import functools
 
 import numpy as np
 
-from dalliance.augment.color.base import Filter, area, planes_and_lanes, white
+from dalliance.augment.color.base import Filter, white
 from dalliance.augment.geometry.picture import Picture
-from dalliance.kernels.batch import Batch, DType
+from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import F32, Expr, cast, const, loop, maximum, minimum, where
 from dalliance.kernels.kernel import Kernel
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.sample import Sample
 
 
 def stretched(x: Expr, lowest: Expr, highest: Expr) -> Expr:
@@ -55,14 +56,14 @@ class Autocontrast(Filter, kind="autocontrast"):
     White is 255 for uint8, 65535 for uint16, and 1 for float32. A flat channel stays as it is.
     """
 
-    def filter(self, ctx: Context, picture: Picture, output: Batch) -> None:
-        planes, lanes = planes_and_lanes(picture)
+    def filter(self, ctx: Context, picture: Picture, output: Sample) -> None:
+        planes, lanes = picture.planes, picture.lanes
         dtype = output.dtype
-        lo = hi = picture.batch
+        lo = hi = picture.sample
         for steps, columns in (picture.height, picture.width * lanes), (picture.width, lanes):
-            lowest, highest = (ctx.scratch((planes, columns), dtype) for _ in range(2))
+            lowest, highest = (ctx.empty((planes, columns), dtype) for _ in range(2))
             batches = {"lo": lo, "hi": hi, "lowest": lowest, "highest": highest}
             ctx.launch(_extremes_kernel(dtype), planes, columns, steps=steps, **batches)
             lo, hi = lowest, highest
         kernel = _stretch_kernel(dtype, lanes)
-        ctx.launch(kernel, planes, area(picture), source=picture.batch, lo=lo, hi=hi, target=output)
+        ctx.launch(kernel, planes, picture.area, source=picture.sample, lo=lo, hi=hi, target=output)

@@ -8,12 +8,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dalliance.augment.geometry.picture import Picture
-from dalliance.kernels.batch import Batch, DType, Extent
+from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import F16, F32, I16, I32, U8, U16, Expr, Operand, clamp, fma
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import MAX_LANES
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.fused_kernel import MAX_LANES
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.pointwise import Pointwise
+from dalliance.pipeline.operators.roles import SPARES_ALL
+from dalliance.pipeline.operators.sample import Sample
 
 PICTURE_TYPES = (U8, U16, F32)
 LINEAR_TYPES = (U8, U16, I16, I32, F16, F32)
@@ -42,22 +45,22 @@ def blend(base: Expr, x: Expr, factor: Expr, dtype: DType) -> Expr:
     return clamp(fma(factor, x - base, base), 0.0, white(dtype))
 
 
-def require_type(batch: Batch, dtypes: Sequence[DType]) -> None:
-    if batch.dtype not in dtypes:
+def require_type(x: Sample, dtypes: Sequence[DType]) -> None:
+    if x.dtype not in dtypes:
         names = " or ".join(map(str, dtypes))
-        raise TypeError(f"the input must be {names}, not {batch.dtype}; convert it with fn.cast")
+        raise TypeError(f"the input must be {names}, not {x.dtype}; convert it with fn.cast")
 
 
-def require_pixels(batch: Batch, counts: Sequence[int] = (1, 3, 4)) -> int:
+def require_pixels(x: Sample, counts: Sequence[int] = (1, 3, 4)) -> int:
     """Return the number of channels, which must be on the last axis."""
-    if batch.layout and not batch.layout.endswith("C"):
+    if x.layout and not x.layout.endswith("C"):
         raise ValueError(
-            f"the channels must come last, as in HWC, not {batch.layout}; "
+            f"the channels must come last, as in HWC, not {x.layout}; "
             "use fn.transpose, or fn.expand_dims if there is no channel axis"
         )
-    if batch.ndim < 3 and not batch.layout:
-        raise ValueError(f"the input must be HWC pictures, not of shape {batch.shape(0)}")
-    channels: int = batch.extents[-1]
+    if x.ndim < 3 and not x.layout:
+        raise ValueError(f"the input must be HWC pictures, not of shape {x.shape}")
+    channels = n.fixed(x.shape[-1])
     if channels not in counts:
         names = " or ".join(map(str, counts))
         raise ValueError(f"the input must have {names} channels, not {channels}")
@@ -67,12 +70,11 @@ def require_pixels(batch: Batch, counts: Sequence[int] = (1, 3, 4)) -> int:
 class Tone(Pointwise):
     """A pointwise colour operator. Masks, boxes and labels pass through it unchanged."""
 
+    role_rules = SPARES_ALL
     input_types: ClassVar[tuple[DType, ...]] = PICTURE_TYPES
 
     def run(self, ctx: Context, *inputs: Any) -> Any:
         (x,) = inputs
-        if x.role is not None:
-            return x.stored()
         require_type(x, self.input_types)
         return super().run(ctx, x)
 
@@ -80,31 +82,20 @@ class Tone(Pointwise):
 class Filter(Operator):
     """A colour operator that looks beyond one pixel. Masks, boxes and labels pass through it."""
 
-    by_channels = True
+    role_rules = SPARES_ALL
     input_types: ClassVar[tuple[DType, ...]] = PICTURE_TYPES
 
-    def filter(self, ctx: Context, picture: Picture, output: Batch) -> None:
-        """Queue the kernels that fill `output`, which is shaped as the input."""
+    def filter(self, ctx: Context, picture: Picture, output: Sample) -> None:
+        """Launch the kernels that fill `output`, which is shaped as the input."""
         raise NotImplementedError
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
-        if x.role is not None:
-            return x
+    def run(self, ctx: Context, x: Sample) -> Sample:
         require_type(x, self.input_types)
         picture = Picture(x)
-        if not 1 <= planes_and_lanes(picture)[1] <= MAX_LANES:
+        if not 1 <= picture.lanes <= MAX_LANES:
             raise ValueError(
                 f"HWC pictures must have 1 to {MAX_LANES} channels, not {picture.channels}"
             )
         output = picture.output(ctx, picture.height, picture.width)
         self.filter(ctx, picture, output)
         return output
-
-
-def planes_and_lanes(picture: Picture) -> tuple[int, int]:
-    """Return how many planes a picture has, and how many channels are interleaved in each."""
-    return (picture.channels, 1) if picture.planar else (1, picture.channels)
-
-
-def area(picture: Picture) -> Extent:
-    return picture.height * picture.width

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from dalliance.augment.color.base import Tone, white
-from dalliance.kernels.batch import Batch
 from dalliance.kernels.elementary import exp, log
 from dalliance.kernels.expr import F32, I32, Expr, cast, clamp, const, floor, maximum, where
-from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.arguments import Arg, Limits, arg
+from dalliance.pipeline.operators.bounds import any_breaks
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.fused_kernel import Site
+from dalliance.pipeline.operators.sample import Sample
 
 
 def inverted(x: Expr) -> Expr:
@@ -64,9 +65,11 @@ class Posterize(Tone, kind="posterize"):
 
     positional = ("bits",)
 
-    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
-        if inputs[0].dtype.itemsize == 1 and (most := ctx.arg("bits").max()) > 8:
-            raise ValueError(f"bits must be at most 8 for uint8, not {most}")
+    def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:
+        if inputs[0].dtype.itemsize == 1 and any_breaks(
+            ctx, Limits(max=8), bits := ctx.arg_sample("bits")
+        ):
+            raise ValueError(f"bits must be at most 8 for uint8, not {ctx.peek(bits).max()}")
         return super().operands(ctx, *inputs)
 
     def compute(self, site: Site, x: Expr) -> Expr:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 from typing import Literal
 
-from dalliance.augment.color.base import Filter, area, planes_and_lanes
+from dalliance.augment.color.base import Filter
 from dalliance.augment.geometry.picture import Picture
-from dalliance.kernels.batch import Batch, Extent
 from dalliance.kernels.expr import F32, I32, U8, Expr, cast, const, loop, where
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.sample import Sample
 
 LEVELS = 256
 Method = Literal["opencv", "pillow"]
@@ -48,23 +49,23 @@ def _lookup_kernel(lanes: int) -> Kernel:
     return kernel
 
 
-def histogram(ctx: Context, picture: Picture, wanted: Extent = 1) -> Batch:
+def histogram(ctx: Context, picture: Picture, wanted: Number = 1) -> Sample:
     """Count each channel's levels. Where `wanted` is 0, the counts are 0."""
-    planes, lanes = planes_and_lanes(picture)
-    counts = ctx.scratch((picture.channels, LEVELS), I32)
-    ctx.launch(_clear_kernel(), 1, counts.sizes, counts=counts)
+    planes, lanes = picture.planes, picture.lanes
+    counts = ctx.empty((picture.channels, LEVELS), I32)
+    ctx.launch(_clear_kernel(), 1, counts.size, counts=counts)
     kernel = _histogram_kernel(lanes)
-    ctx.launch(kernel, planes * wanted, area(picture), source=picture.batch, counts=counts)
+    ctx.launch(kernel, planes * wanted, picture.area, source=picture.sample, counts=counts)
     return counts
 
 
 def look_up(
-    ctx: Context, picture: Picture, table: Batch, target: Batch, wanted: Extent = 1
+    ctx: Context, picture: Picture, table: Sample, target: Sample, wanted: Number = 1
 ) -> None:
     """Map each channel through its row of a table, except where `wanted` is 0."""
-    planes, lanes = planes_and_lanes(picture)
-    batches = {"source": picture.batch, "table": table, "target": target}
-    ctx.launch(_lookup_kernel(lanes), planes * wanted, area(picture), **batches)
+    planes, lanes = picture.planes, picture.lanes
+    batches = {"source": picture.sample, "table": table, "target": target}
+    ctx.launch(_lookup_kernel(lanes), planes * wanted, picture.area, **batches)
 
 
 class Counts:
@@ -127,7 +128,7 @@ class Equalize(Filter, kind="equalize"):
 
     input_types = (U8,)
 
-    def filter(self, ctx: Context, picture: Picture, output: Batch) -> None:
-        counts, table = histogram(ctx, picture), ctx.scratch((picture.channels, LEVELS), U8)
+    def filter(self, ctx: Context, picture: Picture, output: Sample) -> None:
+        counts, table = histogram(ctx, picture), ctx.empty((picture.channels, LEVELS), U8)
         ctx.launch(_table_kernel(self.method), picture.channels, LEVELS, counts=counts, table=table)
         look_up(ctx, picture, table, output)

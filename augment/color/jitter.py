@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dalliance.augment.color.base import Filter, area, blend, grey, require_pixels
+from dalliance.augment.color.base import Filter, blend, grey, require_pixels
 from dalliance.augment.draws import uniform_draws
 from dalliance.augment.geometry.picture import Picture
-from dalliance.kernels.batch import Array, Batch, DType
+from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.expr import (
     F32,
     F64,
@@ -27,8 +27,11 @@ from dalliance.kernels.expr import (
     where,
 )
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.sample import Sample
 
 _NAMES = ("brightness", "contrast", "saturation", "hue")
 _BRIGHTNESS, _CONTRAST, _SATURATION, _HUE = range(4)
@@ -94,17 +97,18 @@ def _mean_kernel(dtype: DType, channels: int) -> Kernel:
     return kernel
 
 
-def _bounds(name: str, values: Array) -> tuple[Array, Array]:
-    """Return the lowest and highest factor, from a strength or a pair for each sample."""
-    is_hue = name == "hue"
-    if values[0].size == 1:
-        strength = values.reshape(-1).astype(np.float64)
-        low, high = (-strength, strength) if is_hue else (np.maximum(1 - strength, 0), 1 + strength)
-    elif values.shape[1:] == (2,):
-        low, high = values.T.astype(np.float64)
+def _bounds(name: str, values: Array) -> tuple[Number, Number]:
+    """Return the lowest and highest factor, from a strength or a pair."""
+    if values.size == 1:
+        strength = n.to_float(values.flat[0])
+        low, high = (
+            (-strength, strength) if name == "hue" else (n.maximum(1 - strength, 0), 1 + strength)
+        )
+    elif values.shape == (2,):
+        low, high = map(n.to_float, values)
     else:
         raise ValueError(f"{name} must be one number, or a pair (low, high)")
-    if (low > high).any():
+    if low > high:
         raise ValueError(f"{name} must be at least 0, or a pair (low, high) with low <= high")
     return low, high
 
@@ -132,29 +136,30 @@ class ColorJitter(Filter, kind="color_jitter"):
     positional = _NAMES
 
     def validate(self) -> None:
-        values = {name: getattr(self, name) for name in _NAMES}
-        self._fixed = {
-            name: _bounds(name, value[None])
-            for name, value in values.items()
-            if isinstance(value, np.ndarray)
-        }
+        for name in _NAMES:
+            if isinstance(getattr(self, name), np.ndarray):
+                _bounds(name, getattr(self, name))
 
-    def filter(self, ctx: Context, picture: Picture, output: Batch) -> None:
-        dtype, channels = output.dtype, require_pixels(picture.batch)
+    def filter(self, ctx: Context, picture: Picture, output: Sample) -> None:
+        dtype, channels = output.dtype, require_pixels(picture.sample)
         shuffle, *draws = uniform_draws(ctx, 5)
         amounts = {}
         for name, draw in zip(_NAMES, draws, strict=True):
-            low, high = self._fixed.get(name) or _bounds(name, ctx.arg(name))
+            low, high = _bounds(name, ctx.arg(name))
             amounts[name] = low + (high - low) * draw
             ctx.report(name, amounts[name])
-        picks = (shuffle * len(_ORDERS)).astype(np.intp)
-        ctx.report("order", _SPELLED[picks])
-        kernel, source, order = _stages_kernel(dtype, channels), picture.batch, _PACKED[picks]
+        pick = n.to_int(shuffle * len(_ORDERS))
+        ctx.report("order", pick, _SPELLED.__getitem__)
+        kernel, source, order = (
+            _stages_kernel(dtype, channels),
+            picture.sample,
+            ctx.load(ctx.constant(_PACKED), pick),
+        )
         # The mean is that of the picture as the stages before contrast leave it.
-        before = _CONTRAST_PLACES[picks]
-        middle, means = ctx.scratch(source.extents, dtype), ctx.scratch((picture.width,), F64)
-        values = amounts | {"mean": ctx.scratch((), F64)}
-        size = area(picture)
+        before = ctx.load(ctx.constant(_CONTRAST_PLACES), pick)
+        middle, means = ctx.empty(source.shape, dtype), ctx.empty((picture.width,), F64)
+        values = amounts | {"mean": ctx.empty((), F64)}
+        size = picture.area
         ctx.launch(
             kernel, 1, size, source=source, target=middle, order=order, count=before, **values
         )

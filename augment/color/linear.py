@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from dalliance.augment.color.base import LINEAR_TYPES, LUMA, Tone, dot, require_pixels, white
-from dalliance.kernels.batch import Batch, DType, Extent
+from dalliance.kernels.batch import DType
 from dalliance.kernels.elementary import cos, sin
 from dalliance.kernels.expr import I32, U8, U16, Expr, Operand, cast, clamp, const, floor, fma
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.enums import DALIDataType, DALIImageType
 from dalliance.pipeline.operators.fused_kernel import Site
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 # NTSC's matrix, with the digits that DALI uses.
 _TO_YIQ = np.array([LUMA, (0.596, -0.274, -0.321), (0.211, -0.523, 0.311)])
@@ -112,11 +113,9 @@ class BrightnessContrast(Brightness, Contrast, kind="brightness_contrast"):
 class _Twist(_Linear):
     """One matrix for each sample. A grey picture has no hue, and a fourth channel is kept."""
 
-    by_channels = True
-
-    def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
+    def output_shape(self, ctx: Context, *inputs: Sample) -> tuple[Shape, str]:
         require_pixels(inputs[0])
-        return inputs[0].extents, inputs[0].layout
+        return inputs[0].shape, inputs[0].layout
 
     def twist(
         self, site: Site, pixel: list[Expr], hue: Expr | None = None, saturation: Any = 1.0,

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
 
-import numpy as np
-
-from dalliance.augment.color.base import Filter, blend, planes_and_lanes
+from dalliance.augment.color.base import Filter, blend
 from dalliance.augment.geometry.picture import Picture
-from dalliance.kernels.batch import Batch, DType, Extent
+from dalliance.kernels.batch import DType
 from dalliance.kernels.copy import copy_kernel
 from dalliance.kernels.expr import F32, I32, U8, U16, cast, floor
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.sample import Sample
 
 
 @functools.cache
@@ -36,12 +36,14 @@ def _interior_kernel(dtype: DType) -> Kernel:
     return kernel
 
 
-def sharpen(ctx: Context, picture: Picture, target: Batch, factor: Any, wanted: Extent = 1) -> None:
-    """Queue the work, except where `wanted` is 0."""
-    planes, lanes = planes_and_lanes(picture)
-    batches = {"source": picture.batch, "target": target}
-    ctx.launch(copy_kernel(target.dtype), wanted, target.sizes, **batches)
-    rows, columns = (np.maximum(extent - 2, 0) for extent in (picture.height, picture.width))
+def sharpen(
+    ctx: Context, picture: Picture, target: Sample, factor: Number, wanted: Number = 1
+) -> None:
+    """Launch the work, except where `wanted` is 0."""
+    planes, lanes = picture.planes, picture.lanes
+    batches = {"source": picture.sample, "target": target}
+    ctx.launch(copy_kernel(target.dtype), wanted, target.size, **batches)
+    rows, columns = (n.maximum(extent - 2, 0) for extent in (picture.height, picture.width))
     values = batches | {"lanes": lanes, "rows": rows, "factor": factor}
     ctx.launch(_interior_kernel(target.dtype), planes * rows * wanted, columns * lanes, **values)
 
@@ -58,5 +60,5 @@ class Sharpness(Filter, kind="sharpness"):
 
     positional = ("factor",)
 
-    def filter(self, ctx: Context, picture: Picture, output: Batch) -> None:
+    def filter(self, ctx: Context, picture: Picture, output: Sample) -> None:
         sharpen(ctx, picture, output, ctx.arg("factor"))

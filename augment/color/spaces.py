@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dalliance.augment.color.base import LUMA, Tone, dot, grey, require_pixels, white
-from dalliance.kernels.batch import Batch, Extent
 from dalliance.kernels.expr import Expr, cast, fma
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.enums import DALIImageType
 from dalliance.pipeline.operators.fused_kernel import Site
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 _RGB, _BGR, _GRAY, _YCBCR, _ANY = DALIImageType
 # ITU-R BT.601's studio range, as shares of white.
@@ -45,16 +45,14 @@ class ColorSpaceConversion(Tone, kind="color_space_conversion"):
     image_type: DALIImageType
     output_type: DALIImageType
 
-    by_channels = True
-
     def validate(self) -> None:
         if _ANY in (self.image_type, self.output_type):
             raise ValueError("image_type and output_type must be RGB, BGR, GRAY or YCbCr")
 
-    def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
+    def output_shape(self, ctx: Context, *inputs: Sample) -> tuple[Shape, str]:
         (x,) = inputs
         require_pixels(x, [1 if self.image_type == _GRAY else 3])
-        return (*x.extents[:-1], 1 if self.output_type == _GRAY else 3), x.layout
+        return (*x.shape[:-1], 1 if self.output_type == _GRAY else 3), x.layout
 
     def compute_pixel(self, site: Site, x: list[Expr]) -> list[Expr]:
         source, target, dtype = self.image_type, self.output_type, x[0].dtype
@@ -86,16 +84,14 @@ class Grayscale(Tone, kind="grayscale"):
 
     num_output_channels: int | None = None
 
-    by_channels = True
-
     def validate(self) -> None:
         if self.num_output_channels not in (None, 1, 3):
             raise ValueError(f"num_output_channels must be 1 or 3, not {self.num_output_channels}")
 
-    def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
+    def output_shape(self, ctx: Context, *inputs: Sample) -> tuple[Shape, str]:
         (x,) = inputs
         channels = require_pixels(x)
-        return (*x.extents[:-1], self.num_output_channels or channels), x.layout
+        return (*x.shape[:-1], self.num_output_channels or channels), x.layout
 
     def compute_pixel(self, site: Site, x: list[Expr]) -> list[Expr]:
         luma = grey([cast(value, site.real) for value in x[:3]]).astype(x[0].dtype)

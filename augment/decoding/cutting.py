@@ -9,8 +9,8 @@ At anything irregular the record stays as it is, and libjpeg takes the whole fil
 
 import numpy as np
 
+from dalliance.augment.decoding import header as s
 from dalliance.augment.decoding import huffman
-from dalliance.augment.decoding import survey as s
 from dalliance.kernels.cpu.pointers import (
     View,
     load_word,

@@ -3,14 +3,14 @@
 import numpy as np
 
 from dalliance.augment.decoding import jpeg, libjpeg
-from dalliance.augment.decoding.base import Decoder, encoded, for_each_file
-from dalliance.augment.decoding.survey import PICTURE
-from dalliance.kernels.batch import Array, Batch
+from dalliance.augment.decoding.base import Decoder, require_encoded
+from dalliance.kernels.batch import Array
 from dalliance.pipeline.operators.arguments import DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.enums import DALIImageType
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import Mask
+from dalliance.pipeline.operators.sample import Sample
 
 _FILE_ARGS = """
         adjust_orientation: Turn each picture upright by its EXIF tag.
@@ -60,11 +60,11 @@ class ImageDecoder(Decoder, kind="decoders.image"):
         options = self.dtype, self.adjust_orientation, self.max_pixels
         return decode_picture(data, self.output_type, self.reduce_to, *options)
 
-    def survey(self, ctx: Context, files: Batch) -> tuple[Array, DALIImageType] | None:
+    def read_header(self, ctx: Context, file: Sample) -> jpeg.Jpeg | None:
         if self.output_type is DALIImageType.YCbCr or libjpeg.library() is None:
             return None
         options = self.adjust_orientation, self.reduce_to, self.max_pixels
-        return jpeg.survey(ctx, files, self.output_type, *options), self.output_type
+        return jpeg.read_header(ctx, file, self.output_type, *options)
 
 
 class MaskDecoder(Decoder, kind="decoders.mask"):
@@ -86,10 +86,8 @@ class MaskDecoder(Decoder, kind="decoders.mask"):
             raise TypeError(f"dtype must be an integer type, not {self.dtype}")
         Mask(self.fill_value).fill_for(self.dtype)
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
-        masks = super().run(ctx, x)
-        masks.role = Mask(self.fill_value)
-        return masks
+    def run(self, ctx: Context, x: Sample) -> Sample:
+        return super().run(ctx, x).marked(Mask(self.fill_value))
 
     def decode_file(self, data: Array) -> Array:
         from dalliance.augment.decoding.pillow import decode_labels
@@ -116,15 +114,15 @@ class PeekImageShape(Operator, kind="peek_image_shape"):
         if self.dtype is None or self.dtype.itemsize < 4:
             raise TypeError(f"dtype must be at least 32 bits wide, not {self.dtype}")
 
-    def _peek(self, data: Array) -> tuple[int, int, int]:
+    def _peek(self, data: Array) -> Array:
         from dalliance.augment.decoding.pillow import peek_shape
 
-        return peek_shape(data, self.image_type, self.adjust_orientation)
+        return np.array(peek_shape(data, self.image_type, self.adjust_orientation), self.dtype)
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
-        files = encoded(ctx, x)
-        records = jpeg.survey(ctx, files, self.image_type, self.adjust_orientation)
-        shapes = records[:, PICTURE][:, 1:]
-        if len(others := np.flatnonzero(shapes[:, 0] == 0)):
-            shapes[others] = for_each_file(ctx, files, others, self._peek)
-        return Batch.from_array(shapes.astype(self.dtype))
+    def run(self, ctx: Context, x: Sample) -> Sample:
+        require_encoded(x)
+        header = jpeg.read_header(ctx, x, self.image_type, self.adjust_orientation)
+        shape: Sample = (
+            ctx.tensor(header.shape, self.dtype) if header else ctx.python(self._peek, x)
+        )
+        return shape

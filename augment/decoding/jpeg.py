@@ -1,4 +1,4 @@
-"""Takes a chunk's usual JPEGs through the native loops."""
+"""Takes a usual JPEG through the native loops."""
 
 import functools
 from typing import NamedTuple
@@ -6,13 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from dalliance.augment.decoding import cutting, libjpeg
-from dalliance.augment.decoding import survey as s
-from dalliance.kernels.batch import Array, Batch, DType, Extent
-from dalliance.kernels.expr import F64, U8, cast
+from dalliance.augment.decoding import header as s
+from dalliance.kernels.batch import Array, DType
+from dalliance.kernels.cpu.pointers import View, view
+from dalliance.kernels.cpu.translate import Translated
+from dalliance.kernels.expr import F64, I64, U8, cast
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.memory import address_of
-from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.context import Context, Region
 from dalliance.pipeline.operators.enums import DALIImageType
+from dalliance.pipeline.operators.errors import BadSample
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 # By EXIF orientation: whether the stored rows, and the stored columns, are shown in reverse.
 FLIPS_ROWS = np.isin(np.arange(9), (3, 4, 6, 7))
@@ -25,47 +29,6 @@ _FAILURES = {
 }
 
 
-class Region(NamedTuple):
-    """A part of each upright picture, which lies inside it."""
-
-    top: Extent
-    left: Extent
-    height: Extent
-    width: Extent
-
-    def take(self, places: Array) -> "Region":
-        return Region(*(each if isinstance(each, int) else each[places] for each in self))
-
-
-def survey(
-    ctx: Context,
-    files: Batch,
-    colors: DALIImageType,
-    upright: bool,
-    reduce_to: int | None = None,
-    max_pixels: int = 1 << 32,
-) -> Array:
-    """Return a record for each file. Its PICTURE has a shape if the loops can decode it."""
-    records = np.zeros((ctx.count, s.FIELDS), np.int64)
-    options = upright, reduce_to or 0, max_pixels, _CHANNELS.get(colors, 3)
-    ctx.call(s.survey, files, _addresses(records), *options, at_once=True)
-    return records
-
-
-def _addresses(records: Array) -> Array:
-    start = address_of(records)
-    return np.arange(start, start + records.nbytes, 8 * s.FIELDS)
-
-
-def _as_stored(records: Array) -> None:
-    """Turn the records' windows back to where they are in the stored pictures."""
-    turns, windows = records[:, s.ORIENTATION], records[:, s.TOP : s.COLUMNS + 1]
-    windows[turns > 4] = windows[turns > 4][:, [1, 0, 3, 2]]
-    flips = np.stack([FLIPS_ROWS[turns], FLIPS_COLUMNS[turns]], axis=1)
-    reduced = -(-records[:, s.HEIGHT : s.WIDTH + 1] // records[:, s.FACTOR, None])
-    np.copyto(windows[:, :2], reduced - windows[:, :2] - windows[:, 2:], where=flips)
-
-
 @functools.cache
 def _rescaling_kernel(dtype: DType) -> Kernel:
     kernel = Kernel("rescale")
@@ -75,49 +38,75 @@ def _rescaling_kernel(dtype: DType) -> Kernel:
     return kernel
 
 
-def decode(
+@Translated
+def _aim(row: View) -> None:
+    """Put a window in a record, turned back to where it is in the stored picture."""
+    record, top, left, rows, columns = (
+        view(row[0], s.FIELDS, np.int64),
+        row[1],
+        row[2],
+        row[3],
+        row[4],
+    )
+    turn, factor = record[s.ORIENTATION], record[s.FACTOR]
+    if turn > 4:
+        top, left, rows, columns = left, top, columns, rows
+    if turn == 3 or turn == 4 or turn == 6 or turn == 7:
+        top = -(-record[s.HEIGHT] // factor) - top - rows
+    if turn == 2 or turn == 3 or turn >= 7:
+        left = -(-record[s.WIDTH] // factor) - left - columns
+    record[s.TOP], record[s.LEFT], record[s.ROWS], record[s.COLUMNS] = top, left, rows, columns
+    record[s.TARGET], record[s.STRIDE] = row[5], row[6]
+
+
+class Jpeg(NamedTuple):
+    """A file whose header says that the loops can decode it."""
+
+    file: Sample
+    record: Sample
+    shape: Shape
+    """The height, width and channels that decoding gives."""
+    colors: DALIImageType
+
+    def decode(
+        self, ctx: Context, target: Sample, window: Region | None = None, *, in_place: bool = False
+    ) -> None:
+        """The target has the window's shape or, if the window goes `in_place`, the picture's."""
+        pixels = target if target.dtype == U8 else ctx.empty(target.shape, U8)
+        (height, width, channels), record, api = target.shape, self.record, libjpeg.library()
+        assert api is not None
+        wanted = window or Region(0, 0, height, width)
+        start = (wanted.top * width + wanted.left) * channels if in_place else 0
+        ctx.call(_aim, record.address, *wanted, start, width * channels)
+        work = ctx.empty((libjpeg.workspace_size(ctx.load(record, s.WIDTH)),), U8)
+        if window:
+            words = cutting.workspace_size(self.file.size) // 8 + 1
+            ctx.call(cutting.cut, record.address, ctx.empty((words,), I64).address)
+        order = libjpeg.BGR if self.colors is DALIImageType.BGR else libjpeg.RGB
+        ctx.call(libjpeg.decode, record.address, address_of(api), work, order, pixels)
+        if ctx.load(record, s.FAILURE):
+            raise BadSample(_reason(ctx.peek(record)))
+        if pixels is not target:
+            ctx.launch(
+                _rescaling_kernel(target.dtype), 1, target.size, source=pixels, target=target
+            )
+
+
+def read_header(
     ctx: Context,
-    files: Batch,
-    records: Array,
-    window: Region | None,
-    target: Batch,
+    file: Sample,
     colors: DALIImageType,
-    in_place: bool,
-) -> None:
-    """Queue the decoding of pictures or windows, and the error for those that prove damaged.
-
-    The target has the windows' shapes or, if they go `in_place`, the pictures'. The records are
-    used up.
-    """
-    pixels = target if target.dtype == U8 else ctx.scratch(target.extents, U8)
-    fields = records.T
-    height, width, channels = target.extents
-    wanted = window or Region(0, 0, height, width)
-    fields[s.TOP], fields[s.LEFT], fields[s.ROWS], fields[s.COLUMNS] = wanted
-    fields[s.STRIDE] = width * channels
-    if in_place:
-        fields[s.TARGET] = (wanted.top * width + wanted.left) * channels
-    most = records.max(axis=0).tolist()
-    if most[s.ORIENTATION] > 1:
-        _as_stored(records)
-    api, jobs = libjpeg.library(), _addresses(records)
-    assert api is not None
-    # Samples take turns, so they share one workspace.
-    room = libjpeg.workspace_size(most[s.WIDTH])
-    work = ctx.host.allocate(room + (cutting.workspace_size(most[s.SIZE]) if window else 0))
-    if window:
-        ctx.call(cutting.cut, jobs, work.address + room)
-    order = libjpeg.BGR if colors is DALIImageType.BGR else libjpeg.RGB
-    ctx.call(libjpeg.decode, jobs, address_of(api), work.address, room, order, pixels)
-    if pixels is not target:
-        ctx.launch(_rescaling_kernel(target.dtype), 1, target.sizes, source=pixels, target=target)
-
-    ctx.host.after(functools.partial(_check, ctx, records, (files, work)))
-
-
-def _check(ctx: Context, records: Array, kept_alive: object) -> None:
-    if failed := records[:, s.FAILURE].nonzero()[0].tolist():
-        raise ctx.bad_files({index: _reason(records[index]) for index in failed})
+    upright: bool,
+    reduce_to: int | None = None,
+    max_pixels: int = 1 << 32,
+) -> Jpeg | None:
+    """Return None for a file that is no usual grey or colour JPEG."""
+    record, channels = ctx.empty((s.FIELDS,), I64), _CHANNELS.get(colors, 3)
+    ctx.call(s.read_header, file, record.address, upright, reduce_to or 0, max_pixels, channels)
+    height, width = ctx.load(record, s.GIVEN_HEIGHT), ctx.load(record, s.GIVEN_WIDTH)
+    if height == 0:
+        return None
+    return Jpeg(file, record, (height, width, channels or ctx.load(record, s.CHANNELS)), colors)
 
 
 def _reason(record: Array) -> str:

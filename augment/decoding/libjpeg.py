@@ -5,7 +5,7 @@ import functools
 
 import numpy as np
 
-from dalliance.augment.decoding import survey as s
+from dalliance.augment.decoding import header as s
 from dalliance.kernels.batch import Array
 from dalliance.kernels.cpu.jit import load
 from dalliance.kernels.cpu.pointers import View, call, memmove, span, view

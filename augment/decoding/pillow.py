@@ -11,6 +11,7 @@ from PIL import Image
 from dalliance.augment.decoding.jpeg import FLIPS_COLUMNS, FLIPS_ROWS
 from dalliance.kernels.batch import Array, DType
 from dalliance.pipeline.operators.enums import DALIImageType
+from dalliance.pipeline.operators.errors import BadSample
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
 """Pillow knows more, but some of those run other programs on the file."""
@@ -20,7 +21,7 @@ _BT601 = np.array([[65481, 128553, 24966], [-37797, -74203, 112000], [112000, -9
 """Studio-range YCbCr from RGB in 0 to 1, in thousandths of an 8-bit level."""
 
 
-class Undecodable(Exception):
+class Undecodable(BadSample):
     """A file's content is at fault. The message says how."""
 
 

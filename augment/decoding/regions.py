@@ -6,14 +6,13 @@ from typing import Any, Literal
 import numpy as np
 
 from dalliance.augment.decoding.image import PICTURE_ARGS, ImageDecoder
-from dalliance.augment.decoding.jpeg import Region
 from dalliance.augment.geometry.window import RandomWindow
 from dalliance.augment.resampling.crop import Cropping
 from dalliance.augment.tensors.slicing import Slice
-from dalliance.kernels.batch import Batch, smallest
 from dalliance.pipeline.operators.arguments import DTypeArg
-from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.context import Context, Region
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.sample import Sample
 
 
 class RandomCropDecoder(ImageDecoder, RandomWindow, kind="decoders.image_random_crop"):
@@ -31,8 +30,8 @@ class RandomCropDecoder(ImageDecoder, RandomWindow, kind="decoders.image_random_
         super().validate()
         RandomWindow.validate(self)
 
-    def region(self, ctx: Context, pictures: Batch) -> Region:
-        return Region(*self.draw_window(ctx, *pictures.extents[:2]))
+    def region(self, ctx: Context, picture: Sample) -> Region:
+        return self.draw_window(ctx, *picture.shape[:2])
 
 
 class CropDecoder(ImageDecoder, Cropping, kind="decoders.image_crop"):
@@ -45,11 +44,11 @@ class CropDecoder(ImageDecoder, Cropping, kind="decoders.image_crop"):
         super().validate()
         Cropping.validate(self)
 
-    def region(self, ctx: Context, pictures: Batch) -> Region:
-        extent = pictures.shapes.T[:2]
-        corner, size = self.window(ctx, extent)
-        self.require_inside(size, extent, "to pad it, use decoders.image and then fn.crop")
-        return Region(*np.concatenate(np.broadcast_arrays(corner, size)).astype(np.int64))
+    def region(self, ctx: Context, picture: Sample) -> Region:
+        height, width, _ = picture.shape
+        window = self.window(ctx, height, width)
+        self.require_inside(window, height, width, "to pad it, use decoders.image and then fn.crop")
+        return window
 
 
 class SliceDecoder(ImageDecoder, Slice, kind="decoders.image_slice"):  # type: ignore[misc]
@@ -81,10 +80,10 @@ class SliceDecoder(ImageDecoder, Slice, kind="decoders.image_slice"):  # type: i
         super().validate()
         Slice.validate(self)
 
-    def region(self, ctx: Context, pictures: Batch) -> Region:
-        window = self._window(ctx, pictures, "HWC")
-        if np.any(window.extents[2] != pictures.extents[2]):
+    def region(self, ctx: Context, picture: Sample) -> Region:
+        window = self._window(ctx, picture, "HWC")
+        if window.shape[2] != picture.shape[2]:
             raise ValueError("only the height and width can be sliced; use fn.slice for channels")
-        if not smallest(window.height * window.width):
+        if window.height * window.width == 0:
             raise ValueError("the window must hold at least one pixel")
         return Region(window.starts[0], window.starts[1], window.height, window.width)

@@ -4,10 +4,10 @@ A subclass writes three methods:
 
     @dataclass
     class Window:  # any object with `height` and `width`, the output's size
-        height: Extent
-        width: Extent
-        top: Extent
-        left: Extent
+        height: Number
+        width: Number
+        top: Number
+        left: Number
 
     class Crop(Geometric[Window], kind="crop"):
         def plan(self, ctx, picture):  # read arguments, draw, validate
@@ -19,49 +19,48 @@ A subclass writes three methods:
             return output
 
         def mapping(self, ctx, picture, plan):  # called only if there are boxes
-            return axis_map(1, 1, -plan.left, -plan.top)
+            return [Affine(x0=-plan.left, y0=-plan.top)]
 
 Further inputs, such as a window or a matrix, are `Arg` fields named in `positional`.
 """
 
 from __future__ import annotations
 
-import dataclasses
 import inspect
 from collections.abc import Sequence
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from dalliance.augment.geometry.boxes import label_rows, moved_boxes, unstacked
+from dalliance.augment.geometry.affine import Affine
+from dalliance.augment.geometry.boxes import kept_rows, moved_boxes
 from dalliance.augment.geometry.picture import Picture
-from dalliance.kernels.batch import Array, Batch, Extent, same_extents
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
-from dalliance.pipeline.operators.roles import Boxes, Labels, Mask
+from dalliance.pipeline.operators.roles import (
+    Boxes,
+    Labels,
+    Mask,
+    Rule,
+    Rules,
+)
+from dalliance.pipeline.operators.sample import Sample
 
-__all__ = ["Geometric", "Picture", "Plan", "axis_map"]
+__all__ = ["Affine", "Geometric", "Picture", "Plan"]
 
 
 class Plan(Protocol):
-    """What an operator decided for a chunk. The base needs only the output's size."""
+    """What an operator decided for a sample. The base needs only the output's size."""
 
     @property
-    def height(self) -> Extent: ...
+    def height(self) -> Number: ...
     @property
-    def width(self) -> Extent: ...
+    def width(self) -> Number: ...
 
 
 PlanT = TypeVar("PlanT", bound=Plan)
-
-
-def axis_map(scale_x: Any, scale_y: Any, shift_x: Any, shift_y: Any) -> Array:
-    """Return the matrices of `x * scale_x + shift_x` and the same for y, from numbers or arrays."""
-    matrices = np.zeros((np.broadcast(scale_x, scale_y, shift_x, shift_y).size, 2, 3))
-    matrices[:, 0, 0], matrices[:, 1, 1] = scale_x, scale_y
-    matrices[:, 0, 2], matrices[:, 1, 2] = shift_x, shift_y
-    return matrices
 
 
 class Geometric(Generic[PlanT], Operator):
@@ -71,25 +70,25 @@ class Geometric(Generic[PlanT], Operator):
     image before them, or else the first one, and labels the boxes before them.
     """
 
-    by_channels = True
+    role_rules = Rules(Rule.MOVED)
 
     def plan(self, ctx: Context, picture: Picture) -> PlanT:
         """Decide from a picture's size, not its channels or type, where its pixels go."""
         raise NotImplementedError
 
-    def move(self, ctx: Context, picture: Picture, plan: PlanT) -> Batch:
-        """Queue the work on one picture, which has the size that was planned for.
+    def move(self, ctx: Context, picture: Picture, plan: PlanT) -> Sample:
+        """Launch the work on one picture, which has the size that was planned for.
 
         A mask must keep its type and values: nearest sampling, no normalising, and no image's
-        fill colour. The base gives the result its role.
+        fill colour.
         """
         raise NotImplementedError
 
-    def mapping(self, ctx: Context, picture: Picture, plan: PlanT) -> Array:
-        """Return (samples or 1, 2, 3) matrices that take the input's (x, y, 1) to the output's.
+    def mapping(self, ctx: Context, picture: Picture, plan: PlanT) -> list[Affine]:
+        """Return the maps that take the input's points to the output's, one after another.
 
         Coordinates are continuous: a picture spans 0 to its width, and pixel 0 is centred on 0.5.
-        A further first axis lists steps, after each of which the boxes are clipped to the output.
+        After each map, boxes are clipped to the output.
         """
         raise NotImplementedError
 
@@ -106,16 +105,14 @@ class Geometric(Generic[PlanT], Operator):
         step = Operator.connect(self, identity, *(group[0] for group in groups)).step
         return [DataNode(step, index) for index in range(len(groups))]
 
-    def run(self, ctx: Context, *inputs: Batch) -> Batch | Sequence[Batch]:
-        if len(inputs) == 1 and inputs[0].role is None:
-            picture = Picture(inputs[0])
-            return self.move(ctx, picture, self.plan(ctx, picture))
+    def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
+        return inputs[index]
+
+    def run(self, ctx: Context, *inputs: Sample) -> Sample | Sequence[Sample]:
         if len(inputs) == 1 and isinstance(inputs[0].role, Mask):
-            picture = Picture(dataclasses.replace(inputs[0], role=self.lone_role(inputs[0].role)))
-            output = self.move(ctx, picture, self.plan(ctx, picture))
-            return dataclasses.replace(output, role=inputs[0].role)
-        outputs: dict[int, Batch] = {}
-        for leader, members in _parties(inputs).items():
+            inputs = (inputs[0].marked(self.lone_role(inputs[0].role)),)
+        outputs: dict[int, Sample] = {}
+        for leader, members in _followers(inputs).items():
             picture = Picture(inputs[leader], leader)
             plan = self.plan(ctx, picture)
             for index in members:
@@ -124,7 +121,6 @@ class Geometric(Generic[PlanT], Operator):
                 elif not isinstance(inputs[index].role, Labels):
                     follower = _follower(picture, inputs[index], index)
                     outputs[index] = self.move(ctx, follower, plan)
-                    outputs[index].role = inputs[index].role
         if len(outputs) < len(inputs):
             raise ValueError("labels must come right after their boxes: [image, boxes, labels]")
         return [outputs[index] for index in range(len(inputs))]
@@ -138,8 +134,8 @@ class Geometric(Generic[PlanT], Operator):
         return Mask(float(value)) if value else role
 
     def _boxes(
-        self, ctx: Context, picture: Picture, plan: PlanT, inputs: Sequence[Batch], index: int
-    ) -> dict[int, Batch]:
+        self, ctx: Context, picture: Picture, plan: PlanT, inputs: Sequence[Sample], index: int
+    ) -> dict[int, Sample]:
         """Move boxes and their labels. They stay on the host, so a GPU is never waited for."""
         end = index + 1
         while end < len(inputs) and isinstance(inputs[end].role, Labels):
@@ -149,39 +145,32 @@ class Geometric(Generic[PlanT], Operator):
             raise ValueError(
                 "boxes may drop out here, so their labels must come too: [image, boxes, labels]"
             )
-        boxes, kept, counts = moved_boxes(
-            ctx.read(inputs[index]),
+        maps, sizes = (
             self.mapping(ctx, picture, plan),
-            (picture.width, picture.height),
-            (plan.width, plan.height),
-            drop=self.drops_boxes,
+            (picture.width, picture.height, plan.width, plan.height),
         )
-        outputs = {index: boxes}
-        for place in range(index + 1, end):
-            rows = label_rows(ctx.read(inputs[place]), counts)[kept]
-            left = np.full(len(counts), boxes.extents[0], np.int64)
-            outputs[place] = unstacked(rows, left, inputs[place].role)
-        return outputs
+        boxes, selection = moved_boxes(ctx, inputs[index], maps, sizes, drop=self.drops_boxes)
+        labels = {at: kept_rows(ctx, inputs[at], selection) for at in range(index + 1, end)}
+        return {index: boxes, **labels}
 
 
-def _parties(inputs: Sequence[Batch]) -> dict[int, list[int]]:
+def _followers(inputs: Sequence[Sample]) -> dict[int, list[int]]:
     """Return, for each picture that gets a plan, the places of all that follows that plan."""
-    leaders = [index for index, batch in enumerate(inputs) if batch.role is None]
-    leaders = leaders or [i for i, batch in enumerate(inputs) if isinstance(batch.role, Mask)]
+    leaders = [index for index, x in enumerate(inputs) if x.role is None]
+    leaders = leaders or [i for i, x in enumerate(inputs) if isinstance(x.role, Mask)]
     if not leaders:
         raise ValueError("boxes move with their picture, so give a list: [image, boxes, labels]")
     starts, ends = [0, *leaders[1:]], [*leaders[1:], len(inputs)]
     return {at: list(range(*span)) for at, *span in zip(leaders, starts, ends, strict=True)}
 
 
-def _follower(leader: Picture, batch: Batch, index: int) -> Picture:
+def _follower(leader: Picture, x: Sample, index: int) -> Picture:
     if index == leader.index:
         return leader
-    picture = Picture(batch, index)
-    if not same_extents((picture.height, picture.width), (leader.height, leader.width)):
-        at = int(np.argmax((picture.height != leader.height) | (picture.width != leader.width)))
+    picture = Picture(x, index)
+    if (picture.height != leader.height) | (picture.width != leader.width):
         raise ValueError(
-            f"a mask of shape {batch.shape(at)} does not fit its image of shape "
-            f"{leader.batch.shape(at)}; they must have one height and width"
+            f"a mask of shape {x.shape} does not fit its image of shape "
+            f"{leader.sample.shape}; they must have one height and width"
         )
     return picture

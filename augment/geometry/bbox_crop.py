@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any, Literal
 
 import numpy as np
 
-from dalliance.augment.geometry.bbox_search import Rules, search_kernel, staying_kernel
+from dalliance.augment.geometry import box_loops
+from dalliance.augment.geometry.bbox_search import Criteria, search_kernel, staying_kernel
 from dalliance.augment.geometry.boxes import (
-    box_rows,
     from_corners,
-    label_rows,
+    kept_rows,
     relative_role,
+    selected,
     to_corners,
-    unstacked,
 )
-from dalliance.kernels.batch import Array, Batch
+from dalliance.kernels.expr import BOOL, F32, F64
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
-from dalliance.pipeline.operators.roles import LABELS, Boxes
+from dalliance.pipeline.operators.roles import LABELS, Boxes, Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.rng.stream import stream_values
 
 _ATTEMPT_LIMIT = 10_000
@@ -82,6 +84,7 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
     output_bbox_indices: bool = False
     seed: int | None = None
 
+    role_rules = Rules(Rule.ASSIGNED)
     host_only = True
 
     def validate(self) -> None:
@@ -97,7 +100,7 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
             raise ValueError("give bbox_layout or ltrb, not both")
         if not self.thresholds or self.total_num_attempts == 0:
             raise ValueError("thresholds must not be empty, nor total_num_attempts 0")
-        self._rules = Rules(
+        self._criteria = Criteria(
             fixed_size=self.crop_shape is not None,
             fixed_aspect=self.aspect_ratio[0] == self.aspect_ratio[1],
             by_union=self.threshold_type == "iou",
@@ -110,72 +113,66 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
         count = 2 + len(inputs) + self.output_bbox_indices
         return tuple(DataNode(step, index) for index in range(count))
 
-    def _role(self, boxes: Batch, labelled: bool) -> Boxes:
+    def _role(self, boxes: Sample, labelled: bool) -> Boxes:
         ltrb = self.ltrb if self.bbox_layout is None else self.bbox_layout == "xyXY"
         role = relative_role(boxes, ltrb, "ltrb")
         return Boxes(role.format, relative=True, labelled=labelled)
 
-    def _size(self, ctx: Context, name: str) -> Array:
-        """Return (samples or 1, 2) widths and heights."""
+    def _size(self, ctx: Context, name: str) -> tuple[Number, Number]:
+        """Return a width and a height."""
         given, layout = ctx.arg(name), self.shape_layout
         if given is None:
-            return np.ones((1, 2))
-        if given.shape[1:] not in ((2,), (len(layout),)):
+            return 1, 1
+        if given.shape not in ((2,), (len(layout),)):
             raise ValueError(
-                f"{name} must match shape_layout={layout!r}, but has the shape {given.shape[1:]}"
+                f"{name} must match shape_layout={layout!r}, but has the shape {given.shape}"
             )
-        size: Array = given[:, [layout.index("W"), layout.index("H")]]
-        return size
+        return given[layout.index("W")], given[layout.index("H")]
 
-    def _search(self, ctx: Context, corners: Array, counts: Array) -> tuple[Array, Array]:
-        """Return each sample's relative window, and which boxes stay."""
-        results, stays = np.empty((ctx.count, 6)), np.empty(len(corners), bool)
+    def _search(self, ctx: Context, corners: Sample) -> tuple[Sample, Sample]:
+        """Return the relative window's corners, and which boxes stay."""
+        result, stays = ctx.empty((6,), F64), ctx.empty(corners.shape[:1], BOOL)
         may_skip = self.allow_no_crop and self.crop_shape is None
-        options = np.array([self.thresholds + (_NO_CROP,) * may_skip])
         limit = _ATTEMPT_LIMIT if self.total_num_attempts < 0 else self.total_num_attempts
         values: dict[str, Any] = stream_values(ctx) | {
-            "boxes": unstacked(corners, counts),
-            "thresholds": ctx.constant(options),
-            "result": Batch.from_array(results),
-            "stays": unstacked(stays, counts),
+            "boxes": corners,
+            "thresholds": ctx.constant(np.array(self.thresholds + (_NO_CROP,) * may_skip)),
+            "result": result,
+            "stays": stays,
             "prune": self.bbox_prune_threshold or 0.0,
             "attempts": self.num_attempts,
             "limit": limit,
         }
         values["least"], values["most"] = self.scaling
         values["narrowest"], values["widest"] = self.aspect_ratio
-        values["width"], values["height"] = self._size(ctx, "input_shape").T
-        values["crop_width"], values["crop_height"] = self._size(ctx, "crop_shape").T
-        ctx.launch(search_kernel(self._rules), 1, 1, **values)
-        ctx.launch(staying_kernel(self._rules), 1, counts, **values)
-        ctx.read(values["stays"])
-        if not self.quiet and not results[:, 4].all():
-            warnings.warn(
-                f"{ctx.label} found no window that meets its thresholds in {limit:,} attempts, and "
-                "took the best; lower the thresholds, or give allow_no_crop=True or quiet=True",
-                stacklevel=1,
+        values["width"], values["height"] = self._size(ctx, "input_shape")
+        values["crop_width"], values["crop_height"] = self._size(ctx, "crop_shape")
+        ctx.launch(search_kernel(self._criteria), 1, 1, **values)
+        ctx.launch(staying_kernel(self._criteria), 1, stays.size, **values)
+        if not self.quiet and not ctx.load(result, 4):
+            ctx.warn(
+                f"it found no window that meets its thresholds in {limit:,} attempts, and took the "
+                "best; lower the thresholds, or give allow_no_crop=True or quiet=True"
             )
-        return results[:, :4], stays
+        return result.view(0, (4,)), stays
 
-    def run(self, ctx: Context, boxes: Batch, *labels: Batch) -> list[Batch]:
+    def run(self, ctx: Context, boxes: Sample, *labels: Sample) -> list[Sample]:
         role = self._role(boxes, bool(labels))
-        rows, counts = box_rows(ctx.read(boxes), role)
-        corners = to_corners(rows, role.format)
-        windows, stays = self._search(ctx, corners, counts)
-        anchors, shapes = windows[:, :2], windows[:, 2:] - windows[:, :2]
-        owner = np.repeat(np.arange(ctx.count), counts)[stays]
-        moved = (corners[stays].reshape(-1, 2, 2) - anchors[owner, None]) / shapes[owner, None]
-        left = np.bincount(owner, minlength=ctx.count)
+        corners = to_corners(ctx, boxes, role)
+        window, stays = self._search(ctx, corners)
+        selection = selected(ctx, stays)
+        corners = kept_rows(ctx, corners, selection)
+        ctx.call(box_loops.into_window, corners, window)
+        left, top, right, bottom = ctx.values(window)
+        place = [left, top, right - left, bottom - top]
         if self.crop_shape is not None:
-            whole = self._size(ctx, "input_shape")
-            anchors, shapes = np.rint(anchors * whole), np.rint(shapes * whole)
-        ctx.report("window", np.hstack([anchors, shapes]))
-        outputs = [Batch.from_array(each.astype(np.float32)) for each in (anchors, shapes)]
-        outputs.append(
-            unstacked(from_corners(moved.clip(0, 1).reshape(-1, 4), role.format), left, role)
-        )
-        outputs += [unstacked(label_rows(ctx.read(x), counts)[stays], left, LABELS) for x in labels]
-        if self.output_bbox_indices:
-            places = np.flatnonzero(stays) - (counts.cumsum() - counts)[owner]
-            outputs.append(unstacked(places.astype(np.int32), left, LABELS))
-        return outputs
+            sides = self._size(ctx, "input_shape") * 2
+            place = [n.rint(share * side) for share, side in zip(place, sides, strict=True)]
+        ctx.report("window", place)
+        outputs = [
+            ctx.tensor(place[:2], F32),
+            ctx.tensor(place[2:], F32),
+            from_corners(ctx, corners, role),
+        ]
+        outputs += [kept_rows(ctx, each, selection).marked(LABELS) for each in labels]
+        return [*outputs, selection.places.marked(LABELS)] if self.output_bbox_indices else outputs

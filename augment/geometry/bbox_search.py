@@ -27,7 +27,7 @@ from dalliance.rng.stream import Stream, kernel_stream
 
 
 @dataclass(frozen=True)
-class Rules:
+class Criteria:
     """The choices that change the search's code."""
 
     fixed_size: bool
@@ -38,8 +38,8 @@ class Rules:
 
 
 class _Drawer:
-    def __init__(self, kernel: Kernel, rules: Rules):
-        self.rules = rules
+    def __init__(self, kernel: Kernel, criteria: Criteria):
+        self.criteria = criteria
         self.least, self.most, self.narrowest, self.widest = (
             kernel.scalar(name, F64) for name in ("least", "most", "narrowest", "widest")
         )
@@ -50,7 +50,7 @@ class _Drawer:
         """Return whether the aspect ratio is allowed, and the relative left, top, right, bottom."""
         u = [cast(rng.uniform(), F64) for _ in range(4)]
         allowed = const(True, BOOL)
-        if self.rules.fixed_size:
+        if self.criteria.fixed_size:
             starts, ends = [], []
             for share, whole, crop in zip(u[2:], self.whole, self.crop, strict=True):
                 start = floor(share * (abs(whole - crop) + 1)) + minimum(whole - crop, 0.0)
@@ -59,7 +59,7 @@ class _Drawer:
             return allowed, starts + ends
         width, height = (self.least + (self.most - self.least) * share for share in u[:2])
         stretch = self.whole[0] / self.whole[1]
-        if self.rules.fixed_aspect:
+        if self.criteria.fixed_aspect:
             longer, ratio = maximum(width, height), self.widest / stretch
             width, height = longer * minimum(ratio, 1.0), longer / maximum(ratio, 1.0)
         else:
@@ -73,11 +73,13 @@ def _area(box: list[Expr]) -> Expr:
     return maximum(box[2] - box[0], 0.0) * maximum(box[3] - box[1], 0.0)
 
 
-def _judge(box: list[Expr], window: list[Expr], prune: Expr, rules: Rules) -> tuple[Expr, Expr]:
+def _judge(
+    box: list[Expr], window: list[Expr], prune: Expr, criteria: Criteria
+) -> tuple[Expr, Expr]:
     """Return how well the window covers a box, and whether the box stays."""
     shared = _area([*map(maximum, box[:2], window[:2]), *map(minimum, box[2:], window[2:])])
-    whole = _area(box) + _area(window) - shared if rules.by_union else _area(box)
-    if rules.by_centre:
+    whole = _area(box) + _area(window) - shared if criteria.by_union else _area(box)
+    if criteria.by_centre:
         x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         stays = (x >= window[0]) & (x < window[2]) & (y >= window[1]) & (y < window[3])
     else:
@@ -86,12 +88,12 @@ def _judge(box: list[Expr], window: list[Expr], prune: Expr, rules: Rules) -> tu
 
 
 @functools.cache
-def search_kernel(rules: Rules) -> Kernel:
+def search_kernel(criteria: Criteria) -> Kernel:
     """Give `result` the window, whether it met its threshold, and whether it is no crop at all."""
     kernel = Kernel("bbox_search", vectorize=False)
     boxes, thresholds = kernel.buffer("boxes", F64), kernel.buffer("thresholds", F64)
     count, prune = boxes.size // 4, kernel.scalar("prune", F64)
-    per_threshold, drawer = kernel.scalar("attempts"), _Drawer(kernel, rules)
+    per_threshold, drawer = kernel.scalar("attempts"), _Drawer(kernel, criteria)
     stream = kernel_stream(kernel)
     no, zero, one = const(False, BOOL), const(0, F64), const(1, F64)
 
@@ -102,10 +104,13 @@ def search_kernel(rules: Rules) -> Kernel:
         ]
 
         def include(index: Expr, so_far: list[Expr]) -> list[Expr]:
-            cover, stays = _judge(boxes.load(index * 4, 4), window, prune, rules)
-            return [(minimum if rules.all_boxes else maximum)(so_far[0], cover), so_far[1] | stays]
+            cover, stays = _judge(boxes.load(index * 4, 4), window, prune, criteria)
+            return [
+                (minimum if criteria.all_boxes else maximum)(so_far[0], cover),
+                so_far[1] | stays,
+            ]
 
-        cover, any_stays = loop(count, [one if rules.all_boxes else zero, no], include)
+        cover, any_stays = loop(count, [one if criteria.all_boxes else zero, no], include)
         uncropped = threshold < 0
         met = allowed & ((count == 0) | any_stays & (cover >= threshold))
         # Should no attempt succeed, a window that keeps a box beats any that keeps none.
@@ -124,11 +129,11 @@ def search_kernel(rules: Rules) -> Kernel:
 
 
 @functools.cache
-def staying_kernel(rules: Rules) -> Kernel:
+def staying_kernel(criteria: Criteria) -> Kernel:
     """Flag the boxes that stay in the window that the search found."""
     kernel = Kernel("bbox_filter", vectorize=False)
     box = kernel.buffer("boxes", F64).load(kernel.column * 4, 4)
     *window, _, uncropped = kernel.buffer("result", F64).load(0, 6)
-    stays = _judge(box, window, kernel.scalar("prune", F64), rules)[1]
+    stays = _judge(box, window, kernel.scalar("prune", F64), criteria)[1]
     kernel.buffer("stays", BOOL)[kernel.column] = stays | (uncropped != 0)
     return kernel

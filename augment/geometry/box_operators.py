@@ -2,45 +2,33 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-import numpy as np
-
-from dalliance.augment.geometry.boxes import (
-    box_rows,
-    from_corners,
-    relative_role,
-    to_corners,
-    unstacked,
-)
-from dalliance.kernels.batch import Array, Batch
+from dalliance.augment.geometry import box_loops
+from dalliance.augment.geometry.boxes import from_corners, relative_role, to_corners
+from dalliance.kernels.expr import F64
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 
 
 class _BoxMap(Operator):
     ltrb: bool | None = None
 
+    role_rules = Rules(Rule.ASSIGNED)
     host_only = True
 
-    def axis(self, ctx: Context, name: str) -> tuple[Any, Any]:
-        """Return each sample's scale and shift along "x" or "y"."""
+    def axis(self, ctx: Context, name: str) -> tuple[Number, Number]:
+        """Return the scale and shift along "x" or "y"."""
         raise NotImplementedError
 
-    def run(self, ctx: Context, boxes: Batch) -> Batch:
+    def run(self, ctx: Context, boxes: Sample) -> Sample:
         role = relative_role(boxes, self.ltrb, "xywh")
-        rows, counts = box_rows(ctx.read(boxes), role)
-        corners = to_corners(rows, role.format)
-        for axis, name in enumerate("xy"):
-            scale, shift = (_for_rows(each, counts) for each in self.axis(ctx, name))
-            ends = corners[:, axis::2] * scale + shift
-            corners[:, axis::2] = np.where(scale < 0, ends[:, ::-1], ends)
-        return unstacked(from_corners(corners, role.format), counts, role)
-
-
-def _for_rows(values: Array, counts: Array) -> Array:
-    return (values if len(values) == 1 else np.repeat(values, counts))[:, None]
+        corners = to_corners(ctx, boxes, role)
+        ctx.call(box_loops.scale, corners, ctx.tensor([self.axis(ctx, name) for name in "xy"], F64))
+        return from_corners(ctx, corners, role)
 
 
 class BoxFlip(_BoxMap, kind="bb_flip"):
@@ -56,9 +44,9 @@ class BoxFlip(_BoxMap, kind="bb_flip"):
     horizontal: Arg = arg(1, scalar=True)
     vertical: Arg = arg(0, scalar=True)
 
-    def axis(self, ctx: Context, name: str) -> tuple[Any, Any]:
+    def axis(self, ctx: Context, name: str) -> tuple[Number, Number]:
         flips = ctx.arg("horizontal" if name == "x" else "vertical") != 0
-        return np.where(flips, -1, 1), flips
+        return n.where(flips, -1, 1), flips
 
 
 class BoxPaste(_BoxMap, kind="bbox_paste"):
@@ -75,6 +63,6 @@ class BoxPaste(_BoxMap, kind="bbox_paste"):
     paste_x: Arg = arg(0.5, min=0, max=1, scalar=True)
     paste_y: Arg = arg(0.5, min=0, max=1, scalar=True)
 
-    def axis(self, ctx: Context, name: str) -> tuple[Any, Any]:
-        scale = 1 / ctx.arg("ratio").astype(np.float64)
+    def axis(self, ctx: Context, name: str) -> tuple[Number, Number]:
+        scale = 1 / ctx.arg("ratio")
         return scale, ctx.arg(f"paste_{name}") * (1 - scale)

@@ -1,67 +1,74 @@
-"""Box arithmetic on the host, over all the boxes of a chunk at once."""
+"""Checks, moves and drops one sample's boxes and their labels, on the host."""
 
 from __future__ import annotations
 
-import ctypes
 import itertools
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch, Extent, as_extent, product
-from dalliance.kernels.memory import address_of
+from dalliance.augment.geometry import box_loops as loops
+from dalliance.augment.geometry.affine import Affine
+from dalliance.kernels.batch import Array
+from dalliance.kernels.expr import F32, F64, I32, I64
+from dalliance.kernels.plan.numbers import Number, size_of
+from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.roles import Boxes, BoxFormat
+from dalliance.pipeline.operators.sample import Sample
 
 RELATIVE_LIMIT = 1.5
 """Relative boxes may overhang a little, as annotations do. Beyond this they are in pixels."""
 
-_SLIVER = 1e-3  # pixels; what rounding can leave of a box that only touches the picture
+_FORMATS = get_args(BoxFormat)
 
 
-def stacked(batch: Batch) -> tuple[Array, Array]:
-    """Return the rows of all samples of a finished host batch, and how many each sample has."""
-    counts = np.full(len(batch), batch.extents[0], np.int64)
-    tail = batch.extents[1:]
-    if not all(isinstance(extent, int) for extent in tail):
-        raise ValueError("the rows of boxes and of labels must have one shape in all samples")
-    sizes = counts * (product(tail) * batch.dtype.itemsize)
-    raw = b"".join(map(ctypes.string_at, batch.addresses.tolist(), sizes.tolist()))
-    return np.frombuffer(raw, batch.dtype).reshape(int(counts.sum()), *tail), counts
+class Selection(NamedTuple):
+    """The boxes that are kept."""
+
+    places: Sample
+    """Their int32 places among all boxes."""
+    total: Number
 
 
-def unstacked(rows: Array, counts: Array, role: Any = None) -> Batch:
-    """View rows as a batch whose samples have `counts` of them."""
-    rows = np.ascontiguousarray(rows)
-    stride = product(rows.shape[1:]) * rows.itemsize
-    addresses = address_of(rows) + (counts.cumsum() - counts) * stride
-    extents = as_extent(counts), *rows.shape[1:]
-    return Batch(addresses, extents, rows.dtype, (rows,), role=role)
+def to_corners(ctx: Context, boxes: Sample, role: Boxes) -> Sample:
+    """Check boxes, and return a float64 copy of them as left, top, right and bottom."""
+    if boxes.ndim != 2 or (boxes.shape[1] != 4) & (boxes.size != 0):
+        raise ValueError(f"boxes must have the shape (count, 4), not {boxes.shape}")
+    corners, is_valid = (
+        ctx.empty(*each, on_host=True) for each in (((boxes.size // 4, 4), F64), ((), I64))
+    )
+    limit = RELATIVE_LIMIT if role.relative else float(np.finfo(F64).max)
+    given = ctx.converted(boxes, F64), corners, is_valid, ctx.constant(np.array(limit))
+    ctx.call(loops.to_corners, *given, _FORMATS.index(role.format))
+    if not ctx.load(is_valid):
+        raise _fault(ctx.peek(boxes), role)
+    return corners
 
 
-def box_rows(batch: Batch, role: Boxes) -> tuple[Array, Array]:
-    """As `stacked`, for a batch that must hold boxes."""
-    if batch.ndim != 2 or np.any((batch.extents[1] != 4) & (batch.sizes != 0)):
-        raise ValueError(f"boxes must have the shape (count, 4), not {batch.shape(0)}")
-    rows, counts = stacked(batch.reshape((batch.sizes // 4, 4)))
-    extreme = float(np.abs(rows).max(initial=0))
+def _fault(rows: Array, role: Boxes) -> ValueError:
+    extreme = float(np.abs(rows.astype(F64)).max())
     if not extreme < np.inf:
-        raise ValueError(f"boxes must be finite, not {extreme}")
+        return ValueError(f"boxes must be finite, not {extreme}")
     if role.relative and extreme > RELATIVE_LIMIT:
-        raise ValueError(
+        return ValueError(
             f"these boxes must be relative, from 0 to 1, but reach {extreme:g}, so they seem to be "
             "in pixels; give the reader ratio=True, or divide them by the picture's size"
         )
     inverted = rows[:, 2:] < (rows[:, :2] if role.format == "ltrb" else 0)
-    if inverted.any():
-        raise ValueError(
-            f"read as {role.format}, the box {rows[inverted.argmax() // 2].tolist()} has a "
-            "negative width or height; check the boxes' format"
-        )
-    return rows, counts
+    return ValueError(
+        f"read as {role.format}, the box {rows[inverted.argmax() // 2].tolist()} has a "
+        "negative width or height; check the boxes' format"
+    )
 
 
-def relative_role(boxes: Batch, ltrb: bool | None, default: BoxFormat) -> Boxes:
+def from_corners(ctx: Context, corners: Sample, role: Boxes) -> Sample:
+    """Return float32 boxes in a role's format. The corners are used up."""
+    ctx.call(loops.from_corners, corners, _FORMATS.index(role.format))
+    return ctx.converted(corners, F32).marked(role)
+
+
+def relative_role(boxes: Sample, ltrb: bool | None, default: BoxFormat) -> Boxes:
     """Describe the input of an operator that takes relative boxes, marked or not."""
     stated: BoxFormat | None = None if ltrb is None else "ltrb" if ltrb else "xywh"
     role = boxes.role
@@ -77,35 +84,28 @@ def relative_role(boxes: Batch, ltrb: bool | None, default: BoxFormat) -> Boxes:
     return role
 
 
-def to_corners(rows: Array, format: BoxFormat) -> Array:
-    """Return left, top, right and bottom, as float64."""
-    corners = rows.astype(np.float64)
-    if format == "cxcywh":
-        corners[:, :2] -= corners[:, 2:] / 2
-    if format != "ltrb":
-        corners[:, 2:] += corners[:, :2]
-    return corners
-
-
-def from_corners(corners: Array, format: BoxFormat) -> Array:
-    """Return float32 rows in a format."""
-    rows = corners.copy()
-    if format != "ltrb":
-        rows[:, 2:] -= rows[:, :2]
-    if format == "cxcywh":
-        rows[:, :2] += rows[:, 2:] / 2
-    return rows.astype(np.float32)
-
-
-def label_rows(labels: Batch, counts: Array) -> Array:
-    """Return the stacked rows of labels that belong to `counts` boxes in each sample."""
-    if labels.ndim == 0 or np.any(labels.extents[0] != counts):
-        at = int(np.argmax(labels.extents[0] != counts)) if labels.ndim else 0
+def require_row_for_each(labels: Sample, count: Number) -> None:
+    if labels.ndim == 0 or labels.shape[0] != count:
         raise ValueError(
-            f"a sample has {counts[at]} boxes, but labels of shape {labels.shape(at)}; give every "
+            f"a sample has {count} boxes, but labels of shape {labels.shape}; give every "
             "operator that may drop boxes their labels too"
         )
-    return stacked(labels)[0]
+
+
+def selected(ctx: Context, flags: Sample) -> Selection:
+    """Find the boxes whose boolean flag is set."""
+    places, count = ctx.empty(flags.shape, I32, on_host=True), ctx.empty((), I64, on_host=True)
+    ctx.call(loops.find_flagged, flags, places, count)
+    return Selection(places.view(0, (ctx.load(count),)), flags.size)
+
+
+def kept_rows(ctx: Context, rows: Sample, selection: Selection) -> Sample:
+    """Return the rows of the boxes that are kept, from a sample with a row for each box."""
+    require_row_for_each(rows, selection.total)
+    kept = ctx.empty((selection.places.size, *rows.shape[1:]), rows.dtype, on_host=True)
+    row_bytes = size_of(rows.shape[1:]) * rows.dtype.itemsize
+    ctx.call(loops.take_rows, selection.places, ctx.on_host(rows).address, kept.address, row_bytes)
+    return kept
 
 
 def swaps_sides(perm: Sequence[int]) -> bool:
@@ -113,83 +113,19 @@ def swaps_sides(perm: Sequence[int]) -> bool:
     return sum(first > second for first, second in itertools.combinations(perm, 2)) % 2 == 1
 
 
-def transposed_boxes(boxes: Batch, perm: Sequence[int]) -> Batch:
-    """Follow a picture whose axes are reordered."""
-    rows, counts = box_rows(boxes, boxes.role)
-    return unstacked(rows[:, (1, 0, 3, 2)] if swaps_sides(perm) else rows, counts, boxes.role)
-
-
 def moved_boxes(
-    boxes: Batch,
-    matrices: Array,
-    before: tuple[Extent, Extent],
-    after: tuple[Extent, Extent],
-    drop: bool,
-) -> tuple[Batch, Array, Array]:
-    """Map boxes between pictures of these widths and heights, and clip them.
+    ctx: Context, boxes: Sample, maps: Sequence[Affine], sizes: Sequence[Number], *, drop: bool
+) -> tuple[Sample, Selection]:
+    """Map boxes from one picture to another, and clip them. With `drop`, those with no area go.
 
-    With `drop`, those left with no area go. Returns the boxes, which rows were kept, and how many
-    rows each sample had.
+    `sizes` are the first picture's width and height, and then the second's.
     """
     role: Boxes = boxes.role
-    rows, counts = box_rows(boxes, role)
-    owner = np.repeat(np.arange(len(counts)), counts)
-    corners = to_corners(rows, role.format)
-    if role.relative:
-        corners *= _limits(before, len(counts))[owner]
-    steps = matrices if matrices.ndim == 4 else matrices[None]
-    steps = steps[:, owner if steps.shape[1] > 1 else np.zeros_like(owner)]
-    limits = _limits(after, len(counts))[owner]
-    slanted = steps[..., (0, 1), (1, 0)].any(axis=(0, 2))
-    for chosen, clip in (~slanted, _clamped), (slanted, _clipped):
-        if chosen.any():
-            corners[chosen] = _bounds(corners[chosen], steps[:, chosen], limits[chosen], clip)
-    kept: Any = (corners[:, 2:] - corners[:, :2] > _SLIVER).all(axis=1) | (not drop)
-    corners = corners[kept] / limits[kept] if role.relative else corners[kept]
-    left = np.bincount(owner[kept], minlength=len(counts))
-    return unstacked(from_corners(corners, role.format), left, role), kept, counts
-
-
-def _bounds(
-    corners: Array, steps: Array, limits: Array, clip: Callable[[Array, Array], Array]
-) -> Array:
-    """Bound the part of each box that is still in view after every step."""
-    points, size = corners[:, [(0, 1), (2, 1), (2, 3), (0, 3)]], limits[:, None, :2]
-    for maps in steps[:, :, None]:
-        points = points[..., :1] * maps[..., 0] + points[..., 1:] * maps[..., 1] + maps[..., 2]
-        points = clip(points, size)
-    points = _clamped(points, size)
-    return np.hstack([points.min(axis=1), points.max(axis=1)])
-
-
-def _clamped(points: Array, size: Array) -> Array:
-    clamped: Array = np.minimum(np.maximum(points, 0), size)
-    return clamped
-
-
-def _clipped(points: Array, size: Array) -> Array:
-    """Cut convex polygons by each side of their picture in turn, after Sutherland and Hodgman.
-
-    Spare places repeat the first corner, so a polygon out of view shrinks to one point.
-    """
-    rows = np.arange(len(points))[:, None]
-    for axis, far in itertools.product((0, 1), (False, True)):
-        depth = size[..., axis] - points[..., axis] if far else points[..., axis]
-        inside = depth >= 0
-        if inside.all():
-            continue
-        following = np.arange(points.shape[1]) - (points.shape[1] - 1)
-        crosses = inside != inside[:, following]
-        share = depth / np.where(crosses, depth - depth[:, following], np.inf)
-        crossings = points + share[..., None] * (points[:, following] - points)
-        wanted = np.stack([inside, crosses], axis=2).reshape(len(points), -1)
-        order = (~wanted).argsort(axis=1, kind="stable")[:, : points.shape[1] + 1]
-        order = np.where(wanted[rows, order], order, order[:, :1])
-        points = np.stack([points, crossings], axis=2).reshape(len(points), -1, 2)[rows, order]
-    return points
-
-
-def _limits(size: tuple[Extent, Extent], count: int) -> Array:
-    limits = np.empty((count, 4))
-    limits.T[::2], limits.T[1::2] = size
-    return limits
+    corners = to_corners(ctx, boxes, role)
+    has_area = ctx.empty(corners.shape[:1], np.dtype(bool), on_host=True)
+    # Each side of the picture may add a corner to a box, at each map.
+    polygons = ctx.empty((2, 4 + 4 * len(maps), 2), F64, on_host=True)
+    geometry = ctx.tensor(maps, F64), ctx.tensor(sizes, F64)
+    ctx.call(loops.move, corners, has_area, *geometry, polygons, role.relative, drop)
+    selection = selected(ctx, has_area)
+    return from_corners(ctx, kept_rows(ctx, corners, selection), role), selection

@@ -2,26 +2,58 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from dalliance.augment.geometry.base import Geometric, Picture, axis_map
-from dalliance.augment.geometry.regions import copy_region, fill_region
+from dalliance.augment.geometry.base import Affine, Geometric, Picture
 from dalliance.augment.tensors.axes import named, numbered
-from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Array, Batch, Extent, as_extent, largest
+from dalliance.augment.tensors.strided import copy_window
+from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Batch, DType
+from dalliance.kernels.expr import F64
+from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import MAX_LANES, Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.roles import Mask
+from dalliance.pipeline.operators.sample import Sample
 
 
 @dataclass(frozen=True)
 class Canvas:
-    height: Extent
-    width: Extent
-    top: Extent = 0
-    left: Extent = 0
+    height: Number
+    width: Number
+    top: Number = 0
+    left: Number = 0
+
+
+@functools.cache
+def _fill_kernel(dtype: DType, lanes: int) -> Kernel:
+    """A row is a plane, and a column is a pixel of `lanes` channels, or else one element."""
+    kernel = Kernel("fill")
+    values = kernel.buffer("values", F64)
+    pixel = (
+        values.load(kernel.row * lanes, lanes) if lanes else [values[kernel.column % values.size]]
+    )
+    kernel.buffer("target", dtype).store(
+        (kernel.row * kernel.columns + kernel.column) * len(pixel), pixel
+    )
+    return kernel
+
+
+def _fill(ctx: Context, target: Sample, values: list[Number], planes: int = 1) -> None:
+    """Set all of a sample. With several values, its channels are planes or else interleaved."""
+    if all(value is values[0] for value in values):
+        values, planes = values[:1], 1
+    lanes = len(values) // planes
+    lanes = lanes if lanes <= MAX_LANES else 0
+    given = {"values": ctx.tensor(values, F64), "target": target}
+    ctx.launch(
+        _fill_kernel(target.dtype, lanes), planes, target.size // (planes * lanes or 1), **given
+    )
 
 
 class _Enlarging(Geometric[Canvas]):
@@ -29,15 +61,16 @@ class _Enlarging(Geometric[Canvas]):
     def drops_boxes(self) -> bool:
         return False
 
-    def mapping(self, ctx: Context, picture: Picture, plan: Canvas) -> Array:
-        return axis_map(1, 1, plan.left, plan.top)
+    def mapping(self, ctx: Context, picture: Picture, plan: Canvas) -> list[Affine]:
+        return [Affine(x0=plan.left, y0=plan.top)]
 
-    def move(self, ctx: Context, picture: Picture, plan: Canvas) -> Batch:
-        fill = picture.fill(ctx.arg("fill_value"))
+    def move(self, ctx: Context, picture: Picture, plan: Canvas) -> Sample:
+        fill = picture.fill(np.array(ctx.arg("fill_value"), object))
         output = picture.output(ctx, plan.height, plan.width)
-        fill_region(ctx, output, [0] * output.ndim, output.extents, fill, picture.layout.find("C"))
-        corner = [{"H": plan.top, "W": plan.left, "C": 0}[axis] for axis in picture.layout]
-        copy_region(ctx, output, corner, picture.batch)
+        if picture.channels:
+            _fill(ctx, output, fill, picture.planes)
+            corner = picture.by_axis(plan.top, plan.left, 0)
+            copy_window(ctx, picture.sample, output, picture.sample.shape, target_start=corner)
         return output
 
 
@@ -62,18 +95,18 @@ class Paste(_Enlarging, kind="paste"):
     n_channels: int = 3
 
     def plan(self, ctx: Context, picture: Picture) -> Canvas:
-        least = ctx.arg("min_canvas_size").astype(np.int64)
+        least = n.to_int(ctx.arg("min_canvas_size"))
         sizes, corner = [], []
         for side, name in ((picture.height, "paste_y"), (picture.width, "paste_x")):
-            size = np.maximum(np.maximum(_floor_product(ctx.arg("ratio"), side), least), side)
-            sizes.append(as_extent(size))
-            corner.append(np.minimum(_floor_product(ctx.arg(name), size - side), size - side))
+            size = n.maximum(n.maximum(_floor_product(ctx.arg("ratio"), side), least), side)
+            sizes.append(size)
+            corner.append(n.minimum(_floor_product(ctx.arg(name), size - side), size - side))
         return Canvas(*sizes, *corner)
 
 
-def _floor_product(factor: Array, extent: Extent) -> Array:
+def _floor_product(factor: Number, extent: Number) -> Number:
     """Multiply in float32, as DALI does, so that both round alike."""
-    return np.multiply(factor, extent, dtype=np.float32).astype(np.int64)
+    return n.to_int(n.single(n.single(factor) * n.single(extent)))
 
 
 class Pad(_Enlarging, kind="pad"):
@@ -99,59 +132,68 @@ class Pad(_Enlarging, kind="pad"):
     axes: tuple[int, ...] = ()
     axis_names: str = ""
 
-    by_channels = False
-
     def validate(self) -> None:
         if self.axes and self.axis_names:
             raise ValueError("give axes or axis_names, not both")
         constant = isinstance(self.shape, np.ndarray)
         vars(self)["mixes_samples"] = self.shape is None or (constant and (self.shape < 0).any())
 
-    def _for_axes(self, ctx: Context, name: str, default: int, count: int) -> Array:
-        given = np.array([default]) if getattr(self, name) is None else ctx.arg(name)
-        if given[0].size not in (1, count):
+    def _for_axes(self, ctx: Context, name: str, default: int, count: int) -> list[Number]:
+        values = (
+            [default] if getattr(self, name) is None else list(map(n.to_int, ctx.arg(name).flat))
+        )
+        if len(values) not in (1, count):
             raise ValueError(
                 f"{name} must have one value, or one for each of the {count} padded axes, not "
-                f"{given[0].size}; choose the axes with axes or axis_names"
+                f"{len(values)}; choose the axes with axes or axis_names"
             )
-        values: Array = given.reshape(len(given), -1).astype(np.int64) + np.zeros(count, np.int64)
-        return values.T
+        return values * count if len(values) == 1 else values
 
-    def _padded(self, ctx: Context, batch: Batch, layout: str) -> list[Extent]:
-        axes = numbered(self.axes or range(batch.ndim), batch.ndim)
+    def _padded(self, ctx: Context, x: Sample, layout: str) -> list[Number]:
+        axes = numbered(self.axes or range(x.ndim), x.ndim)
         axes = named(self.axis_names, layout) if self.axis_names else axes
-        shape = self._for_axes(ctx, "shape", -1, len(axes))
+        wanted = self._for_axes(ctx, "shape", -1, len(axes))
         align = self._for_axes(ctx, "align", 1, len(axes))
-        if not self.mixes_samples and (shape < 0).any():
+        if not self.mixes_samples and any(least < 0 for least in wanted):
             raise ValueError("shape may hold -1 only where it is a constant, not a node")
-        extents = list(batch.extents)
-        for axis, least, step in zip(axes, shape, align, strict=True):
-            least = np.where(least < 0, largest(extents[axis]), least)
-            extents[axis] = as_extent(-(-np.maximum(extents[axis], least) // step) * step)
-        return extents
+        shape = list(x.shape)
+        largest = ctx.values(ctx.across(_largest_shape, x)) if self.mixes_samples else shape
+        for axis, least, step in zip(axes, wanted, align, strict=True):
+            least = n.where(least < 0, largest[axis], least)
+            shape[axis] = -(-n.maximum(shape[axis], least) // step) * step
+        return shape
 
     def plan(self, ctx: Context, picture: Picture) -> Canvas:
         sides = dict(
-            zip(picture.layout, self._padded(ctx, picture.batch, picture.layout), strict=True)
+            zip(picture.layout, self._padded(ctx, picture.sample, picture.layout), strict=True)
         )
-        if np.any(sides.get("C", 1) != picture.channels):
+        if sides.get("C", 1) != picture.channels:
             raise ValueError('with masks or boxes, channels cannot be padded; give axis_names="HW"')
         return Canvas(sides["H"], sides["W"])
 
-    def run(self, ctx: Context, *inputs: Batch) -> Batch | Sequence[Batch]:
-        marks = [each.role for each in inputs if each.role is not None]
-        has_picture = len(marks) < len(inputs) or any(isinstance(role, Mask) for role in marks)
-        if marks and has_picture and len(inputs) > 1:
+    def _pads_together(self, inputs: Sequence[Sample]) -> bool:
+        roles = [each.role for each in inputs if each.role is not None]
+        has_picture = len(roles) < len(inputs) or any(isinstance(role, Mask) for role in roles)
+        return bool(roles) and has_picture and len(inputs) > 1
+
+    def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
+        x = inputs[index]  # padded as tensors, boxes and labels gain rows that stand for nothing
+        return x if isinstance(x.role, Mask) or self._pads_together(inputs) else None
+
+    def run(self, ctx: Context, *inputs: Sample) -> Sample | Sequence[Sample]:
+        if self._pads_together(inputs):
             return super().run(ctx, *inputs)
         outputs = []
-        for index, batch in enumerate(inputs):
-            fill, layout, role = ctx.arg("fill_value")[:, None], batch.layout, None
-            if isinstance(batch.role, Mask):
-                layout, role = layout or "HW" * (batch.ndim == 2), batch.role
-                fill = self.lone_role(role).fill_for(batch.dtype)
-            output = ctx.output(self._padded(ctx, batch, layout), batch.dtype, batch.layout, index)
-            output.role = role
-            fill_region(ctx, output, [0] * batch.ndim, output.extents, fill)
-            copy_region(ctx, output, [0] * batch.ndim, batch)
-            outputs.append(output)
+        for index, x in enumerate(inputs):
+            fill, layout = ctx.arg("fill_value"), x.layout
+            if isinstance(x.role, Mask):
+                layout = layout or "HW" * (x.ndim == 2)
+                fill = self.lone_role(x.role).fill_for(x.dtype)
+            outputs.append(ctx.output(self._padded(ctx, x, layout), x.dtype, x.layout, index))
+            _fill(ctx, outputs[-1], [fill])
+            copy_window(ctx, x, outputs[-1], x.shape)
         return outputs
+
+
+def _largest_shape(batch: Batch) -> Batch:
+    return Batch.repeat(batch.shapes.max(axis=0), len(batch))

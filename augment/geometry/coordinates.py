@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import functools
+from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch, DType, product
+from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.expr import F32, F64, fma
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 
 _MAX_COMPONENTS = 8
+_ROLES = Rules(Rule.DROPPED, mask=Rule.KEPT)  # a map may give boxes another format
 
 
 @functools.cache
@@ -31,33 +36,32 @@ def _map_kernel(source_type: DType, output_type: DType, before: int, after: int)
     return kernel
 
 
-def _components(points: Batch) -> int:
-    count = points.extents[-1] if points.ndim else 0
-    if not isinstance(count, int) or not 1 <= count <= _MAX_COMPONENTS:
+def _components(points: Sample) -> int:
+    count = n.few(points.shape[-1], _MAX_COMPONENTS) if points.ndim else None
+    if not count:
         raise ValueError(
             f"the last axis must hold the same 1 to {_MAX_COMPONENTS} components in all samples, "
-            f"but one has the shape {points.shape(0)}"
+            f"but one has the shape {points.shape}"
         )
     return count
 
 
-def _mapped(ctx: Context, points: Batch, linear: Array, offset: Array, dtype: DType) -> Batch:
-    after, before = linear.shape[1:]
+def _mapped(ctx: Context, points: Sample, linear: Array, offset: Any, dtype: DType) -> Sample:
+    after, before = linear.shape
     if not 1 <= after <= _MAX_COMPONENTS:
         raise ValueError(f"the matrix must have 1 to {_MAX_COMPONENTS} rows, not {after}")
-    matrices = np.empty((max(len(linear), len(offset)), after, before + 1))
-    matrices[:, :, :-1], matrices[:, :, -1] = linear, offset
-    output = ctx.output((*points.extents[:-1], after), dtype, points.layout)
-    kernel, count = _map_kernel(points.dtype, dtype, before, after), product(points.extents[:-1])
-    ctx.launch(kernel, 1, count, source=points, output=output, matrix=ctx.constant(matrices))
+    matrix = np.empty((after, before + 1), object)
+    matrix[:, :-1], matrix[:, -1] = linear, offset
+    output = ctx.output((*points.shape[:-1], after), dtype, points.layout)
+    kernel, count = _map_kernel(points.dtype, dtype, before, after), n.size_of(points.shape[:-1])
+    ctx.launch(kernel, 1, count, source=points, output=output, matrix=ctx.tensor(matrix, F64))
     return output
 
 
-def _matrices(name: str, given: Array, columns: int) -> Array:
-    size = given[0].size
-    if size % columns or given.ndim > 3 or (given.ndim == 3 and given.shape[2] != columns):
-        raise ValueError(f"{name} must have rows of {columns} values, not shape {given.shape[1:]}")
-    return given.reshape(len(given), size // columns, columns)
+def _matrix(name: str, given: Array, columns: int) -> Array:
+    if given.size % columns or given.ndim > 2 or (given.ndim == 2 and given.shape[1] != columns):
+        raise ValueError(f"{name} must have rows of {columns} values, not shape {given.shape}")
+    return given.reshape(given.size // columns, columns)
 
 
 class CoordTransform(Operator, kind="coord_transform"):
@@ -75,24 +79,26 @@ class CoordTransform(Operator, kind="coord_transform"):
     MT: Arg = None
     dtype: DTypeArg = F32
 
+    role_rules = _ROLES
+
     def validate(self) -> None:
         if self.MT is not None and (self.M is not None or self.T is not None):
             raise ValueError("give MT, or M and T, not both")
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
+    def run(self, ctx: Context, x: Sample) -> Sample:
         count, dtype = _components(x), F32 if self.dtype is None else self.dtype
         given = ctx.arg("M" if self.MT is None else "MT")
-        if given is None or given[0].size == 1:
-            linear = np.reshape(1 if given is None else given, (-1, 1, 1)) * np.eye(count)
+        if given is None or given.size == 1:
+            linear = np.eye(count, dtype=object) * (1.0 if given is None else given)
         elif self.MT is None:
-            linear = _matrices("M", given, count)
+            linear = _matrix("M", given, count)
         else:
-            both = _matrices("MT", given, count + 1)
-            return _mapped(ctx, x, both[:, :, :-1], both[:, :, -1], dtype)
+            both = _matrix("MT", given, count + 1)
+            return _mapped(ctx, x, both[:, :-1], both[:, -1], dtype)
         offset = np.zeros(1) if self.T is None else ctx.arg("T")
-        if offset[0].size not in (1, linear.shape[1]):
-            raise ValueError(f"T must have 1 or {linear.shape[1]} values, not {offset[0].size}")
-        return _mapped(ctx, x, linear, offset.reshape(len(offset), -1), dtype)
+        if offset.size not in (1, len(linear)):
+            raise ValueError(f"T must have 1 or {len(linear)} values, not {offset.size}")
+        return _mapped(ctx, x, linear, offset.ravel(), dtype)
 
 
 class CoordFlip(Operator, kind="coord_flip"):
@@ -112,14 +118,16 @@ class CoordFlip(Operator, kind="coord_flip"):
     center_z: Arg = arg(0.5, scalar=True)
     layout: str = ""
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
+    role_rules = _ROLES
+
+    def run(self, ctx: Context, x: Sample) -> Sample:
         count = _components(x)
         names = self.layout or "xyz"[:count]
         if len(set(names) & set("xyz")) != count or len(names) != count:
             raise ValueError(f"layout must name the {count} coordinates with x, y and z: {names!r}")
-        linear, offset = np.zeros((ctx.count, count, count)), np.zeros((ctx.count, count))
+        linear, offset = np.zeros((count, count), object), np.zeros(count, object)
         for axis, name in enumerate(names):
             flips = ctx.arg(f"flip_{name}") != 0
-            linear[:, axis, axis] = np.where(flips, -1, 1)
-            offset[:, axis] = np.where(flips, 2.0 * ctx.arg(f"center_{name}"), 0)
+            linear[axis, axis] = n.where(flips, -1, 1)
+            offset[axis] = n.where(flips, 2.0 * ctx.arg(f"center_{name}"), 0)
         return _mapped(ctx, x, linear, offset, F32)

@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-import dataclasses
 from typing import Any
 
-from dalliance.augment.geometry.boxes import box_rows, label_rows, unstacked
-from dalliance.kernels.batch import Batch
+from dalliance.augment.geometry.boxes import require_row_for_each, to_corners
+from dalliance.kernels.expr import F32
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
-from dalliance.pipeline.operators.roles import LABELS, Boxes, BoxFormat, Mask
+from dalliance.pipeline.operators.roles import (
+    LABELS,
+    Boxes,
+    BoxFormat,
+    Mask,
+    Rule,
+    Rules,
+)
+from dalliance.pipeline.operators.sample import Sample
 
 
 class AsMask(Operator, kind="as_mask"):
     """Mark a node as a mask: a label for each pixel, which geometric operators never blend.
 
     They sample it with the nearest pixel and keep its type. Colour, noise and filter operators
-    that get it in a list with its image pass it on unchanged.
+    pass it on unchanged.
 
     Args:
         fill_value: The label of new pixels, where its image is padded or filled. Give the loss's
@@ -26,14 +33,15 @@ class AsMask(Operator, kind="as_mask"):
 
     fill_value: float = 0
 
+    role_rules = Rules(Rule.ASSIGNED)
     runs_at_once = False
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
+    def run(self, ctx: Context, x: Sample) -> Sample:
         if x.ndim not in (2, 3):
-            raise ValueError(f"a mask must be HW, HWC or CHW, not of shape {x.shape(0)}")
+            raise ValueError(f"a mask must be HW, HWC or CHW, not of shape {x.shape}")
         mask = Mask(self.fill_value)
         mask.fill_for(x.dtype)
-        return dataclasses.replace(x, role=mask)
+        return x.marked(mask)
 
 
 class AsBoxes(Operator, kind="as_boxes"):
@@ -54,6 +62,7 @@ class AsBoxes(Operator, kind="as_boxes"):
     relative: bool
 
     host_only = True
+    role_rules = Rules(Rule.ASSIGNED)
     runs_at_once = False
 
     def connect(self, identity: Identity, *inputs: DataNode) -> Any:
@@ -61,10 +70,12 @@ class AsBoxes(Operator, kind="as_boxes"):
         outputs = tuple(DataNode(step, index) for index in range(len(inputs)))
         return outputs if len(outputs) > 1 else outputs[0]
 
-    def run(self, ctx: Context, boxes: Batch, *labels: Batch) -> list[Batch]:
+    def run(self, ctx: Context, boxes: Sample, *labels: Sample) -> list[Sample]:
         role = Boxes(self.format, self.relative, labelled=bool(labels))
-        rows, counts = box_rows(ctx.read(boxes), role)
+        shape = to_corners(ctx, boxes, role).shape
         for each in labels:
-            label_rows(ctx.read(each), counts)
-        marked = [dataclasses.replace(each, role=LABELS) for each in labels]
-        return [unstacked(rows.astype("float32"), counts, role), *marked]
+            require_row_for_each(each, shape[0])
+        return [
+            ctx.converted(boxes, F32).reshape(shape).marked(role),
+            *(x.marked(LABELS) for x in labels),
+        ]

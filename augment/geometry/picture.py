@@ -1,86 +1,76 @@
-"""A batch seen as pictures: the layout checks that image operators share."""
+"""A sample seen as a picture: the layout checks that image operators share."""
 
 from __future__ import annotations
 
-import numpy as np
-
-from dalliance.kernels.batch import Array, Batch, DType, Extent
+from dalliance.kernels.batch import Array, DType
+from dalliance.kernels.plan.numbers import Number, fixed
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Axes, extent, implied_layout
 from dalliance.pipeline.operators.roles import Mask
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 
 class Picture:
-    """A checked batch of images or masks: HWC, CHW, or HW, which counts as one channel."""
+    """A checked image or mask: HWC, CHW, or HW, which counts as one channel."""
 
-    __slots__ = ("batch", "channels", "height", "index", "is_mask", "layout", "planar", "width")
-
-    def __init__(self, batch: Batch, index: int = 0):
-        self.batch = batch
+    def __init__(self, sample: Sample, index: int = 0):
+        self.sample = sample
         self.index = index
         """The step's output that it becomes."""
-        self.is_mask = isinstance(batch.role, Mask)
-        self.layout = batch.layout or _implied_layout(batch)
-        self.planar = self.layout == "CHW"
-        if self.layout == "HWC":
-            self.height, self.width, channels = batch.extents
-        elif self.planar:
-            channels, self.height, self.width = batch.extents
-        elif self.layout == "HW":
-            (self.height, self.width), channels = batch.extents, 1
-        else:
-            turned = "; to turn a picture, give transpose_layout=False" * ("WH" in self.layout)
-            raise ValueError(
-                "the input must be pictures with the layout HWC, CHW or HW, not "
-                f"{self.layout}{turned}"
-            )
-        if not isinstance(channels, int):
-            raise ValueError(
-                "only the first picture of a list may vary in its number of channels; store "
-                "objects' masks as one plane of their numbers"
-            )
-        self.channels: int = channels
+        self.is_mask = isinstance(sample.role, Mask)
+        self.layout = implied_layout(sample, is_mask=self.is_mask)
+        if self.layout not in ("HWC", "CHW", "HW"):
+            raise _no_picture(sample)
+        self.axes = axes = Axes.of(self.layout)
+        self.height = extent(sample.shape, axes.height)
+        self.width = extent(sample.shape, axes.width)
+        self.channels = fixed(extent(sample.shape, axes.channels))
+        self.planar = axes.channels == 0
+        self.planes, self.lanes = (self.channels, 1) if self.planar else (1, self.channels)
+        """The number of planes, and of the channels that are interleaved in each."""
 
-    def extents(self, height: Extent, width: Extent) -> tuple[Extent, ...]:
-        """Return the shape of such pictures at another size."""
-        if self.layout == "HWC":
-            return height, width, self.channels
-        return (self.channels, height, width) if self.planar else (height, width)
+    @property
+    def area(self) -> Number:
+        return self.height * self.width
 
-    def fill(self, given: Array, name: str = "fill_value") -> Array:
-        """Return (samples or 1, channels) float64 values for new pixels. A mask has its own."""
+    def by_axis(self, y: Number, x: Number, channel: Number) -> Shape:
+        """Put a number for each of the height, the width and the channels in the axes' order."""
+        values = {self.axes.height: y, self.axes.width: x, self.axes.channels: channel}
+        return tuple(values[axis] for axis in range(len(self.layout)))
+
+    def fill(self, given: Array, name: str = "fill_value") -> list[Number]:
+        """Return the value of new pixels in each channel. A mask has its own."""
         if self.is_mask:
-            given = self.batch.role.fill_for(self.batch.dtype)
+            return [self.sample.role.fill_for(self.sample.dtype)] * self.channels
         return channel_values(given, self.channels, name)
 
     def output(
-        self, ctx: Context, height: Extent, width: Extent, dtype: DType | None = None
-    ) -> Batch:
+        self, ctx: Context, height: Number, width: Number, dtype: DType | None = None
+    ) -> Sample:
         """Allocate its result, of the same layout and, unless one is given, the same type."""
-        dtype = self.batch.dtype if dtype is None else dtype
-        return ctx.output(self.extents(height, width), dtype, self.batch.layout, self.index)
+        dtype = self.sample.dtype if dtype is None else dtype
+        shape = self.by_axis(height, width, self.channels)
+        return ctx.output(shape, dtype, self.sample.layout, self.index)
 
 
-def channel_values(given: Array, channels: int, name: str = "fill_value") -> Array:
-    """Spread an argument to (samples or 1, channels) float64."""
-    if given[0].size not in (1, channels):
+def channel_values(given: Array, channels: int, name: str = "fill_value") -> list[Number]:
+    """Spread an argument to a number for each channel."""
+    if given.size not in (1, channels):
         raise ValueError(
             f"{name} must be one value, or one for each of the {channels} channels, "
-            f"not {given[0].size}"
+            f"not {given.size}"
         )
-    values = np.empty((len(given), channels))
-    values[:] = given.reshape(len(given), -1)
-    return values
+    return [given.flat[0]] * channels if given.size == 1 else list(given.flat)
 
 
-def _implied_layout(batch: Batch) -> str:
-    """Read an unnamed layout where only one reading makes sense."""
-    # Two axes could be a single picture whose rows were taken for a batch.
-    if batch.ndim == 2 and isinstance(batch.role, Mask):
-        return "HW"
-    if batch.ndim == 3 and isinstance(batch.extents[2], int) and batch.extents[2] <= 4:
-        return "HWC"
-    raise ValueError(
-        f"the samples, of shape {batch.shape(0)}, have no layout and are not plainly HWC; give "
+def _no_picture(x: Sample) -> ValueError:
+    if x.layout:
+        turned = "; to turn a picture, give transpose_layout=False" * ("WH" in x.layout)
+        return ValueError(
+            f"the input must be pictures with the layout HWC, CHW or HW, not {x.layout}{turned}"
+        )
+    return ValueError(
+        f"the samples, of shape {x.shape}, have no layout and are not plainly HWC; give "
         'layout="HWC", "CHW" or "HW" to their source, or to fn.reshape. Mark masks with '
         "fn.as_mask, and boxes and their labels with fn.as_boxes"
     )

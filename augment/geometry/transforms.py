@@ -7,76 +7,84 @@ import functools
 import numpy as np
 
 from dalliance.augment.geometry.affine import cos_sin
-from dalliance.kernels.batch import Array, Batch
+from dalliance.kernels.batch import Array
+from dalliance.kernels.expr import F32
+from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 
 _MAX_DIMENSIONS = 6
 
 
-def _given(ctx: Context, batch: Batch) -> Array:
-    shape = batch.shape(0)
-    if not batch.is_uniform or len(shape) != 2 or shape[1] != shape[0] + 1:
-        raise ValueError(f"an input must be a matrix of n rows and n + 1 columns, not {shape}")
-    return ctx.read(batch).array().astype(np.float64)
+def _floats(values: Array) -> Array:
+    return np.array([n.to_float(value) for value in values.flat], object).reshape(values.shape)
+
+
+def _identity(ndim: int) -> Array:
+    return np.eye(ndim).astype(object)
+
+
+def _given(ctx: Context, x: Sample) -> Array:
+    if x.ndim != 2 or x.shape[1] != x.shape[0] + 1:
+        raise ValueError(f"an input must be a matrix of n rows and n + 1 columns, not {x.shape}")
+    return _floats(ctx.values(x))
 
 
 def _applied(linear: Array, columns: Array) -> Array:
-    """Multiply stacks of matrices. `@` may round differently for stacks of different lengths."""
-    return functools.reduce(
-        np.add, (linear[:, :, k, None] * columns[:, None, k] for k in range(columns.shape[1]))
+    """Multiply matrices, adding the terms in a fixed order."""
+    product: Array = functools.reduce(
+        np.add, (linear[:, k, None] * row for k, row in enumerate(columns))
     )
+    return product
 
 
 def _then(first: Array, second: Array) -> Array:
-    if first.shape[1] != second.shape[1]:
+    if len(first) != len(second):
         raise ValueError(
-            f"a {first.shape[1]}-D transform cannot be combined with a {second.shape[1]}-D one"
+            f"a {len(first)}-D transform cannot be combined with a {len(second)}-D one"
         )
     product = _applied(second, first)
-    product[:, :, -1] += second[:, :, -1]
+    product[:, -1] += second[:, -1]
     return product
 
 
 def _affine(linear: Array, offset: Array) -> Array:
-    ndim = linear.shape[1]
-    matrices = np.empty((max(len(linear), len(offset)), ndim, ndim + 1))
-    matrices[:, :, :-1], matrices[:, :, -1] = linear, offset
-    return matrices
+    return np.column_stack([linear, offset])
 
 
 def _diagonal(factors: Array) -> Array:
-    matrices: Array = factors[:, :, None] * np.eye(factors.shape[1])
-    return matrices
+    matrix: Array = factors[:, None] * _identity(len(factors))
+    return matrix
 
 
 def _vector(ctx: Context, name: str, *lengths: int) -> Array:
-    """Return an argument as (samples or 1, length) float64."""
-    given = ctx.arg(name)
-    values: Array = given.reshape(len(given), given[0].size).astype(np.float64)
-    allowed = lengths or range(1, _MAX_DIMENSIONS + 1)
-    if values.shape[1] not in allowed:
+    """Return an argument as a flat array of floats."""
+    values = _floats(ctx.arg(name).ravel())
+    if len(values) not in (lengths or range(1, _MAX_DIMENSIONS + 1)):
         wanted = " or ".join(map(str, lengths)) or f"1 to {_MAX_DIMENSIONS}"
-        raise ValueError(f"{name} must have {wanted} values, not {values.shape[1]}")
+        raise ValueError(f"{name} must have {wanted} values, not {len(values)}")
     return values
 
 
 def _about_center(ctx: Context, linear: Array) -> Array:
     if ctx.arg("center") is None:
-        return _affine(linear, np.zeros((1, 1)))
-    center = _vector(ctx, "center", linear.shape[1])
-    return _affine(linear, center - _applied(linear, center[:, :, None])[:, :, 0])
+        return _affine(linear, np.zeros(len(linear)))
+    center = _vector(ctx, "center", len(linear))
+    return _affine(linear, center - _applied(linear, center[:, None])[:, 0])
 
 
 class _Chain(Operator):
     reverse_order: bool = False
 
+    role_rules = Rules(Rule.DROPPED)
     host_only = True
 
-    def chained(self, ctx: Context, transforms: list[Array]) -> Batch:
+    def chained(self, ctx: Context, transforms: list[Array]) -> Sample:
         ordered = transforms[::-1] if self.reverse_order else transforms
-        return ctx.constant(functools.reduce(_then, ordered).astype(np.float32))
+        return ctx.tensor(functools.reduce(_then, ordered), F32)
 
 
 class Combine(_Chain, kind="transforms.combine"):
@@ -86,20 +94,20 @@ class Combine(_Chain, kind="transforms.combine"):
         reverse_order: Apply the last one first.
     """
 
-    def run(self, ctx: Context, first: Batch, second: Batch, *others: Batch) -> Batch:
+    def run(self, ctx: Context, first: Sample, second: Sample, *others: Sample) -> Sample:
         return self.chained(ctx, [_given(ctx, each) for each in (first, second, *others)])
 
 
 class _Transform(_Chain):
-    def matrices(self, ctx: Context, ndim: int) -> Array:
-        """Return (samples or 1, n, n + 1) matrices. `ndim` is the input transform's, or 0."""
+    def matrix(self, ctx: Context, ndim: int) -> Array:
+        """Return a matrix of n rows and n + 1 columns. `ndim` is the input transform's, or 0."""
         raise NotImplementedError
 
-    def run(self, ctx: Context, transform: Batch | None = None) -> Batch:
+    def run(self, ctx: Context, transform: Sample | None = None) -> Sample:
         if transform is None:
-            return self.chained(ctx, [self.matrices(ctx, 0)])
+            return self.chained(ctx, [self.matrix(ctx, 0)])
         before = _given(ctx, transform)
-        return self.chained(ctx, [before, self.matrices(ctx, before.shape[1])])
+        return self.chained(ctx, [before, self.matrix(ctx, len(before))])
 
 
 class Translation(_Transform, kind="transforms.translation"):
@@ -112,9 +120,9 @@ class Translation(_Transform, kind="transforms.translation"):
 
     offset: Arg = arg()
 
-    def matrices(self, ctx: Context, ndim: int) -> Array:
+    def matrix(self, ctx: Context, ndim: int) -> Array:
         offset = _vector(ctx, "offset")
-        return _affine(np.eye(offset.shape[1])[None], offset)
+        return _affine(_identity(len(offset)), offset)
 
 
 class Scale(_Transform, kind="transforms.scale"):
@@ -131,10 +139,10 @@ class Scale(_Transform, kind="transforms.scale"):
     center: Arg = None
     ndim: int | None = arg(None, min=1, max=_MAX_DIMENSIONS)
 
-    def matrices(self, ctx: Context, ndim: int) -> Array:
+    def matrix(self, ctx: Context, ndim: int) -> Array:
         ndim = self.ndim or ndim
         if not ndim and self.center is not None:
-            ndim = _vector(ctx, "center").shape[1]
+            ndim = len(_vector(ctx, "center"))
         factors = _vector(ctx, "scale", 1, ndim) if ndim else _vector(ctx, "scale")
         return _about_center(ctx, _diagonal(factors * np.ones(ndim or 1)))
 
@@ -153,18 +161,19 @@ class Rotation(_Transform, kind="transforms.rotation"):
     center: Arg = None
     axis: Arg = None
 
-    def matrices(self, ctx: Context, ndim: int) -> Array:
+    def matrix(self, ctx: Context, ndim: int) -> Array:
         cos, sin = cos_sin(ctx.arg("angle"))
         if self.axis is None:
-            return _about_center(ctx, np.array([cos, -sin, sin, cos]).T.reshape(-1, 2, 2))
+            return _about_center(ctx, np.array([[cos, -sin], [sin, cos]], object))
         axis = _vector(ctx, "axis", 3)
-        length = np.sqrt((axis * axis).sum(axis=1, keepdims=True))
-        if not length.all():
+        length = n.sqrt(sum(axis * axis))
+        if length == 0:
             raise ValueError("axis must not be zero")
-        axis, cos, sin = axis / length, cos[:, None, None], sin[:, None, None]
+        axis, identity = axis / length, _identity(3)
         # Rodrigues' formula.
-        cross, outer = np.cross(np.eye(3), axis[:, None]), axis[:, :, None] * axis[:, None]
-        return _about_center(ctx, cos * np.eye(3) + sin * cross + (1 - cos) * outer)
+        cross = identity[:, [1, 2, 0]] * axis[[2, 0, 1]] - identity[:, [2, 0, 1]] * axis[[1, 2, 0]]
+        terms = identity * cos, cross * sin, axis[:, None] * axis * (1 - cos)
+        return _about_center(ctx, terms[0] + terms[1] + terms[2])
 
 
 class Shear(_Transform, kind="transforms.shear"):
@@ -186,18 +195,22 @@ class Shear(_Transform, kind="transforms.shear"):
         if (self.shear is None) == (self.angles is None):
             raise ValueError("give either shear or angles")
 
-    def matrices(self, ctx: Context, ndim: int) -> Array:
+    def matrix(self, ctx: Context, ndim: int) -> Array:
         if self.angles is None:
             factors = _vector(ctx, "shear", 2, 6)
         else:
-            cos, sin = cos_sin(_vector(ctx, "angles", 2, 6))
-            if not cos.all():
+            pairs = [cos_sin(angle) for angle in _vector(ctx, "angles", 2, 6)]
+            if any(cos == 0 for cos, _ in pairs):
                 raise ValueError("angles must lie between -90 and 90 degrees, not reach them")
-            factors = sin / cos
-        identity = np.eye(2 if factors.shape[1] == 2 else 3)
-        linear = np.repeat(identity[None], len(factors), axis=0)
-        linear[:, identity == 0] = factors
+            factors = np.array([sin / cos for cos, sin in pairs], object)
+        linear = _identity(2 if len(factors) == 2 else 3)
+        linear[linear == 0] = factors
         return _about_center(ctx, linear)
+
+
+def _ordered(start: Array, end: Array) -> tuple[Array, Array]:
+    lower, upper = (np.frompyfunc(pick, 2, 1)(start, end) for pick in (n.minimum, n.maximum))
+    return lower, upper
 
 
 class Crop(_Transform, kind="transforms.crop"):
@@ -218,13 +231,15 @@ class Crop(_Transform, kind="transforms.crop"):
     to_end: Arg = 1.0
     absolute: bool = False
 
-    def matrices(self, ctx: Context, ndim: int) -> Array:
+    def matrix(self, ctx: Context, ndim: int) -> Array:
         names = "from_start", "from_end", "to_start", "to_end"
-        ndim = max(ndim, *(_vector(ctx, name).shape[1] for name in names))
-        start, end, to_start, to_end = (_vector(ctx, n, 1, ndim) * np.ones(ndim) for n in names)
+        ndim = max(ndim, *(len(_vector(ctx, name)) for name in names))
+        start, end, to_start, to_end = (
+            np.resize(_vector(ctx, name, 1, ndim), ndim) for name in names
+        )
         if self.absolute:
-            start, end = np.minimum(start, end), np.maximum(start, end)
-            to_start, to_end = np.minimum(to_start, to_end), np.maximum(to_start, to_end)
+            start, end = _ordered(start, end)
+            to_start, to_end = _ordered(to_start, to_end)
         if (start == end).any():
             raise ValueError("from_start and from_end must differ along every axis")
         factors = (to_end - to_start) / (end - start)

@@ -6,29 +6,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dalliance.augment.geometry.affine import cos_sin, inverted
+from dalliance.augment.geometry.affine import Affine, cos_sin
 from dalliance.augment.geometry.base import Geometric, Picture
 from dalliance.augment.geometry.warp_kernel import (
-    COEFFICIENTS,
     ELEMENTS,
     MAX_SIDE,
     PLANES,
     warp_kernel,
 )
-from dalliance.kernels.batch import Array, Batch, Extent, as_extent, largest, smallest
+from dalliance.kernels.batch import Array
+from dalliance.kernels.expr import F64
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.enums import DALIInterpType
+from dalliance.pipeline.operators.sample import Sample
 
 _SLACK = 1e-2  # pixels by which DALI lets a rotated picture overhang its canvas
 
 
 @dataclass(frozen=True)
 class Warp:
-    height: Extent
-    width: Extent
-    matrices: Array
-    """(samples or 1, 2, 3) maps from the output to the source."""
+    height: Number
+    width: Number
+    matrix: Affine
+    """From the output to the source."""
 
 
 class _Warping(Geometric[Warp]):
@@ -45,23 +48,20 @@ class _Warping(Geometric[Warp]):
         if isinstance(self.size, np.ndarray):
             _check_size(self.size.shape)
 
-    def canvas(self, ctx: Context, picture: Picture) -> tuple[Extent, Extent]:
+    def canvas(self, ctx: Context, picture: Picture) -> tuple[Number, Number]:
         """Return the height and width that `size` asks for, or else the picture's."""
         size = ctx.arg("size")
         if size is None:
             return picture.height, picture.width
-        _check_size(size.shape[1:])
-        height, width = (size + 0.5).astype(np.int64).T
-        return as_extent(height), as_extent(width)
+        _check_size(size.shape)
+        return n.to_int(size[0] + 0.5), n.to_int(size[1] + 0.5)
 
-    def move(self, ctx: Context, picture: Picture, plan: Warp) -> Batch:
-        source, channels = picture.batch, picture.channels
-        sides = picture.height, picture.width
-        if smallest(source.sizes) == 0 or max(map(largest, sides)) > MAX_SIDE:
+    def move(self, ctx: Context, picture: Picture, plan: Warp) -> Sample:
+        source, channels = picture.sample, picture.channels
+        if (source.size == 0) | (n.maximum(picture.height, picture.width) > MAX_SIDE):
             raise ValueError(f"a picture must not be empty, nor have a side above {MAX_SIDE:,}")
-        values = dict(zip(COEFFICIENTS, plan.matrices.reshape(-1, 6).T, strict=True))
         fills = self.fill_value is not None
-        fill = ctx.constant(picture.fill(ctx.arg("fill_value"))) if fills else None
+        fill = ctx.tensor(picture.fill(ctx.arg("fill_value")), F64) if fills else None
         dtype = source.dtype if picture.is_mask or self.dtype is None else self.dtype
         linear = self.interp_type == DALIInterpType.INTERP_LINEAR and not picture.is_mask
         form, rows, columns = channels, plan.height, plan.width
@@ -69,7 +69,7 @@ class _Warping(Geometric[Warp]):
             form, rows = PLANES, rows * channels
         elif channels > 4:
             form, columns = ELEMENTS, columns * channels
-        pairs = linear and form != ELEMENTS and source.dtype.kind != "f" and smallest(sides[1]) > 1
+        pairs = linear and form != ELEMENTS and source.dtype.kind != "f" and bool(picture.width > 1)
         output = picture.output(ctx, plan.height, plan.width, dtype)
         ctx.launch(
             warp_kernel(source.dtype, dtype, form, linear, fills, pairs),
@@ -81,12 +81,12 @@ class _Warping(Geometric[Warp]):
             height=picture.height,
             width=picture.width,
             channels=channels,
-            **values,
+            **plan.matrix._asdict(),
         )
         return output
 
-    def mapping(self, ctx: Context, picture: Picture, plan: Warp) -> Array:
-        return inverted(plan.matrices, "to move boxes")
+    def mapping(self, ctx: Context, picture: Picture, plan: Warp) -> list[Affine]:
+        return [plan.matrix.inverted("to move boxes")]
 
 
 def _check_size(shape: tuple[int, ...]) -> None:
@@ -125,15 +125,15 @@ class WarpAffine(_Warping, kind="warp_affine"):
         super().validate()
         if isinstance(self.matrix, np.ndarray):
             _check_matrix(self.matrix.shape)
-            self._backwards(self.matrix[None])
+            self._backwards(self.matrix)
 
-    def _backwards(self, given: Array) -> Array:
-        matrices = given.reshape(-1, 2, 3).astype(np.float64)
-        return matrices if self.inverse_map else inverted(matrices, "with inverse_map=False")
+    def _backwards(self, given: Array) -> Affine:
+        matrix = Affine(*map(n.to_float, given.flat))
+        return matrix if self.inverse_map else matrix.inverted("with inverse_map=False")
 
     def plan(self, ctx: Context, picture: Picture) -> Warp:
         given = ctx.arg("matrix")
-        _check_matrix(given.shape[1:])
+        _check_matrix(given.shape)
         return Warp(*self.canvas(ctx, picture), self._backwards(given))
 
 
@@ -171,24 +171,19 @@ class Rotate(_Warping, kind="rotate"):
             height, width = self.canvas(ctx, picture)
         else:
             # On the diagonals, DALI's rounding of the angle to float32 radians decides.
-            radians = np.fmod(angle, 360, dtype=np.float64).astype(np.float32) * np.float32(
-                np.pi / 180
-            )
-            upright = np.abs(np.tan(radians, dtype=np.float64)) <= 1
+            radians = n.single(n.single(n.fmod(angle, 360)) * n.single(np.pi / 180))
+            upright = abs(n.sin(radians)) <= abs(n.cos(radians))
             height = _holding(cos, sin, upright, picture.height, picture.width)
             width = _holding(cos, sin, upright, picture.width, picture.height)
         x = (picture.width - cos * width + sin * height) / 2
         y = (picture.height - sin * width - cos * height) / 2
-        entries = np.empty((6, len(x)))
-        entries[0], entries[1], entries[2] = cos, -sin, x
-        entries[3], entries[4], entries[5] = sin, cos, y
-        return Warp(height, width, entries.T.reshape(-1, 2, 3))
+        return Warp(height, width, Affine(cos, -sin, x, sin, cos, y))
 
 
-def _holding(cos: Array, sin: Array, upright: Array, side: Extent, other: Extent) -> Extent:
+def _holding(cos: Number, sin: Number, upright: Number, side: Number, other: Number) -> Number:
     """Return the extent that holds a rotated picture.
 
     It is odd or even as the side most nearly along it is, so that the centre's pixels stay sharp.
     """
-    extent = np.ceil(np.abs(cos) * side + np.abs(sin) * other - _SLACK).astype(np.int64)
-    return as_extent(extent + (extent + np.where(upright, side, other) & 1))
+    extent = n.to_int(n.ceil(abs(cos) * side + abs(sin) * other - _SLACK))
+    return extent + (extent + n.where(upright, side, other) & 1)

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 
+from dalliance.augment.geometry.affine import Affine
 from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import (
     F32,
@@ -20,9 +21,6 @@ from dalliance.kernels.kernel import Buffer, Kernel
 
 MAX_SIDE = 1 << 22
 """Pixels. Coordinates may be float32, which up to here still tells half pixels apart."""
-
-COEFFICIENTS = ("xx", "xy", "x0", "yx", "yy", "y0")
-"""The kernel's names for the entries of the matrix that takes the output to the source."""
 
 PLANES, ELEMENTS = -1, 0
 """Forms of kernel for CHW and for HWC with many channels. Any other form is a channel count."""
@@ -131,8 +129,8 @@ def warp_kernel(
     shift = -0.5 if linear else 0.0
     # Finer levels than 8 bits would show the rounding of float32 coordinates.
     real = F64 if linear and source_type.itemsize > 1 else F32
-    x = _coordinate(kernel, site, COEFFICIENTS[:3], shift, real)
-    y = _coordinate(kernel, site, COEFFICIENTS[3:], shift, real)
+    x = _coordinate(kernel, site, Affine._fields[:3], shift, real)
+    y = _coordinate(kernel, site, Affine._fields[3:], shift, real)
     fill = None
     if fills:
         given = kernel.buffer("fill", F64).load(site.channel, site.count)

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch, Extent
+from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import F64, I32, I64, Expr, cast, clamp, floor, minimum, sqrt, where
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
-from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.context import Context, Region
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.rng.stream import Stream, kernel_stream, stream_values
 
@@ -17,31 +18,27 @@ _ASPECT_BITS = 16
 _RANGES = {"random_area": 1.0, "random_aspect_ratio": np.inf}
 
 
-def _check_range(name: str, values: Any, most: float = np.inf) -> None:
-    """Refuse what is not a pair (low, high), or an array of a pair for each sample."""
-    pairs = np.asarray(values)
-    if pairs.shape[-1:] != (2,) or pairs.ndim > 2:
+def _check_range(name: str, pair: Array, most: float) -> None:
+    if pair.shape != (2,):
         raise ValueError(f"{name} must be two numbers, the lowest and the highest")
-    for low, high in pairs.reshape(-1, 2).tolist():
-        if not (0 < low <= high <= most and high < np.inf):
-            limit = f" <= {most:g}" if most < np.inf else ""
-            raise ValueError(f"{name} must have 0 < low <= high{limit}, not ({low:g}, {high:g})")
+    low, high = pair
+    if not (low > 0) & (low <= high) & (high <= most):
+        limit = f" <= {most:g}" if most < np.inf else ""
+        raise ValueError(f"{name} must have 0 < low <= high{limit}, not ({low:g}, {high:g})")
 
 
 def check_constant_ranges(operator: Operator, limits: dict[str, float]) -> None:
     """Check those of the named arguments that are constants, each against its upper limit."""
     for name, most in limits.items():
         if isinstance(getattr(operator, name), np.ndarray):
-            _check_range(name, getattr(operator, name)[None], most)
+            _check_range(name, getattr(operator, name), most)
 
 
 def checked_ranges(ctx: Context, limits: dict[str, float]) -> list[Array]:
-    """Return the named arguments' values, having checked those that nodes give."""
-    ranges = {name: ctx.arg(name) for name in limits}
+    """Return the named arguments, each a pair (low, high) that is within its upper limit."""
     for name, most in limits.items():
-        if name in ctx.step.arguments:
-            _check_range(name, ranges[name], most)
-    return list(ranges.values())
+        _check_range(name, ctx.arg(name), most)
+    return [ctx.arg(name) for name in limits]
 
 
 def _log_uniform(word: Expr, low: Expr, high: Expr) -> Expr:
@@ -84,23 +81,19 @@ def _window_kernel(attempts: int) -> Kernel:
 
 
 def random_window(
-    ctx: Context, height: Extent, width: Extent, area: Any, aspect_ratio: Any, attempts: int
-) -> tuple[Array, Array, Array, Array]:
-    """Draw each sample's (top, left, height, width), as int64 arrays on the host.
+    ctx: Context, height: Number, width: Number, area: Any, aspect_ratio: Any, attempts: int
+) -> Region:
+    """Draw a window, whose share of the area and whose width / height lie in the given ranges.
 
-    `area` and `aspect_ratio` (width / height) are checked pairs, or arrays of such pairs as
-    `checked_ranges` gives them. `attempts` is from 1 to 65535.
+    `attempts` is from 1 to 65535.
     """
-    windows = np.empty((ctx.count, 4), np.int64)
-    values = stream_values(ctx)
-    values.update(height=height, width=width, window=Batch.from_array(windows))
-    values["least"], values["most"] = np.asarray(area).T
-    values["narrowest"], values["widest"] = np.asarray(aspect_ratio).T
-    ctx.launch_on_host(_window_kernel(attempts), 1, **values)
-    ctx.read(values["window"])
-    ctx.report("window", windows)
-    top, left, rows, columns = windows.T
-    return top, left, rows, columns
+    window = ctx.empty((4,), I64, on_host=True)
+    values = stream_values(ctx) | {"height": height, "width": width, "window": window}
+    values["least"], values["most"] = area
+    values["narrowest"], values["widest"] = aspect_ratio
+    ctx.launch_on_host(_window_kernel(attempts), 1, 1, **values)
+    ctx.report("window", window)
+    return Region(*ctx.values(window))
 
 
 class RandomWindow(Operator):
@@ -114,7 +107,6 @@ class RandomWindow(Operator):
     def validate(self) -> None:
         check_constant_ranges(self, _RANGES)
 
-    def draw_window(self, ctx: Context, height: Extent, width: Extent) -> tuple[Array, ...]:
-        """Return each sample's top, left, height and width."""
+    def draw_window(self, ctx: Context, height: Number, width: Number) -> Region:
         area, aspect_ratio = checked_ranges(ctx, _RANGES)
         return random_window(ctx, height, width, area, aspect_ratio, self.num_attempts)

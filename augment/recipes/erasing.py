@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from dalliance.augment.color.base import area, planes_and_lanes
 from dalliance.augment.draws import uniform_draws
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.geometry.window import check_constant_ranges, checked_ranges, random_window
-from dalliance.augment.recipes.rectangle import launch_over, rectangle_element
-from dalliance.kernels.batch import Batch, DType, smallest
+from dalliance.kernels.batch import DType
 from dalliance.kernels.copy import copy_kernel
-from dalliance.kernels.expr import F64, cast
+from dalliance.kernels.expr import F32, F64, cast
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import SPARES_ALL
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.rng.stream import kernel_stream, stream_values
 
 # The window is drawn at element 0. These elements lie in other Philox blocks.
@@ -31,7 +31,10 @@ _ATTEMPTS = 10
 @functools.cache
 def _fill_kernel(dtype: DType, lanes: int, noisy: bool) -> Kernel:
     kernel = Kernel("random_erasing")
-    index, channel = rectangle_element(kernel, lanes)
+    top, left, rows, height, width = map(kernel.scalar, ("top", "left", "rows", "height", "width"))
+    plane = kernel.row // rows
+    index = ((plane * height + top + kernel.row % rows) * width + left) * lanes + kernel.column
+    channel = plane if lanes == 1 else kernel.column % lanes
     if noisy:
         rng = kernel_stream(kernel, index + _NOISE)
         value = rng.normal() if dtype.kind == "f" else cast(rng.bits(), dtype)
@@ -60,7 +63,7 @@ class RandomErasing(Operator, kind="random_erasing"):
     value: Arg = 0.0
     seed: int | None = None
 
-    by_channels = True
+    role_rules = SPARES_ALL
 
     def _checked(self, field: Any, value: Any) -> Any:
         if field.name == "value" and isinstance(value, str):
@@ -72,27 +75,30 @@ class RandomErasing(Operator, kind="random_erasing"):
     def validate(self) -> None:
         check_constant_ranges(self, _RANGES)
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
-        if x.role is not None:
-            return x
+    def run(self, ctx: Context, x: Sample) -> Sample:
         picture, noisy = Picture(x), self.value is None
         if x.dtype.kind == "b" or (noisy and x.dtype.kind != "f" and x.dtype.itemsize > 4):
             raise TypeError(f"the input must not be {x.dtype}; convert it with fn.cast")
-        if smallest(area(picture)) == 0:
+        if picture.area == 0:
             raise ValueError("a picture must not be empty")
         scale, ratio = checked_ranges(ctx, _RANGES)
-        fill = None if noisy else ctx.constant(picture.fill(ctx.arg("value"), "value"))
+        fill = None if noisy else ctx.tensor(picture.fill(ctx.arg("value"), "value"), F64)
         taken = uniform_draws(ctx, _COIN + 1)[_COIN] < ctx.arg("probability")
         ctx.report("erased", taken)
-        top, left, rows, columns = random_window(
-            ctx, picture.height, picture.width, scale, 1 / ratio[:, ::-1], _ATTEMPTS
-        )
-        # The other pictures are passed on where they lie.
-        target = ctx.empty(x.extents, x.dtype, x.layout)
-        ctx.launch(copy_kernel(x.dtype), taken * 1, x.sizes, source=x, target=target)
-        kernel = _fill_kernel(x.dtype, planes_and_lanes(picture)[1], noisy)
-        window = top, left, rows * taken, columns
-        launch_over(ctx, kernel, picture, window, target=target, fill=fill, **stream_values(ctx))
-        x = ctx.place(x)
-        addresses = np.where(taken, target.addresses, x.addresses)
-        return replace(target, addresses=addresses, owners=target.owners + x.owners)
+        # The range's own type decides how its inverse rounds.
+        exact = n.single if ctx.arg_sample("ratio").dtype == F32 else n.to_float
+        inverse = exact(1 / ratio[1]), exact(1 / ratio[0])
+        window = random_window(ctx, picture.height, picture.width, scale, inverse, _ATTEMPTS)
+        if not taken:
+            return ctx.place(x)
+        target = ctx.output(x.shape, x.dtype, x.layout)
+        ctx.launch(copy_kernel(x.dtype), 1, x.size, source=x, target=target)
+        kernel = _fill_kernel(x.dtype, picture.lanes, noisy)
+        values = stream_values(ctx) | {
+            "top": window.top,
+            "left": window.left,
+            "rows": window.height,
+        }
+        values |= {"height": picture.height, "width": picture.width, "target": target, "fill": fill}
+        ctx.launch(kernel, picture.planes * window.height, window.width * picture.lanes, **values)
+        return target

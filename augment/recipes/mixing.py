@@ -8,18 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.augment.color.base import area, planes_and_lanes, require_type
+from dalliance.augment.color.base import require_type
 from dalliance.augment.draws import uniform_draws
 from dalliance.augment.geometry.picture import Picture
-from dalliance.augment.recipes.rectangle import launch_over, rectangle_element
+from dalliance.augment.tensors.strided import copy_window
 from dalliance.kernels.batch import Array, Batch, DType
 from dalliance.kernels.copy import copy_kernel
 from dalliance.kernels.expr import F16, F32, F64, I16, U8, U16, fma
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.rng.basic import Beta
 from dalliance.rng.batches import BatchPermutation
 
@@ -35,17 +39,24 @@ def _blend_kernel(dtype: DType, output_type: DType) -> Kernel:
 
 
 @functools.cache
-def _patch_kernel(dtype: DType, lanes: int) -> Kernel:
-    kernel = Kernel("cutmix")
-    index, _ = rectangle_element(kernel, lanes)
-    kernel.buffer("target", dtype)[index] = kernel.buffer("source", dtype)[index]
+def _class_vector_kernel() -> Kernel:
+    kernel = Kernel("class_vector")
+    kernel.buffer("vector", F32)[kernel.column] = kernel.column == kernel.scalar("label")
     return kernel
 
 
-def _blend(ctx: Context, batch: Batch, partners: Array, weights: Array, target: Batch) -> None:
-    batch = ctx.place(batch)
-    values = {"own": batch, "other": batch.take(partners), "weight": weights, "target": target}
-    ctx.launch(_blend_kernel(batch.dtype, target.dtype), 1, batch.sizes, **values)
+def _blend(ctx: Context, own: Sample, other: Sample, weight: Number, target: Sample) -> None:
+    values = {"own": own, "other": other, "weight": weight, "target": target}
+    ctx.launch(_blend_kernel(own.dtype, target.dtype), 1, own.size, **values)
+
+
+def _partners(images: Batch, labels: Batch, drawn: Array, taken: Array) -> list[Batch]:
+    """Return each sample's partner: its image, its label and its place. It may be the sample."""
+    for name, batch in ("images", images), ("labels", labels):
+        if not batch.is_uniform:
+            raise ValueError(f"the {name} of a batch must have one shape; resize or pad them")
+    places = np.where(taken, drawn, np.arange(len(drawn)))
+    return [images.take(places), labels.take(places), Batch.from_array(places)]
 
 
 class _Mixing(Operator):
@@ -56,6 +67,7 @@ class _Mixing(Operator):
     _weight: Arg = arg(None, scalar=True)
     _partner: Arg = arg(None, scalar=True)
 
+    role_rules = Rules(Rule.REFUSED)
     mixes_samples = True
 
     @property
@@ -73,52 +85,48 @@ class _Mixing(Operator):
         raise TypeError("give the images and the labels as two inputs, not as a list")
 
     def mix(
-        self, ctx: Context, images: Batch, partners: Array, weights: Array, draws: Array
-    ) -> tuple[Batch, Array]:
-        """Queue the mixed images, and return them with the share that each keeps of itself."""
+        self, ctx: Context, own: Sample, other: Sample, weight: Number, draws: list[Number]
+    ) -> tuple[Sample, Number]:
+        """Return the mixed image, and the share of it that is its own."""
         raise NotImplementedError
 
-    def run(self, ctx: Context, images: Batch, labels: Batch) -> tuple[Batch, Batch]:
-        for name, batch in ("images", images), ("labels", labels):
-            if batch.role is not None:
-                raise ValueError(f"{name} must not be masks, boxes or the labels of boxes")
-            if not batch.is_uniform:
-                raise ValueError(f"the {name} of a batch must have one shape; resize or pad them")
-        labels = self._soft(ctx, labels)
+    def run(self, ctx: Context, images: Sample, labels: Sample) -> tuple[Sample, Sample]:
+        image, label = ctx.place(images), ctx.place(self._soft(ctx, labels))
         coin, *draws = uniform_draws(ctx, 3)
         taken = coin < ctx.arg("probability")
-        partners = np.where(taken, ctx.arg("_partner"), np.arange(ctx.count))
-        weights = np.where(taken, ctx.arg("_weight").astype(np.float64), 1.0)
-        mixed, weights = self.mix(ctx, images, partners, weights, np.array(draws))
-        ctx.report("partner", partners)
-        ctx.report("weight", weights)
-        dtype = labels.dtype if labels.dtype.kind == "f" else F32
-        soft = ctx.output(labels.extents, dtype, labels.layout, index=1)
-        _blend(ctx, labels, partners, weights, soft)
+        others = ctx.across(_partners, image, label, ctx.arg("_partner"), taken, outputs=3)
+        mixed, weight = self.mix(
+            ctx, image, others[0], n.where(taken, ctx.arg("_weight"), 1.0), draws
+        )
+        ctx.report("partner", others[2])
+        ctx.report("weight", weight)
+        dtype = label.dtype if label.dtype.kind == "f" else F32
+        soft = ctx.output(label.shape, dtype, label.layout, index=1)
+        _blend(ctx, label, others[1], weight, soft)
         return mixed, soft
 
-    def _soft(self, ctx: Context, labels: Batch) -> Batch:
-        are_indices = labels.sizes == 1 and labels.dtype.kind in "iu"
+    def _soft(self, ctx: Context, labels: Sample) -> Sample:
+        are_indices = labels.dtype.kind in "iu" and bool(labels.size == 1)
         if self.num_classes is None and are_indices:
             raise ValueError(
                 "the labels are class numbers, so give num_classes, or fn.one_hot(labels, ...)"
             )
-        if self.num_classes is None or (labels.extents == (self.num_classes,) and not are_indices):
+        if self.num_classes is None or (labels.shape == (self.num_classes,) and not are_indices):
             return labels
         if not are_indices:
             raise ValueError(
                 f"with num_classes, a label must be one integer or {self.num_classes} shares, "
-                f"not {labels.dtype} of shape {labels.extents}"
+                f"not {labels.dtype} of shape {labels.shape}"
             )
-        classes = ctx.read(labels).array().reshape(-1)
-        if (wrong := (classes < 0) | (classes >= self.num_classes)).any():
+        label = ctx.load(labels)
+        if (label < 0) | (label >= self.num_classes):
             raise ValueError(
-                f"a label is {classes[wrong][0]}, but num_classes={self.num_classes} allows "
+                f"a label is {label}, but num_classes={self.num_classes} allows "
                 f"0 to {self.num_classes - 1}"
             )
-        vectors = np.zeros((ctx.count, self.num_classes), F32)
-        vectors[np.arange(ctx.count), classes] = 1
-        return Batch.from_array(vectors)
+        vector = ctx.empty((self.num_classes,), F32)
+        ctx.launch(_class_vector_kernel(), 1, self.num_classes, label=label, vector=vector)
+        return vector
 
 
 class Mixup(_Mixing, kind="mixup"):
@@ -135,12 +143,12 @@ class Mixup(_Mixing, kind="mixup"):
     """
 
     def mix(
-        self, ctx: Context, images: Batch, partners: Array, weights: Array, draws: Array
-    ) -> tuple[Batch, Array]:
-        require_type(images, (U8, U16, I16, F16, F32, F64))
-        target = ctx.output(images.extents, images.dtype, images.layout)
-        _blend(ctx, images, partners, weights, target)
-        return target, weights
+        self, ctx: Context, own: Sample, other: Sample, weight: Number, draws: list[Number]
+    ) -> tuple[Sample, Number]:
+        require_type(own, (U8, U16, I16, F16, F32, F64))
+        target = ctx.output(own.shape, own.dtype, own.layout)
+        _blend(ctx, own, other, weight, target)
+        return target, weight
 
 
 class Cutmix(_Mixing, kind="cutmix"):
@@ -158,19 +166,21 @@ class Cutmix(_Mixing, kind="cutmix"):
     """
 
     def mix(
-        self, ctx: Context, images: Batch, partners: Array, weights: Array, draws: Array
-    ) -> tuple[Batch, Array]:
-        picture, images = Picture(images), ctx.place(images)
-        sides = np.array([[picture.height], [picture.width]])
-        centres, lengths = draws * sides, np.sqrt(1 - weights) * sides
-        start, end = (
-            np.clip(np.floor(centres + reach + 0.5), 0, sides).astype(np.int64)
-            for reach in (-lengths / 2, lengths / 2)
-        )
-        window = (*start, *(end - start))
-        ctx.report("window", np.array(window).T)
+        self, ctx: Context, own: Sample, other: Sample, weight: Number, draws: list[Number]
+    ) -> tuple[Sample, Number]:
+        picture, starts, sizes = Picture(own), [], []
+        for draw, side in zip(draws, (picture.height, picture.width), strict=True):
+            centre, length = draw * side, n.sqrt(1 - weight) * side
+            start, end = (
+                n.clamp(n.to_int(n.floor(centre + reach + 0.5)), 0, side)
+                for reach in (-length / 2, length / 2)
+            )
+            starts.append(start)
+            sizes.append(end - start)
+        ctx.report("window", starts + sizes)
         target = picture.output(ctx, picture.height, picture.width)
-        ctx.launch(copy_kernel(images.dtype), 1, images.sizes, source=images, target=target)
-        kernel = _patch_kernel(images.dtype, planes_and_lanes(picture)[1])
-        launch_over(ctx, kernel, picture, window, source=images.take(partners), target=target)
-        return target, 1 - window[2] * window[3] / max(area(picture), 1)
+        ctx.launch(copy_kernel(own.dtype), 1, own.size, source=own, target=target)
+        corner = picture.by_axis(starts[0], starts[1], 0)
+        shape = picture.by_axis(sizes[0], sizes[1], picture.channels)
+        copy_window(ctx, other.reshape(target.shape), target, shape, corner, corner)
+        return target, 1 - sizes[0] * sizes[1] / n.maximum(picture.area, 1)

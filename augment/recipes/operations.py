@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import functools
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 from dalliance.augment.color.autocontrast import stretched
-from dalliance.augment.color.base import area, blend, grey
+from dalliance.augment.color.base import blend, grey
 from dalliance.augment.color.curves import posterized, solarized
 from dalliance.augment.color.histogram import LEVELS, Counts, Method, histogram, look_up
 from dalliance.augment.color.sharpness import sharpen
-from dalliance.augment.geometry.affine import cos_sin
+from dalliance.augment.geometry.affine import Affine, cos_sin
 from dalliance.augment.geometry.picture import Picture
-from dalliance.augment.geometry.warp_kernel import COEFFICIENTS, MAX_SIDE, warp_kernel
-from dalliance.kernels.batch import Array, Batch, largest, smallest
+from dalliance.augment.geometry.warp_kernel import MAX_SIDE, warp_kernel
 from dalliance.kernels.expr import F32, I32, I64, U8, Expr, cast, const, loop, where
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.sample import Sample
 
 NAMES = (
     "shear_x", "shear_y", "translate_x", "translate_y", "rotate",
@@ -34,47 +33,50 @@ NAMES = (
     POSTERIZE, SOLARIZE, CONTRAST, AUTO_CONTRAST, EQUALIZE,
 ) = range(len(NAMES))  # fmt: skip
 
-_WARPS, _BLENDS, _SHARPENS, _TABLES = range(4)
-_KERNELS = np.repeat([_WARPS, _BLENDS, _SHARPENS, _TABLES], [5, 3, 1, 5])
-
 
 @dataclass(frozen=True)
 class Round:
-    operations: Array
-    amounts: Array
-    """A slope, pixels, degrees, a factor, bits or a threshold, as each operation takes."""
-    matrices: Array
-    """Maps from the output to the source, which are the identity for colour operations."""
+    """A sample's grid is empty in the kernels that its operation skips, so no guard is needed."""
+
+    operation: Number
+    amount: Number
+    """A slope, pixels, degrees, a factor, bits or a threshold, as the operation takes."""
+    matrix: Affine
+    """From the output to the source. It is the identity for a colour operation."""
+    offered: list[int]
+    """The operations that a sample may take."""
+
+    def takes(self, first: int, last: int) -> Number:
+        """Whether the operation is from `first` to `last`, or None if no sample's can be."""
+        if not any(first <= operation <= last for operation in self.offered):
+            return None
+        return (self.operation >= first) & (self.operation <= last)
 
 
-def matrices_of(operations: Array, amounts: Array, picture: Picture) -> Array:
-    """Shear about the corner and rotate about the centre. The results are (..., 2, 3)."""
-    shear_x, shear_y, shift_x, shift_y, angle = np.equal.outer(range(5), operations) * amounts
+def matrix_of(operation: Number, amount: Number, picture: Picture) -> Affine:
+    """Shear about the corner and rotate about the centre."""
+    shear_x, shear_y, shift_x, shift_y, angle = ((operation == each) * amount for each in range(5))
     cos, sin = cos_sin(angle)
     x, y = picture.width / 2, picture.height / 2
-    entries = [
+    return Affine(
         *(cos, shear_x - sin, x - cos * x + sin * y - shift_x),
         *(shear_y + sin, cos, y - sin * x - cos * y - shift_y),
-    ]
-    return np.stack(entries, axis=-1).reshape(*operations.shape, 2, 3)
+    )
 
 
 def warp(
-    ctx: Context, picture: Picture, target: Batch, round: Round, fill: Batch | None, linear: bool
+    ctx: Context, picture: Picture, target: Sample, round: Round, fill: Sample | None, linear: bool
 ) -> None:
-    """Queue a round's geometric operations. A mask is copied where the operation is another."""
+    """Launch a round's geometric operation. A mask is copied where the operation is another."""
     height, width, dtype = picture.height, picture.width, target.dtype
-    if smallest(target.sizes) == 0 or max(largest(height), largest(width)) > MAX_SIDE:
+    if (target.size == 0) | (n.maximum(height, width) > MAX_SIDE):
         raise ValueError(f"a picture's sides must be from 1 to {MAX_SIDE:,}")
-    wanted = (round.operations <= ROTATE) | picture.is_mask
-    if wanted.any():
-        pairs = linear and smallest(width) > 1
+    wanted = picture.is_mask or round.takes(SHEAR_X, ROTATE)
+    if wanted is not None:
+        pairs = linear and bool(width > 1)
         kernel = warp_kernel(dtype, dtype, picture.channels, linear, fill is not None, pairs)
-        values: dict[str, Any] = dict(
-            zip(COEFFICIENTS, round.matrices.reshape(-1, 6).T, strict=True)
-        )
-        values.update(source=picture.batch, output=target, fill=fill, height=height, width=width)
-        ctx.launch(kernel, height * wanted, width, **values)
+        values = round.matrix._asdict() | {"height": height, "width": width, "fill": fill}
+        ctx.launch(kernel, height * wanted, width, source=picture.sample, output=target, **values)
 
 
 @functools.cache
@@ -112,18 +114,17 @@ def _table_kernel(channels: int, method: Method) -> Kernel:
     return kernel
 
 
-def recolor(ctx: Context, picture: Picture, target: Batch, round: Round, method: Method) -> None:
-    """Queue a round's colour operations. A sample's grid is empty in the kernels that it skips."""
-    operations, amounts, channels = round.operations, round.amounts, picture.channels
-    _, blends, sharpens, tables = np.equal.outer(range(4), _KERNELS[operations]).astype(np.int64)
-    if blends.any():
-        values = {"source": picture.batch, "target": target, "greyness": operations == COLOR}
-        ctx.launch(_blend_kernel(channels), blends, area(picture), factor=amounts, **values)
-    if sharpens.any():
-        sharpen(ctx, picture, target, amounts, sharpens)
-    if tables.any():
-        counts = histogram(ctx, picture, (operations >= CONTRAST) * 1)
-        table = ctx.scratch((channels, LEVELS), U8)
-        values = {"counts": counts, "table": table, "operation": operations, "amount": amounts}
+def recolor(ctx: Context, picture: Picture, target: Sample, round: Round, method: Method) -> None:
+    """Launch a round's colour operation."""
+    operation, amount, channels = round.operation, round.amount, picture.channels
+    if (blends := round.takes(IDENTITY, COLOR)) is not None:
+        values = {"source": picture.sample, "target": target, "greyness": operation == COLOR}
+        ctx.launch(_blend_kernel(channels), blends, picture.area, factor=amount, **values)
+    if (sharpens := round.takes(SHARPNESS, SHARPNESS)) is not None:
+        sharpen(ctx, picture, target, amount, sharpens)
+    if (tables := round.takes(POSTERIZE, EQUALIZE)) is not None:
+        counts = histogram(ctx, picture, operation >= CONTRAST)
+        table = ctx.empty((channels, LEVELS), U8)
+        values = {"counts": counts, "table": table, "operation": operation, "amount": amount}
         ctx.launch(_table_kernel(channels, method), channels * tables, LEVELS, **values)
         look_up(ctx, picture, table, target, tables)

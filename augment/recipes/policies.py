@@ -9,14 +9,15 @@ import numpy as np
 
 from dalliance.augment.color.base import require_pixels, require_type
 from dalliance.augment.draws import uniform_draws
-from dalliance.augment.geometry.affine import inverted
-from dalliance.augment.geometry.base import Geometric, Picture
+from dalliance.augment.geometry.base import Affine, Geometric, Picture
 from dalliance.augment.recipes import operations as ops
-from dalliance.kernels.batch import Array, Batch, Extent
-from dalliance.kernels.expr import U8
+from dalliance.kernels.expr import F64, U8
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.enums import DALIInterpType
+from dalliance.pipeline.operators.sample import Sample
 
 _NAMES = np.array(ops.NAMES)
 ENHANCEMENTS = ("brightness", "color", "contrast", "sharpness")
@@ -55,8 +56,8 @@ def _suite(shear: float, shift: float, angle: float, enhancement: float, bits: i
 
 @dataclass(frozen=True)
 class _Plan:
-    height: Extent
-    width: Extent
+    height: Number
+    width: Number
     rounds: list[ops.Round]
 
 
@@ -88,63 +89,69 @@ class _Policy(Geometric[_Plan]):
             raise ValueError("excluded must leave at least one operation")
         self._suite = self._suite or self.default_suite
         spans = [self._suite.spans[name] for name in ops.NAMES]
-        self._spans = np.array([(s.first, s.last, s.signed, s.centre) for s in spans]).T
+        self._spans = np.array([(s.first, s.last, s.signed, s.centre) for s in spans], F64)
 
-    def draw(self, ctx: Context) -> tuple[Array, Array, Array]:
-        """Return uniform draws for the operations and the signs, and the magnitude bins.
-
-        The draws have a row for each round.
-        """
+    def draw(self, ctx: Context) -> tuple[list[Number], list[Number], Number]:
+        """Return each round's uniform draws for its operation and its sign, and the magnitude."""
         raise NotImplementedError
 
     def plan(self, ctx: Context, picture: Picture) -> _Plan:
         picks, signs, bins = self.draw(ctx)
-        operations = self._offered[(picks * len(self._offered)).astype(np.intp)]
-        first, last, signed, centre = self._spans[:, operations]
-        sizes = first + (last - first) * bins / (self.num_magnitude_bins - 1)
-        amounts = centre + np.where(signs < 0.5 * signed, -sizes, sizes)
-        for number, side in (ops.TRANSLATE_X, picture.width), (ops.TRANSLATE_Y, picture.height):
-            shifts = amounts * side if self._suite.relative else amounts
-            shifts = shifts if self._suite.as_dali else np.trunc(shifts)
-            amounts = np.where(operations == number, shifts, amounts)
-        amounts = np.where(operations == ops.POSTERIZE, np.maximum(amounts.round(), 1), amounts)
+        rounds = [
+            self._round(ctx, picture, *draws, bins) for draws in zip(picks, signs, strict=True)
+        ]
         if picture.index == 0:
-            ctx.report("operations", _NAMES[operations.T])
-            ctx.report("amounts", amounts.T)
-        matrices = ops.matrices_of(operations, amounts, picture)
-        rounds = list(map(ops.Round, operations, amounts, matrices))
+            ctx.report(
+                "operations", [each.operation for each in rounds], lambda at: _NAMES[at.astype(int)]
+            )
+            ctx.report("amounts", [each.amount for each in rounds])
         return _Plan(picture.height, picture.width, rounds)
 
-    def move(self, ctx: Context, picture: Picture, plan: _Plan) -> Batch:
-        batch = picture.batch
+    def _round(
+        self, ctx: Context, picture: Picture, pick: Number, sign: Number, bins: Number
+    ) -> ops.Round:
+        operation = ctx.load(ctx.constant(self._offered), n.to_int(pick * len(self._offered)))
+        first, last, signed, centre = ctx.values(ctx.row(self._spans, operation))
+        size = first + (last - first) * bins / (self.num_magnitude_bins - 1)
+        amount = centre + n.where(sign < 0.5 * signed, -size, size)
+        for number, side in (ops.TRANSLATE_X, picture.width), (ops.TRANSLATE_Y, picture.height):
+            shift = amount * side if self._suite.relative else amount
+            amount = n.where(
+                operation == number, shift if self._suite.as_dali else n.trunc(shift), amount
+            )
+        amount = n.where(operation == ops.POSTERIZE, n.maximum(n.rint(amount), 1), amount)
+        return ops.Round(
+            operation, amount, ops.matrix_of(operation, amount, picture), self._offered.tolist()
+        )
+
+    def move(self, ctx: Context, picture: Picture, plan: _Plan) -> Sample:
+        x = picture.sample
         if not picture.is_mask:
-            require_type(batch, [U8])
-            require_pixels(batch, (1, 3))
+            require_type(x, [U8])
+            require_pixels(x, (1, 3))
         elif picture.planar or picture.channels > 4:
             raise ValueError("a mask must be HW, or HWC with at most 4 channels")
         if not plan.rounds:
-            return batch
+            return x
         given = ctx.arg("fill_value")
-        fill = None if given is None else ctx.constant(picture.fill(given))
+        fill = None if given is None else ctx.tensor(picture.fill(given), F64)
         linear = self.interp_type == DALIInterpType.INTERP_LINEAR and not picture.is_mask
         for round in plan.rounds:
             if round is plan.rounds[-1]:
                 target = picture.output(ctx, plan.height, plan.width)
             else:
-                target = ctx.scratch(batch.extents, batch.dtype)
-                target.layout, target.role = picture.layout, batch.role
-            source = Picture(batch)
+                target = ctx.empty(x.shape, x.dtype, picture.layout).marked(x.role)
+            source = Picture(x)
             ops.warp(ctx, source, target, round, fill, linear)
             if not picture.is_mask:
                 ops.recolor(
                     ctx, source, target, round, "opencv" if self._suite.as_dali else "pillow"
                 )
-            batch = target
-        return batch
+            x = target
+        return x
 
-    def mapping(self, ctx: Context, picture: Picture, plan: _Plan) -> Array:
-        steps = [inverted(round.matrices, "to move boxes") for round in plan.rounds]
-        return np.array(steps) if steps else np.eye(3)[None, :2]
+    def mapping(self, ctx: Context, picture: Picture, plan: _Plan) -> list[Affine]:
+        return [round.matrix.inverted("to move boxes") for round in plan.rounds] or [Affine()]
 
 
 class RandAugment(_Policy, kind="rand_augment"):
@@ -175,17 +182,17 @@ class RandAugment(_Policy, kind="rand_augment"):
     def validate(self) -> None:
         super().validate()
         if isinstance(self.m, np.ndarray):
-            self._on_scale(self.m)
+            self._on_scale(self.m.item())
 
-    def _on_scale(self, bins: Array) -> Array:
-        if bins.max() > self.num_magnitude_bins - 1:
+    def _on_scale(self, bins: Number) -> Number:
+        if bins > self.num_magnitude_bins - 1:
             raise ValueError(
                 f"m must be at most num_magnitude_bins - 1, which is "
-                f"{self.num_magnitude_bins - 1}, not {bins.max()}"
+                f"{self.num_magnitude_bins - 1}, not {bins}"
             )
         return bins
 
-    def draw(self, ctx: Context) -> tuple[Array, Array, Array]:
+    def draw(self, ctx: Context) -> tuple[list[Number], list[Number], Number]:
         draws = uniform_draws(ctx, 2 * self.n)
         return draws[::2], draws[1::2], self._on_scale(ctx.arg("m"))
 
@@ -209,6 +216,6 @@ class TrivialAugment(_Policy, kind="trivial_augment"):
 
     default_suite = _suite(shear=0.99, shift=32, angle=135, enhancement=0.99, bits=2)
 
-    def draw(self, ctx: Context) -> tuple[Array, Array, Array]:
-        pick, sign, size = uniform_draws(ctx, 3)[:, None]
-        return pick, sign, np.floor(size * self.num_magnitude_bins) * ctx.arg("strength")
+    def draw(self, ctx: Context) -> tuple[list[Number], list[Number], Number]:
+        pick, sign, size = uniform_draws(ctx, 3)
+        return [pick], [sign], n.floor(size * self.num_magnitude_bins) * ctx.arg("strength")

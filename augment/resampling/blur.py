@@ -8,8 +8,8 @@ from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling import separable
 from dalliance.augment.resampling.fast_blur import blur_bytes
 from dalliance.augment.resampling.filters import fraction_bits
-from dalliance.augment.resampling.sizing import axis_pairs
-from dalliance.kernels.batch import Array, Batch, DType, as_extent
+from dalliance.augment.resampling.sizing import Pair, axis_pair
+from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.elementary import exp
 from dalliance.kernels.expr import (
     F32,
@@ -26,9 +26,13 @@ from dalliance.kernels.expr import (
     where,
 )
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import SPARES_ALL
+from dalliance.pipeline.operators.sample import Sample
 
 MAX_WINDOW = 8191
 _MIN_SIGMA = 0.01  # below it, a pixel's neighbours have no weight in float32 anyway
@@ -101,22 +105,27 @@ def _pass_kernel(source_type: DType, dtype: DType, axis: str) -> Kernel:
     return separable.store_pixels(kernel, dtype, sums)
 
 
-def _window(sigma: Array, window: Array) -> tuple[Array, Array]:
-    """Return each axis's sigma and radius, deriving either from the other as DALI does."""
-    sigma, window = axis_pairs("sigma", sigma), axis_pairs("window_size", window)
-    if ((sigma == 0) & (window == 0)).any():
+def _window(sigma: Number, window: Number) -> tuple[Number, Number]:
+    """Return an axis's sigma and radius, deriving either from the other as DALI does."""
+    window = n.to_int(window)
+    if (sigma == 0) & (window == 0):
         raise ValueError("give a sigma or a window_size above 0 for each axis")
-    if ((window > 0) & (window % 2 == 0)).any():
-        raise ValueError(f"window_size must be odd, not {window[window % 2 == 0].max():.0f}")
-    radius = np.where(window > 0, window // 2, np.ceil(np.float32(3) * sigma.astype(F32)))
-    return np.where(sigma > 0, np.maximum(sigma, _MIN_SIGMA), (radius - 1) * 0.3 + 0.8), radius
+    if (window > 0) & (window % 2 == 0):
+        raise ValueError(f"window_size must be odd, not {window}")
+    radius = n.where(window > 0, window // 2, n.to_int(n.ceil(n.single(3 * n.single(sigma)))))
+    return n.where(sigma > 0, n.maximum(sigma, _MIN_SIGMA), (radius - 1) * 0.3 + 0.8), radius
+
+
+def _windows(sigma: Array, window: Array) -> tuple[Pair, Pair]:
+    """Return the sigmas and the radii."""
+    y, x = map(_window, axis_pair("sigma", sigma), axis_pair("window_size", window))
+    return (y[0], x[0]), (y[1], x[1])
 
 
 class GaussianBlur(Operator, kind="gaussian_blur"):
     """Blur pictures with a Gaussian. Beyond its edges a picture is mirrored, as in `dcb|abcd|cba`.
 
-    Takes uint8, uint16, int16, float16 and float32. In a list, masks and boxes stay as they are.
-    A mask that is given alone is blurred, and is then an image.
+    Takes uint8, uint16, int16, float16 and float32. Masks and boxes stay as they are.
 
     Args:
         sigma: The standard deviation in pixels, up to 1365: one number, or (vertical, horizontal).
@@ -130,37 +139,35 @@ class GaussianBlur(Operator, kind="gaussian_blur"):
     window_size: Arg = arg(0, min=0, max=MAX_WINDOW, integer=True)
     dtype: DTypeArg = None
 
-    by_channels = True
+    role_rules = SPARES_ALL
 
     def validate(self) -> None:
         if isinstance(self.sigma, np.ndarray) and isinstance(self.window_size, np.ndarray):
-            _window(self.sigma[None], self.window_size[None])
+            _windows(self.sigma, self.window_size)
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
-        if x.role is not None and ctx.step.identity.listed:
-            return x
+    def run(self, ctx: Context, x: Sample) -> Sample:
         picture, dtype = Picture(x), x.dtype if self.dtype is None else self.dtype
         separable.check_filtered_type(x.dtype, dtype)
-        sigma, radius = _window(ctx.arg("sigma"), ctx.arg("window_size"))
+        sigma, radii = _windows(ctx.arg("sigma"), ctx.arg("window_size"))
         height, width = picture.height, picture.width
         output = picture.output(ctx, height, width, dtype)
-        planes, channels = separable.split_channels(picture)
-        if not np.all(x.sizes):
+        planes, channels = picture.planes, picture.lanes
+        if x.size == 0:
             raise ValueError("an empty picture cannot be blurred")
-        fraction = fraction_bits(2 * np.minimum(sigma, radius))
-        radii, bits = ((as_extent(each[0]), as_extent(each[1])) for each in (radius, fraction))
+        bits_y, bits_x = (fraction_bits(2 * least) for least in map(n.minimum, sigma, radii))
+        bits = bits_y, bits_x
         kind = separable.weight_type(x.dtype, dtype)
-        weights = ctx.scratch((2, 2 * np.maximum(*radii) + 2), kind)
+        weights = ctx.empty((2, 2 * n.maximum(*radii) + 2), kind)
         given = {"weights": weights, "height": height, "width": width, "channels": channels}
         for name, pair in (("sigma", sigma), ("radius", radii), ("bits", bits)):
             given[f"{name}_y"], given[f"{name}_x"] = pair
-        ctx.launch(_weight_kernel(kind), *weights.extents, **given)
+        ctx.launch(_weight_kernel(kind), *weights.shape, **given)
         if kind == I16 and separable.has_fast_path(ctx):
             blur_bytes(ctx, x, output, (planes, height, width, channels), radii, bits, weights)
             return output
         rows, columns = planes * height, width * channels
-        padded = ctx.scratch((rows, columns + 2 * radii[1] * channels), x.dtype)
-        between = ctx.scratch((rows, columns), U8 if kind == I16 else F32)
+        padded = ctx.empty((rows, columns + 2 * radii[1] * channels), x.dtype)
+        between = ctx.empty((rows, columns), U8 if kind == I16 else F32)
         for margins, count in ((False, columns), (True, 2 * radii[1] * channels)):
             kernel = _widening_kernel(x.dtype, margins)
             ctx.launch(kernel, rows, count, source=x, target=padded, **given)

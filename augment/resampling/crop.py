@@ -1,19 +1,24 @@
 """The operators that crop and flip."""
 
-from typing import Any, ClassVar, Literal
+from collections.abc import Iterable
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from dalliance.augment.geometry.base import Geometric, Picture, axis_map
-from dalliance.augment.resampling.sizing import axis_pairs, both_axes
+from dalliance.augment.geometry.base import Affine, Geometric, Picture
+from dalliance.augment.resampling.sizing import axis_pair
 from dalliance.augment.resampling.transfer import Levels, Window, transfer
-from dalliance.kernels.batch import Array, Batch, DType, as_extent
+from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import F32
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
-from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.context import Context, Region
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.sample import Sample
 
 _FAR = 2**30  # pixels; kernels index with 32 bits
+_ROUNDINGS = {"round": n.rounded, "truncate": n.trunc, "half_even": n.rint}
 
 
 class Cropping(Operator):
@@ -42,76 +47,56 @@ class Cropping(Operator):
         if self.crop is not None and (self.crop_h is not None or self.crop_w is not None):
             raise ValueError("give crop, or crop_h and crop_w, not both")
         if isinstance(self.crop, np.ndarray):
-            axis_pairs("crop", self.crop[None])
+            axis_pair("crop", self.crop)
 
-    def window(self, ctx: Context, extent: Array) -> tuple[Array, Array]:
-        """Return the window's corner and size, in the form that `both_axes` gives."""
+    def window(self, ctx: Context, height: Number, width: Number) -> Region:
+        """Place the window in a picture of this size. It may pass the picture's edges."""
         if self.crop is not None:
-            size = axis_pairs("crop", ctx.arg("crop"))
+            wanted = axis_pair("crop", ctx.arg("crop"))
         else:
-            height, width = ctx.arg("crop_h"), ctx.arg("crop_w")
-            size = both_axes(0 if height is None else height, 0 if width is None else width)
-        size, given = np.floor(size), size
-        if not size.all():
-            if (share := given[size == 0].max()) > 0:
-                raise ValueError(f"a crop is given in pixels, so it cannot be {share:g}")
-            size = np.where(size == 0, extent, size)
+            wanted = ctx.arg("crop_h"), ctx.arg("crop_w")
+        top, rows = self._placed(wanted[0], height, ctx.arg("crop_pos_y"))
+        left, columns = self._placed(wanted[1], width, ctx.arg("crop_pos_x"))
+        return Region(top, left, rows, columns)
+
+    def _placed(self, wanted: Number, extent: Number, position: Number) -> tuple[Number, Number]:
+        """Return the window's first pixel and its size on one axis."""
+        if wanted is not None and (wanted > 0) & (wanted < 1):
+            raise ValueError(f"a crop is given in pixels, so it cannot be {wanted:g}")
+        size = extent if wanted is None else n.where(wanted == 0, extent, n.to_int(wanted))
         # DALI holds the position as float32, which decides how 0.7 * 5 rounds.
-        position = both_axes(ctx.arg("crop_pos_y"), ctx.arg("crop_pos_x")).astype(F32)
-        corner = position * (extent - size)
-        if self.rounding == "round":
-            corner += np.copysign(0.5, corner)
-        return np.rint(corner) if self.rounding == "half_even" else np.trunc(corner), size
+        return n.to_int(_ROUNDINGS[self.rounding](n.single(position) * (extent - size))), size
 
     @staticmethod
-    def require_inside(size: Array, extent: Array, remedy: str) -> None:
-        outside = (size > extent).any(axis=0)
-        if outside.any():
-            at = int(outside.argmax())
-            crop, whole = ("{:.0f}x{:.0f}".format(*a[:, at % a.shape[1]]) for a in (size, extent))
-            raise ValueError(f"a crop of {crop} does not fit in a picture of {whole}; {remedy}")
+    def require_inside(window: Region, height: Number, width: Number, remedy: str) -> None:
+        if (window.height > height) | (window.width > width):
+            raise ValueError(
+                f"a crop of {window.height}x{window.width} does not fit in a picture of "
+                f"{height}x{width}; {remedy}"
+            )
 
 
 class _Windowed(Geometric[Window]):
-    def mapping(self, ctx: Context, picture: Picture, plan: Window) -> Array:
-        x, y = (False if flags is None else flags for flags in (plan.mirror, plan.upend))
-        shift_x = np.where(x, plan.left + plan.width, -plan.left)
-        shift_y = np.where(y, plan.top + plan.height, -plan.top)
-        return axis_map(np.where(x, -1, 1), np.where(y, -1, 1), shift_x, shift_y)
+    def mapping(self, ctx: Context, picture: Picture, plan: Window) -> list[Affine]:
+        x, y = plan.flip_horizontal, plan.flip_vertical
+        x0 = n.where(x, plan.left + plan.width, -plan.left)
+        y0 = n.where(y, plan.top + plan.height, -plan.top)
+        return [Affine(n.where(x, -1, 1), 0, x0, 0, n.where(y, -1, 1), y0)]
 
 
-def _seen_as(picture: Picture, output: Batch) -> Picture:
-    return Picture(output.reshape(output.extents, picture.layout))
+def _seen_as(picture: Picture, output: Sample) -> Picture:
+    return Picture(output.reshape(output.shape, picture.layout))
 
 
-def _flags(ctx: Context, name: str) -> Any:
-    """Return which samples are flipped, or None if the argument is a constant 0."""
-    flags = ctx.arg(name) != 0
-    return flags if name in ctx.step.arguments or flags[0] else None
-
-
-def _per_channel(ctx: Context, name: str, channels: int, padded: int = 0) -> Array:
-    """Return an argument with the shape (samples or 1, `channels` or `padded` or 1)."""
+def _per_channel(ctx: Context, name: str, channels: int, padded: int = 0) -> list[Number]:
+    """Return an argument's one value, or its `channels` or `padded` values."""
     given = ctx.arg(name)
-    values: Array = given.reshape(len(given), -1)
-    if (
-        values.shape[1] not in (1, channels, padded or 1)
-        or max(given.shape[1:], default=1) != values.shape[1]
-    ):
+    if given.size not in (1, channels, padded or 1) or max(given.shape, default=1) != given.size:
         raise ValueError(
             f"{name} must be one number, or one for each of the {channels} channels, not of shape "
-            f"{given.shape[1:]}"
+            f"{given.shape}"
         )
-    return values
-
-
-def _saturated(values: Array, dtype: DType) -> Array:
-    if dtype.kind in "iu":
-        limits = np.iinfo(dtype)
-        rounded = np.trunc(values + np.copysign(0.5, values))
-        values = np.nan_to_num(rounded).clip(limits.min, np.nextafter(limits.max + 1.0, 0))
-    with np.errstate(over="ignore"):
-        return values.astype(dtype)
+    return [given.flat[0]] * (padded or channels) if given.size == 1 else list(given.flat)
 
 
 class Flip(_Windowed, kind="flip"):
@@ -132,10 +117,10 @@ class Flip(_Windowed, kind="flip"):
         return False
 
     def plan(self, ctx: Context, picture: Picture) -> Window:
-        flags = _flags(ctx, "horizontal"), _flags(ctx, "vertical")
+        flags = ctx.arg("horizontal") != 0, ctx.arg("vertical") != 0
         return Window(picture.height, picture.width, 0, 0, *flags)
 
-    def move(self, ctx: Context, picture: Picture, plan: Window) -> Batch:
+    def move(self, ctx: Context, picture: Picture, plan: Window) -> Sample:
         output = picture.output(ctx, plan.height, plan.width)
         transfer(ctx, picture, plan, _seen_as(picture, output))
         return output
@@ -168,31 +153,28 @@ class Crop(_Windowed, Cropping, kind="crop"):
     def plan(self, ctx: Context, picture: Picture) -> Window:
         if not self.drops_boxes:
             return Window(picture.height, picture.width)
-        extent = both_axes(picture.height, picture.width)
-        corner, size = self.window(ctx, extent)
-        overhangs = bool((size > extent).any())
-        if overhangs and self.out_of_bounds_policy == "error":
+        top, left, height, width = window = self.window(ctx, picture.height, picture.width)
+        if self.out_of_bounds_policy == "trim_to_shape":
+            size = n.minimum(height, picture.height), n.minimum(width, picture.width)
+            return Window(*size, n.maximum(top, 0), n.maximum(left, 0))
+        if self.out_of_bounds_policy == "error":
             remedy = 'resize it first, or give out_of_bounds_policy="pad" or "trim_to_shape"'
-            self.require_inside(size, extent, remedy)
-        if overhangs and self.out_of_bounds_policy == "trim_to_shape":
-            corner, size, overhangs = np.maximum(corner, 0), np.minimum(size, extent), False
-        if overhangs and not extent.all():
+            self.require_inside(window, picture.height, picture.width, remedy)
+        overhangs = bool((height > picture.height) | (width > picture.width))
+        if overhangs and picture.area == 0:
             raise ValueError("an empty picture cannot be padded")
-        height, width, top, left = map(as_extent, (*size, *corner))
         return Window(height, width, top, left, overhangs=overhangs)
 
-    def fill(self, ctx: Context, picture: Picture, target: Picture) -> Batch:
+    def fill(self, ctx: Context, picture: Picture, target: Picture) -> Sample:
+        values = []
         if picture.is_mask:
-            values = picture.batch.role.fill_for(picture.batch.dtype)
+            values = [picture.sample.role.fill_for(picture.sample.dtype)] * target.channels
         elif self.out_of_bounds_policy in ("pad", "constant"):
             values = _per_channel(ctx, "fill_values", picture.channels, target.channels)
-        else:
-            values = np.zeros((1, 1))
-        table = np.zeros((len(values), target.channels))
-        table[:, : target.channels if values.shape[1] == 1 else values.shape[1]] = values
-        return ctx.constant(_saturated(table, target.batch.dtype))
+        values += [0.0] * (target.channels - len(values))
+        return ctx.tensor(list(map(n.to_float, values)), target.sample.dtype)
 
-    def move(self, ctx: Context, picture: Picture, plan: Window) -> Batch:
+    def move(self, ctx: Context, picture: Picture, plan: Window) -> Sample:
         output = picture.output(
             ctx, plan.height, plan.width, None if picture.is_mask else self.dtype
         )
@@ -232,10 +214,10 @@ class CropMirrorNormalize(Crop, kind="crop_mirror_normalize"):
     def validate(self) -> None:
         super().validate()
         if isinstance(self.std, np.ndarray):
-            _check_std(self.std)
+            _check_std(self.std.flat)
 
     def plan(self, ctx: Context, picture: Picture) -> Window:
-        return super().plan(ctx, picture)._replace(mirror=_flags(ctx, "mirror"))
+        return super().plan(ctx, picture)._replace(flip_horizontal=ctx.arg("mirror") != 0)
 
     def denormalized(self, pixels: Array) -> Array:
         """Undo a constant normalisation of RGB pixels, so that a preview shows their colours."""
@@ -246,18 +228,16 @@ class CropMirrorNormalize(Crop, kind="crop_mirror_normalize"):
         levels: Array = (pixels - shift) / scale * np.resize(std, 3) + np.resize(mean, 3)
         return levels
 
-    def _normalization(self, ctx: Context, channels: int) -> Batch:
+    def _normalization(self, ctx: Context, channels: int) -> Sample:
         mean, std = _per_channel(ctx, "mean", channels), _per_channel(ctx, "std", channels)
         _check_std(std)
-        factor, shift = ctx.arg("scale")[:, None] / std, ctx.arg("shift")[:, None]
-        table = np.empty((max(len(mean), len(factor), len(shift)), channels, 3), F32)
-        table[..., 0], table[..., 1], table[..., 2] = mean, factor, shift
-        return ctx.constant(table)
+        scale, shift = ctx.arg("scale"), ctx.arg("shift")
+        return ctx.tensor([(m, scale / s, shift) for m, s in zip(mean, std, strict=True)], F32)
 
-    def move(self, ctx: Context, picture: Picture, plan: Window) -> Batch:
+    def move(self, ctx: Context, picture: Picture, plan: Window) -> Sample:
         if picture.is_mask and picture.layout == "HW":
             return super().move(ctx, picture, plan)
-        channels, dtype, normalization = picture.channels, picture.batch.dtype, None
+        channels, dtype, normalization = picture.channels, picture.sample.dtype, None
         if not picture.is_mask:
             normalization = self._normalization(ctx, channels)
             dtype = F32 if self.dtype is None else self.dtype
@@ -272,6 +252,6 @@ class CropMirrorNormalize(Crop, kind="crop_mirror_normalize"):
         return output
 
 
-def _check_std(std: Array) -> None:
-    if not std.all():
+def _check_std(std: Iterable[Number]) -> None:
+    if any(value == 0 for value in std):
         raise ValueError("std must not be 0")

@@ -1,10 +1,10 @@
 """The CPU's own blur of uint8 pictures."""
 
-from dalliance.augment.resampling.scratch import scratch_buffers
 from dalliance.augment.resampling.simd import WIDEST, Code, Int, Routine
-from dalliance.kernels.batch import Batch, Extent
 from dalliance.kernels.expr import I16, I32, U8
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.sample import Sample
 
 _UNROLLED = (2, 3, 4)  # pairs of taps, for windows of 3, 5 and 7
 
@@ -62,18 +62,18 @@ _ROUTINE = Routine("blur_bytes", _write)
 
 def blur_bytes(
     ctx: Context,
-    source: Batch,
-    target: Batch,
-    shape: tuple[int, Extent, Extent, int],
-    radii: tuple[Extent, Extent],
-    bits: tuple[Extent, Extent],
-    weights: Batch,
+    source: Sample,
+    target: Sample,
+    shape: tuple[int, Number, Number, int],
+    radii: tuple[Number, Number],
+    bits: tuple[Number, Number],
+    weights: Sample,
 ) -> None:
-    """Queue both passes. `shape` is (planes, height, width, interleaved channels)."""
+    """Launch both passes. `shape` is (planes, height, width, interleaved channels)."""
     _, height, width, channels = shape
     pitch = width * channels + (WIDEST - 1) & -WIDEST
     # An odd window's last pair of taps reads one more row or pixel, which has no weight.
-    between, line = (height + 2 * radii[0] + 1) * pitch, pitch + (2 * radii[1] + 1) * channels
-    buffers = scratch_buffers(ctx, (between, U8), (line, U8), (2 * radii[1] * channels, I32))
-    batches = source, target, *buffers, weights
-    ctx.call(_ROUTINE, *batches, *shape, pitch, weights.extents[1], *radii, *bits)
+    between = ctx.empty((height + 2 * radii[0] + 1, pitch), U8)
+    line = ctx.empty((pitch + (2 * radii[1] + 1) * channels,), U8)
+    buffers = source, target, between, line, ctx.empty((2 * radii[1] * channels,), I32), weights
+    ctx.call(_ROUTINE, *buffers, *shape, pitch, weights.shape[1], *radii, *bits)

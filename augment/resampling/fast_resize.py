@@ -3,12 +3,12 @@
 import functools
 
 from dalliance.augment.resampling.filters import Axis, Weights
-from dalliance.augment.resampling.scratch import scratch_buffers
 from dalliance.augment.resampling.simd import LANE, WIDEST, Code, Int, Routine, Span
-from dalliance.kernels.batch import Batch, DType
+from dalliance.kernels.batch import DType
 from dalliance.kernels.cpu.ir import literal
 from dalliance.kernels.expr import I16, I32, U8
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.sample import Sample
 
 _OVERRUN = 2 * LANE
 """Bytes that the first pass may read past a row's end: a lane, from a tap that is padding."""
@@ -117,18 +117,18 @@ def _routine(channels: int, dtype: DType) -> Routine:
 
 def resample_bytes(
     ctx: Context,
-    source: Batch,
-    target: Batch,
+    source: Sample,
+    target: Sample,
     planes: int,
     channels: int,
     axes: tuple[Axis, Axis],
     weights: tuple[Weights, Weights],
 ) -> None:
-    """Queue both passes, for planes of up to four interleaved channels."""
+    """Launch both passes, for planes of up to four interleaved channels."""
     y, x = axes
     pitch = x.size * channels + (2 * LANE + WIDEST - 1) & -WIDEST
-    sizes = (y.span + _SPARE_ROWS) * pitch, x.extent * channels + 2 * _OVERRUN
-    between, tail = scratch_buffers(ctx, (sizes[0], U8), (sizes[1], U8))
+    between = ctx.empty((y.span + _SPARE_ROWS, pitch), U8)
+    tail = ctx.empty((x.extent * channels + 2 * _OVERRUN,), U8)
     taps = [
         value
         for axis, table in zip(axes, weights, strict=True)

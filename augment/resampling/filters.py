@@ -2,14 +2,13 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from dalliance.augment.resampling.scratch import scratch_buffers
-from dalliance.augment.resampling.sizing import Box
-from dalliance.kernels.batch import Array, Batch, DType, Extent, as_extent
+from dalliance.augment.resampling.sizing import Interval
+from dalliance.kernels.batch import DType
 from dalliance.kernels.elementary import exp
 from dalliance.kernels.expr import (
     F64,
@@ -26,8 +25,11 @@ from dalliance.kernels.expr import (
     where,
 )
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.enums import DALIInterpType as Interp
+from dalliance.pipeline.operators.sample import Sample
 
 RADII = np.array([0.5, 1.0, 2.0, 3.0, 1.0, 1.0])
 """Each `DALIInterpType`'s reach, in pixels, before it is stretched for antialiasing."""
@@ -72,63 +74,65 @@ _SHAPES: dict[int, Callable[[Expr], Expr]] = {
 
 
 class Axis(NamedTuple):
-    """How one axis is resampled. An array has a number for each sample, or one for all."""
+    """How one axis is resampled."""
 
-    extent: Extent
+    extent: Number
     """The input's pixels."""
-    size: Extent
+    size: Number
     """The output's pixels."""
-    taps: Extent
+    taps: Number
     """Consecutive input pixels that make an output pixel."""
-    span: Extent
-    low: Array
+    span: Number
+    low: Number
     """All taps lie among the `span` pixels from this one on."""
-    start: Array
+    start: Number
     """Where the output's first edge lies in the input."""
-    length: Array
+    length: Number
     """The way from there to its last edge, which is negative for a flip."""
-    filter: Array
-    stretch: Array
+    filter: Number
+    stretch: Number
     """How much wider antialiasing makes the filter."""
-    reach: Array
-    bits: Array
+    reach: Number
+    bits: Number
     """The fraction bits of fixed-point weights."""
 
 
 class Weights(NamedTuple):
-    """An axis's taps, in scratch memory."""
+    """An axis's taps."""
 
-    first: Batch
+    first: Sample
     """Each output pixel's first tap."""
-    values: Batch
+    values: Sample
     """Of shape (pairs of taps, output pixels, 2), with taps and pixels padded to fours."""
 
 
-def fraction_bits(width: Array) -> Array:
+def fraction_bits(width: Number) -> Number:
     """Return the precision of fixed-point weights that are below `2.5 / width`, and below 2.
 
     A wider filter has smaller weights, so int16 holds more of their digits.
     """
-    bits: Array = np.minimum(np.maximum(np.frexp(width)[1] + 12, 14), _PILLOW_BITS)
-    return bits
+    return n.clamp(n.exponent(width) + 12, 14, _PILLOW_BITS)
 
 
-def fit_filters(extent: Array, box: Box, chosen: Array, stretch: Array) -> tuple[Axis, Axis]:
-    """Return the vertical and the horizontal axis, from arrays in the form of `both_axes`."""
-    reach = RADII[chosen] * stretch
-    taps = np.minimum(np.ceil(reach + reach), extent)
-    end = box.start + box.length
-    low = np.floor(np.minimum(box.start, end) - reach)
-    low = np.maximum(np.minimum(low, extent - taps), 0.0)
-    span = np.minimum(np.ceil(np.maximum(box.start, end) + reach), extent) - low
-    whole = (each.astype(np.int64) for each in (extent, box.size, taps, np.maximum(span, taps)))
-    bits = fraction_bits(np.minimum(stretch, extent))
-    if not SHARP.isdisjoint(chosen[1].tolist()):
+def fit_filter(
+    ctx: Context, extent: Number, shown: Interval, chosen: Number, stretch: Number, is_first: bool
+) -> Axis:
+    """Return how a filter resamples an axis. The horizontal pass `is_first`."""
+    reach = (
+        ctx.load(ctx.constant(RADII), chosen) if n.varies(chosen) else RADII.item(chosen)
+    ) * stretch
+    taps = n.minimum(n.to_int(n.ceil(reach + reach)), extent)
+    size, start, length = shown
+    low = n.to_int(n.floor(n.minimum(start, start + length) - reach))
+    low = n.maximum(n.minimum(low, extent - taps), 0)
+    span = n.minimum(n.to_int(n.ceil(n.maximum(start, start + length) + reach)), extent) - low
+    bits = fraction_bits(n.minimum(stretch, extent))
+    if is_first:
         sharp = (chosen == Interp.INTERP_CUBIC) | (chosen == Interp.INTERP_LANCZOS3)
-        bits = np.where(sharp & [[False], [True]], _PILLOW_BITS, bits)
-    fields = *whole, low, box.start, box.length, chosen, stretch, reach, bits
-    y, x = ([field[row] for field in fields] for row in range(2))
-    return Axis(*map(as_extent, y[:4]), *y[4:]), Axis(*map(as_extent, x[:4]), *x[4:])
+        bits = n.where(sharp, _PILLOW_BITS, bits)
+    return Axis(
+        extent, size, taps, n.maximum(span, taps), low, start, length, chosen, stretch, reach, bits
+    )
 
 
 def centre(index: Expr, start: Expr, length: Expr, size: Expr, extent: Expr) -> Expr:
@@ -179,24 +183,14 @@ def _weight_kernel(filters: frozenset[int], dtype: DType) -> Kernel:
     return kernel
 
 
-def weights(
-    ctx: Context, axes: tuple[Axis, Axis], filters: frozenset[int], dtypes: Sequence[DType]
-) -> list[Weights]:
-    """Queue each axis's weights, as integers or float32. `filters` holds all that the samples use.
+def weights(ctx: Context, axis: Axis, filters: frozenset[int], dtype: DType) -> Weights:
+    """Compute an axis's weights, as integers or float32. `filters` holds all that samples use.
 
     As in Pillow, taps outside the picture are left out and the rest are scaled to sum to one.
     """
-    grids = [(axis.taps + 3 >> 2 << 1, axis.size + 3 & -4) for axis in axes]
-    parts = [
-        [(size, I32), (size, F64), (pairs * (size * 2), dtype)]
-        for (pairs, size), dtype in zip(grids, dtypes, strict=True)
-    ]
-    buffers = iter(scratch_buffers(ctx, *parts[0], *parts[1]))
-    tables = []
-    for axis, (pairs, columns), dtype in zip(axes, grids, dtypes, strict=True):
-        given = axis._asdict()
-        given.update(zip(("first", "norm", "values"), buffers, strict=False))
-        ctx.launch(_span_kernel(filters), 1, columns, **given)
-        ctx.launch(_weight_kernel(filters, dtype), pairs, columns, **given)
-        tables.append(Weights(given["first"], given["values"]))
-    return tables
+    pairs, columns = axis.taps + 3 >> 2 << 1, axis.size + 3 & -4
+    table = Weights(ctx.empty((columns,), I32), ctx.empty((pairs, columns, 2), dtype))
+    given = axis._asdict() | table._asdict() | {"norm": ctx.empty((columns,), F64)}
+    ctx.launch(_span_kernel(filters), 1, columns, **given)
+    ctx.launch(_weight_kernel(filters, dtype), pairs, columns, **given)
+    return table

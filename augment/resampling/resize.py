@@ -5,24 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.augment.geometry.base import Geometric, Picture, axis_map
+from dalliance.augment.geometry.base import Affine, Geometric, Picture
 from dalliance.augment.geometry.window import RandomWindow
 from dalliance.augment.resampling import separable, sizing
 from dalliance.augment.resampling.crop import Cropping
-from dalliance.augment.resampling.filters import RADII, fit_filters
+from dalliance.augment.resampling.filters import RADII, Axis, fit_filter
 from dalliance.augment.resampling.separable import (
     Resampling,
     check_filtered_type,
     resample,
     resample_nearest,
 )
-from dalliance.augment.resampling.sizing import Box, axis_pairs, both_axes
-from dalliance.kernels.batch import Array, Batch
+from dalliance.augment.resampling.sizing import Interval, Pair, axis_pair
 from dalliance.kernels.expr import F32, U8
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
-from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.context import Context, Region
 from dalliance.pipeline.operators.enums import DALIInterpType as Interp
 from dalliance.pipeline.operators.node import DataNode
+from dalliance.pipeline.operators.sample import Sample
 
 MAX_SHRINK = 100_000
 """Beyond this factor, fixed-point weights would be too coarse."""
@@ -68,7 +70,7 @@ def _size_arg(scalar: bool = True) -> Any:
 
 
 class _Resampler(Geometric[Resampling]):
-    """Fits a box of the input to the output."""
+    """Fits a part of the input to the output."""
 
     interp_type: Arg = _filter_arg(Interp.INTERP_LINEAR)
     min_filter: Arg = _filter_arg()
@@ -76,7 +78,8 @@ class _Resampler(Geometric[Resampling]):
     antialias: bool = True
     dtype: DTypeArg = None
 
-    def box(self, ctx: Context, picture: Picture, extent: Array) -> Box:
+    def intervals(self, ctx: Context, extent: Pair) -> list[Interval]:
+        """Return what the output's height and its width show of a picture of this size."""
         raise NotImplementedError
 
     @functools.cached_property
@@ -92,26 +95,31 @@ class _Resampler(Geometric[Resampling]):
         return frozenset(int(value.item()) for value in values)
 
     def plan(self, ctx: Context, picture: Picture) -> Resampling:
-        extent = both_axes(picture.height, picture.width)
-        if not (extent.all() and picture.channels):
+        if picture.sample.size == 0:
             raise ValueError("an empty picture cannot be resized")
-        box = self.box(ctx, picture, extent)
-        scale = abs(box.length) / box.size
+        y, x = self.intervals(ctx, (picture.height, picture.width))
+        down, across = (
+            self._axis(ctx, picture.height, y, False),
+            self._axis(ctx, picture.width, x, True),
+        )
+        return Resampling(down, across, self._filters)
+
+    def _axis(self, ctx: Context, extent: Number, shown: Interval, is_first: bool) -> Axis:
+        scale = abs(shown.length) / shown.size
         if len(self._filters) == 1:
-            chosen = np.array([[*self._filters]] * 2)
+            (chosen,) = self._filters
         else:
-            chosen = np.where(scale > 1, *map(ctx.arg, self._filter_names)).astype(np.int64)
-        if Interp.INTERP_NN in self._filters or not self.antialias:
-            scale = scale * ((chosen != Interp.INTERP_NN) & self.antialias)
-        if scale.max() > MAX_SHRINK:
+            chosen = n.to_int(n.where(scale > 1, *map(ctx.arg, self._filter_names)))
+        stretch = n.where((chosen != Interp.INTERP_NN) & self.antialias, n.maximum(scale, 1.0), 1.0)
+        if stretch > MAX_SHRINK:
             raise ValueError(
                 f"antialiasing shrinks an axis by at most {MAX_SHRINK:,} times, not "
-                f"{scale.max():,.0f}; resize in two steps"
+                f"{stretch:,.0f}; resize in two steps"
             )
-        return Resampling(*fit_filters(extent, box, chosen, np.maximum(scale, 1.0)), self._filters)
+        return fit_filter(ctx, extent, shown, chosen, stretch, is_first)
 
-    def move(self, ctx: Context, picture: Picture, plan: Resampling) -> Batch:
-        source = picture.batch.dtype
+    def move(self, ctx: Context, picture: Picture, plan: Resampling) -> Sample:
+        source = picture.sample.dtype
         dtype = source if self.dtype is None or picture.is_mask else self.dtype
         nearest = picture.is_mask or plan.filters == {Interp.INTERP_NN}
         if not nearest or dtype not in (source, F32):
@@ -125,9 +133,9 @@ class _Resampler(Geometric[Resampling]):
             resample(ctx, picture, plan, output)
         return output
 
-    def mapping(self, ctx: Context, picture: Picture, plan: Resampling) -> Array:
+    def mapping(self, ctx: Context, picture: Picture, plan: Resampling) -> list[Affine]:
         x, y = (axis.size / axis.length for axis in (plan.x, plan.y))
-        return axis_map(x, y, -plan.x.start * x, -plan.y.start * y)
+        return [Affine(x, 0, -plan.x.start * x, 0, y, -plan.y.start * y)]
 
 
 class Resize(_Resampler, kind="resize"):
@@ -169,41 +177,52 @@ class Resize(_Resampler, kind="resize"):
             raise ValueError("roi_start and roi_end must be given together")
         for name in ("size", "max_size", "roi_start", "roi_end"):
             if isinstance(getattr(self, name), np.ndarray):
-                axis_pairs(name, getattr(self, name)[None])
+                axis_pair(name, getattr(self, name))
 
-    def _wanted(self, ctx: Context) -> tuple[Array, sizing.Mode]:
+    def _wanted(self, ctx: Context) -> tuple[Pair, sizing.Mode]:
         if self.resize_shorter is not None:
-            return axis_pairs("resize_shorter", ctx.arg("resize_shorter")), "not_smaller"
+            return (n.to_float(ctx.arg("resize_shorter")),) * 2, "not_smaller"
         if self.resize_longer is not None:
-            return axis_pairs("resize_longer", ctx.arg("resize_longer")), "not_larger"
+            return (n.to_float(ctx.arg("resize_longer")),) * 2, "not_larger"
         if self.size is not None:
-            return axis_pairs("size", ctx.arg("size")), self.mode
+            return axis_pair("size", ctx.arg("size")), self.mode
         y, x = ctx.arg("resize_y"), ctx.arg("resize_x")
-        return both_axes(0 if y is None else y, 0 if x is None else x), self.mode
+        return (0.0 if y is None else n.to_float(y), 0.0 if x is None else n.to_float(x)), self.mode
 
-    def _region(self, ctx: Context, extent: Array) -> tuple[Array, Array]:
+    def _region(self, ctx: Context, axis: int, extent: Number) -> tuple[Number, Number]:
+        """Return where the region to resize starts on an axis, and the way to its end."""
         if self.roi_start is None:
-            return np.zeros((2, 1)), extent
+            return 0.0, n.to_float(extent)
         unit = extent if self.roi_relative else 1
-        start, end = (axis_pairs(name, ctx.arg(name)) * unit for name in ("roi_start", "roi_end"))
-        if (start == end).any():
+        start, end = (
+            axis_pair(name, ctx.arg(name))[axis] * unit for name in ("roi_start", "roi_end")
+        )
+        if start == end:
             raise ValueError("the region is empty: roi_start and roi_end must differ on each axis")
         return start, end - start
 
-    def box(self, ctx: Context, picture: Picture, extent: Array) -> Box:
-        (wanted, mode), (start, length) = self._wanted(ctx), self._region(ctx, extent)
-        limit = None
+    def intervals(self, ctx: Context, extent: Pair) -> list[Interval]:
+        (wanted, mode), limit = self._wanted(ctx), None
+        regions = [self._region(ctx, axis, side) for axis, side in enumerate(extent)]
         if self.max_size is not None:
-            limit = axis_pairs("max_size", ctx.arg("max_size"))
-            limit[limit == 0] = np.inf
-        exact = self.size_rounding == "truncate"
-        fractional = sizing.fractional_size(abs(wanted), abs(length), mode, limit, exact)
-        if not fractional.max() <= _FAR:
-            raise ValueError(f"the output would be {fractional.max():,.0f} pixels long")
-        box = Box(sizing.whole_size(fractional, self.size_rounding), start, length)
-        if self.subpixel_scale and (box.size != fractional).any():
-            box = sizing.keeping_scale(box, fractional)
-        return sizing.flipped(box, wanted < 0) if wanted.min() < 0 else box
+            y, x = (
+                n.where(most == 0, np.inf, most)
+                for most in axis_pair("max_size", ctx.arg("max_size"))
+            )
+            limit = y, x
+        sizes, lengths = (abs(wanted[0]), abs(wanted[1])), (abs(regions[0][1]), abs(regions[1][1]))
+        fractional = sizing.fractional_size(
+            sizes, lengths, mode, limit, self.size_rounding == "truncate"
+        )
+        intervals = []
+        for size, region, signed in zip(fractional, regions, wanted, strict=True):
+            if not size <= _FAR:
+                raise ValueError(f"the output would be {size:,.0f} pixels long")
+            interval = Interval(sizing.whole_size(size, self.size_rounding), *region)
+            if self.subpixel_scale and (n.varies(size) or interval.size != size):
+                interval = interval.keeping_scale(size)
+            intervals.append(interval.flipped(signed < 0))
+        return intervals
 
 
 class ResizeCropMirror(Resize, Cropping, kind="resize_crop_mirror"):
@@ -224,14 +243,17 @@ class ResizeCropMirror(Resize, Cropping, kind="resize_crop_mirror"):
         Resize.validate(self)
         Cropping.validate(self)
 
-    def box(self, ctx: Context, picture: Picture, extent: Array) -> Box:
-        whole = super().box(ctx, picture, extent)
-        corner, size = self.window(ctx, whole.size)
-        self.require_inside(size, whole.size, "make the crop smaller or the picture larger")
-        step = whole.length / whole.size
-        mirror = ctx.arg("mirror").astype(np.int64)
-        box = Box(size, whole.start + corner * step, size * step)
-        return sizing.flipped(box, both_axes(mirror & 2, mirror & 1))
+    def intervals(self, ctx: Context, extent: Pair) -> list[Interval]:
+        y, x = whole = super().intervals(ctx, extent)
+        window = self.window(ctx, y.size, x.size)
+        self.require_inside(window, y.size, x.size, "make the crop smaller or the picture larger")
+        mirror, intervals = n.to_int(ctx.arg("mirror")), []
+        for axis, corner, size, bit in zip(whole, window[:2], window[2:], (2, 1), strict=True):
+            step = axis.length / axis.size
+            intervals.append(
+                Interval(size, axis.start + corner * step, size * step).flipped(mirror & bit)
+            )
+        return intervals
 
 
 class RandomResizedCrop(RandomWindow, _Resampler, kind="random_resized_crop"):
@@ -253,8 +275,15 @@ class RandomResizedCrop(RandomWindow, _Resampler, kind="random_resized_crop"):
     def validate(self) -> None:
         super().validate()
         if isinstance(self.size, np.ndarray):
-            axis_pairs("size", self.size[None])
+            axis_pair("size", self.size)
 
-    def box(self, ctx: Context, picture: Picture, extent: Array) -> Box:
-        window = np.array(self.draw_window(ctx, picture.height, picture.width), np.float64)
-        return Box(axis_pairs("size", ctx.arg("size")), window[:2], window[2:])
+    def intervals(self, ctx: Context, extent: Pair) -> list[Interval]:
+        top, left, height, width = map(n.to_float, self.draw_window(ctx, *extent))
+        rows, columns = map(n.to_int, axis_pair("size", ctx.arg("size")))
+        return [Interval(rows, top, height), Interval(columns, left, width)]
+
+    def region_of_interest(self, ctx: Context, x: Sample) -> Region | None:
+        if x.dtype != U8:  # a filter's padding gives pixels the weight 0, which leaves NaN as it is
+            return None
+        plan = self.plan(ctx, Picture(x))
+        return Region(plan.y.low, plan.x.low, plan.y.span, plan.x.span)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling.fast_resize import resample_bytes
 from dalliance.augment.resampling.filters import SHARP, Axis, centre, weights
-from dalliance.kernels.batch import Batch, DType, Extent
+from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import (
     F16,
     F32,
@@ -25,33 +25,32 @@ from dalliance.kernels.expr import (
     where,
 )
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan.numbers import MAX_LANES, Number
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.sample import Sample
 
 _FILTERED_TYPES = (U8, U16, I16, F16, F32)
 
-MAX_LANES = 4
-"""The most interleaved channels that a kernel handles together."""
-
 
 class Resampling(NamedTuple):
-    """A chunk's plan."""
+    """How a picture's two axes are resampled, and all filters that samples may use."""
 
     y: Axis
     x: Axis
     filters: frozenset[int]
 
     @property
-    def height(self) -> Extent:
+    def height(self) -> Number:
         return self.y.size
 
     @property
-    def width(self) -> Extent:
+    def width(self) -> Number:
         return self.x.size
 
 
 def has_fast_path(ctx: Context) -> bool:
     """Whether the CPU's own routines for uint8 may stand in for the traced kernels."""
-    return ctx.queue.device == "cpu"
+    return ctx.device == "cpu"
 
 
 def check_filtered_type(source: DType, target: DType) -> None:
@@ -170,42 +169,37 @@ def _nearest_kernel(source_type: DType, dtype: DType, lanes: int) -> Kernel:
     return store_pixels(kernel, dtype, source.load(place * channels + channel, lanes or 1))
 
 
-def split_channels(picture: Picture) -> tuple[int, int]:
-    """Return the planes, and the channels that are interleaved in each."""
-    return (picture.channels, 1) if picture.planar else (1, picture.channels)
-
-
-def _grid(channels: int, plan: Resampling) -> tuple[int, Extent]:
+def _grid(channels: int, plan: Resampling) -> tuple[int, Number]:
     """Return the channels that a column holds together, or 0, and the columns."""
     return (channels, plan.x.size) if channels <= MAX_LANES else (0, plan.x.size * channels)
 
 
-def resample_nearest(ctx: Context, picture: Picture, plan: Resampling, target: Batch) -> None:
-    """Queue nearest sampling, which keeps the values of any type."""
-    planes, channels = split_channels(picture)
+def resample_nearest(ctx: Context, picture: Picture, plan: Resampling, target: Sample) -> None:
+    """Launch nearest sampling, which keeps the values of any type."""
+    planes, channels = picture.planes, picture.lanes
     lanes, columns = _grid(channels, plan)
     places = {
         f"{name}{k}": value
         for name, axis in (("y", plan.y), ("x", plan.x))
         for k, value in enumerate((axis.start, axis.length, axis.size, axis.extent))
     }
-    kernel = _nearest_kernel(picture.batch.dtype, target.dtype, lanes)
-    given = {"source": picture.batch, "target": target, "channels": channels, **places}
+    kernel = _nearest_kernel(picture.sample.dtype, target.dtype, lanes)
+    given = {"source": picture.sample, "target": target, "channels": channels, **places}
     ctx.launch(kernel, planes * plan.y.size, columns, height=plan.y.size, **given)
 
 
-def resample(ctx: Context, picture: Picture, plan: Resampling, target: Batch) -> None:
-    """Queue both passes. Between them, the picture is rounded to the target's type."""
-    source, y, x = picture.batch, plan.y, plan.x
+def resample(ctx: Context, picture: Picture, plan: Resampling, target: Sample) -> None:
+    """Launch both passes. Between them, the picture is rounded to the target's type."""
+    source, y, x = picture.sample, plan.y, plan.x
     dtype = weight_type(source.dtype, target.dtype)
     fine = I32 if dtype == I16 and plan.filters & SHARP else dtype
-    down, across = weights(ctx, (y, x), plan.filters, (dtype, fine))
-    planes, channels = split_channels(picture)
+    down, across = weights(ctx, y, plan.filters, dtype), weights(ctx, x, plan.filters, fine)
+    planes, channels = picture.planes, picture.lanes
     lanes, columns = _grid(channels, plan)
     if dtype == I16 and lanes and has_fast_path(ctx):
         resample_bytes(ctx, source, target, planes, channels, (y, x), (down, across))
         return
-    between = ctx.scratch((planes, y.span, x.size, channels), target.dtype)
+    between = ctx.empty((planes, y.span, x.size, channels), target.dtype)
     given = x._asdict() | across._asdict()
     given.update(source=source, target=between, channels=channels)
     given.update(height=y.extent, top=y.low, lines=y.span)

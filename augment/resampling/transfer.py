@@ -1,34 +1,36 @@
 """Copies a window of each picture: flipped, padded, normalised and laid out anew as asked."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dalliance.augment.geometry.picture import Picture
-from dalliance.augment.resampling.separable import MAX_LANES
-from dalliance.kernels.batch import Batch, DType, Extent
-from dalliance.kernels.expr import F32, Expr, clamp, fma, minimum, where
+from dalliance.kernels.batch import DType
+from dalliance.kernels.expr import F32, Expr, clamp, fma, minimum, select, where
 from dalliance.kernels.kernel import Buffer, Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import MAX_LANES, Number
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.sample import Sample
 
 
 class Window(NamedTuple):
-    """A chunk's plan. The flags are None, or nonzero for the samples that are flipped."""
+    """A rectangle of a picture, and whether it is flipped and passes the picture's edges."""
 
-    height: Extent
-    width: Extent
-    top: Extent = 0
-    left: Extent = 0
-    mirror: Any = None
-    upend: Any = None
+    height: Number
+    width: Number
+    top: Number = 0
+    left: Number = 0
+    flip_horizontal: Number = False
+    flip_vertical: Number = False
     overhangs: bool = False
 
 
 class Levels(NamedTuple):
-    """What becomes of the values. Each batch has one number for each of the output's channels."""
+    """What becomes of the values. Each sample has one number for each of the output's channels."""
 
-    fill: Batch | None = None
+    fill: Sample | None = None
     """In the output's type, for pixels outside the input and for added channels."""
-    normalize: Batch | None = None
+    normalize: Sample | None = None
     """Float32 rows of (mean, factor, shift)."""
 
 
@@ -79,8 +81,8 @@ def _kernel(form: _Form) -> Kernel:
     source = _Grid(kernel.buffer("source", form.source), *sizes, counts[0], form.planar[0])
     target = _Grid(kernel.buffer("target", form.target), height, width, counts[1], form.planar[1])
 
-    y = kernel.scalar("top") + where(kernel.scalar("upend"), height - 1 - row, row)
-    left, mirror = kernel.scalar("left"), kernel.scalar("mirror")
+    y = kernel.scalar("top") + where(kernel.scalar("flip_vertical"), height - 1 - row, row)
+    left, mirror = kernel.scalar("left"), kernel.scalar("flip_horizontal")
     forward, backward = left + kernel.column, left + (width - 1) - kernel.column
     held = channel if unrolled else minimum(channel, counts[0] - 1)
     inside: Expr | None = None if unrolled or not form.fills else counts[0] > kernel.row // height
@@ -94,7 +96,7 @@ def _kernel(form: _Form) -> Kernel:
         if form.mirrors:
             # Two loads of adjacent pixels are faster than one gather.
             pairs = zip(source.load(y, backward, held, lanes), values, strict=True)
-            values = [_pick(mirror, *pair) for pair in pairs]
+            values = [select(mirror, *pair) for pair in pairs]
     if form.normalizes:
         table = kernel.buffer("normalize", F32)
         rows = [table.load((held + k) * 3, 3) for k in range(lanes)]
@@ -106,16 +108,11 @@ def _kernel(form: _Form) -> Kernel:
     if form.fills:
         fill = kernel.buffer("fill", form.target).load(channel, out_lanes)
         if inside is not None:
-            values = [_pick(inside, *pair) for pair in zip(values, fill, strict=False)]
+            values = [select(inside, *pair) for pair in zip(values, fill, strict=False)]
         values += fill[lanes:]
     for k, (start, count) in enumerate(target.places(row, kernel.column, channel, out_lanes)):
         target.buffer.store(start, values[k : k + count])
     return kernel
-
-
-def _pick(condition: Expr, chosen: Expr, otherwise: Expr) -> Expr:
-    """As `where`, without widening float16."""
-    return Expr("select", chosen.dtype, [condition != 0, chosen, otherwise])
 
 
 def transfer(
@@ -125,28 +122,27 @@ def transfer(
     target: Picture,
     levels: Levels = Levels(),  # noqa: B008
 ) -> None:
-    """Queue the copy. Unless the window overhangs, it must lie inside the picture."""
+    """Launch the copy. Unless the window overhangs, it must lie inside the picture."""
     given = window._asdict() | levels._asdict()
-    given.update(source=picture.batch, target=target.batch)
+    given.update(source=picture.sample, target=target.sample)
     given.update(source_height=picture.height, source_width=picture.width)
     given.update(depth=picture.channels, channels=target.channels)
-    for name in ("mirror", "upend"):
-        given[name] = 0 if given[name] is None else given[name]
     channels, planar = (picture.channels, target.channels), (picture.planar, target.planar)
     if not picture.channels:
         return
-    if levels == (None, None) and window.mirror is None and not any(planar):
+    mirrors = n.varies(window.flip_horizontal) or bool(window.flip_horizontal)
+    if levels == (None, None) and not mirrors and not any(planar):
         # Rows are copied whole, so their channels are of no account.
         for name in ("width", "left", "source_width"):
             given[name] = given[name] * picture.channels
         channels = 1, 1
     unrolled = max(channels) <= MAX_LANES
     form = _Form(
-        picture.batch.dtype,
-        target.batch.dtype,
+        picture.sample.dtype,
+        target.sample.dtype,
         channels if unrolled else (0, 0),
         planar,
-        window.mirror is not None and not window.overhangs,
+        mirrors and not window.overhangs,
         window.overhangs,
         levels.fill is not None,
         levels.normalize is not None,

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import functools
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from dalliance.augment.sparse.pattern import entry_rows, refuse, require_csr
-from dalliance.augment.tensors.axes import check_layout, first_failure, shape_argument, shape_at
-from dalliance.augment.tensors.strided import few
-from dalliance.kernels.batch import Array, Batch, DType, Extent, checked_size
+from dalliance.augment.tensors.axes import check_layout, shape_argument
+from dalliance.kernels.batch import Array, DType, checked_size
 from dalliance.kernels.expr import BOOL, I32, Expr, loop, minimum, unify
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
-from dalliance.pipeline.operators.operator import Constant, Operator, as_node
+from dalliance.pipeline.operators.operator import Constant, Operator, as_node, group_length
+from dalliance.pipeline.operators.roles import Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 
 
 class CSRBatch(NamedTuple):
@@ -50,6 +53,11 @@ class CSRBatch(NamedTuple):
 
 # NumPy arrays defer to the reflected operators.
 CSRBatch.__array_ufunc__ = None  # type: ignore[attr-defined]
+
+
+@group_length.register
+def _(nodes: CSRBatch) -> NoReturn:
+    raise TypeError("the input is a CSR batch; give its .to_dense() or its .data")
 
 
 def product(dense: Any, csr: Any) -> CSRBatch:
@@ -97,10 +105,9 @@ class _Places(Operator, kind="sparse.pattern"):
             return Constant(value=self.table(*known)).connect(identity)
         return super().connect(identity, *inputs)
 
-    def run(self, ctx: Context, indices: Batch, indptr: Batch, shape: Batch) -> Batch:
-        parts = [ctx.read(each) for each in (indices, indptr, shape)]
-        tables = [self.table(*(part.sample(k) for part in parts)) for k in range(ctx.count)]
-        return Batch.from_samples(tables)
+    def run(self, ctx: Context, indices: Sample, indptr: Sample, shape: Sample) -> Sample:
+        table: Sample = ctx.python(self.table, indices, indptr, shape)
+        return table
 
 
 class _OnEntries(Operator):
@@ -108,6 +115,7 @@ class _OnEntries(Operator):
 
     shape: Arg = arg(min=0, integer=True)
 
+    role_rules = Rules(Rule.DROPPED)
     runs_at_once = False
 
     def connect(self, identity: Identity, *inputs: DataNode) -> Any:
@@ -117,14 +125,11 @@ class _OnEntries(Operator):
         return super().connect(identity, *values, table)
 
 
-def _channels(data: Batch, table: Batch) -> Extent:
+def _channels(data: Sample, table: Sample) -> Number:
     """Check the stored values against their pattern, and count those of one entry."""
-    at = first_failure(data.extents[0] != table.extents[0]) if data.ndim in (1, 2) else 0
-    if at is not None:
-        raise ValueError(
-            f"data has the shape {data.shape(at)}, but there are {table.shape(at)[0]} indices"
-        )
-    return data.extents[1] if data.ndim == 2 else 1
+    if data.ndim not in (1, 2) or data.shape[0] != table.shape[0]:
+        raise ValueError(f"data has the shape {data.shape}, but there are {table.shape[0]} indices")
+    return data.shape[1] if data.ndim == 2 else 1
 
 
 @functools.cache
@@ -145,28 +150,28 @@ def _product_kernel(dense_type: DType, data_type: DType, lanes: int, shared: boo
 class Product(_OnEntries, kind="sparse.elemwise_mul"):
     """Gives the stored values of the product."""
 
-    def run(self, ctx: Context, dense: Batch, *parts: Batch) -> Batch:
+    def run(self, ctx: Context, dense: Sample, *parts: Sample) -> Sample:
         (data, table), size = parts, shape_argument(ctx, "shape")
-        channels = dense.extents[2] if dense.ndim == 3 else 1
+        channels = dense.shape[2] if dense.ndim == 3 else 1
         if dense.ndim not in (2, 3) or dense.layout.startswith("C"):
             raise ValueError(
-                f"the dense samples must be matrices or HWC pictures, not {dense.shape(0)} "
+                f"the dense samples must be matrices or HWC pictures, not {dense.shape} "
                 f"{dense.layout}".strip()
             )
-        unequal = (dense.extents[0] != size[0]) | (dense.extents[1] != size[1])
+        unequal = (dense.shape[0] != size[0]) | (dense.shape[1] != size[1])
         given = _channels(data, table)
         if data.ndim == 2:
             unequal = unequal | (given != channels) | (dense.ndim == 2)
-        if (at := first_failure(unequal)) is not None:
+        if unequal:
             raise ValueError(
-                f"a dense sample has the shape {dense.shape(at)}, and its CSR matrix "
-                f"{shape_at((*size, *data.extents[1:]), at)}; they must be equal"
+                f"a dense sample has the shape {dense.shape}, and its CSR matrix "
+                f"{(*size, *data.shape[1:])}; they must be equal"
             )
-        lanes = few(channels) or 1
+        lanes = n.few(channels) or 1
         kernel = _product_kernel(dense.dtype, data.dtype, lanes, data.ndim == 1)
-        output = ctx.output((table.extents[0], *dense.extents[2:]), kernel.buffers[-1].dtype)
+        output = ctx.output((table.shape[0], *dense.shape[2:]), kernel.buffers[-1].dtype)
         values = {"dense": dense, "data": data, "table": table, "output": output}
-        ctx.launch(kernel, channels // lanes, table.extents[0], **values)
+        ctx.launch(kernel, channels // lanes, table.shape[0], **values)
         return output
 
 
@@ -202,14 +207,14 @@ class ToDense(_OnEntries, kind="sparse.to_dense"):
 
     layout: str | None = None
 
-    def run(self, ctx: Context, *parts: Batch) -> Batch:
+    def run(self, ctx: Context, *parts: Sample) -> Sample:
         data, table = parts
         channels = _channels(data, table)
-        extents = (*shape_argument(ctx, "shape"), *data.extents[1:])
+        extents = (*shape_argument(ctx, "shape"), *data.shape[1:])
         layout = "HWC"[: len(extents)] if self.layout is None else self.layout
         output = ctx.output(extents, data.dtype, check_layout(layout, len(extents)))
-        lanes = few(channels) or 1
-        ctx.launch(_zero_kernel(data.dtype), 1, output.sizes, output=output)
+        lanes = n.few(channels) or 1
+        ctx.launch(_zero_kernel(data.dtype), 1, output.size, output=output)
         values = {"data": data, "table": table, "output": output}
-        ctx.launch(_scatter_kernel(data.dtype, lanes), channels // lanes, data.extents[0], **values)
+        ctx.launch(_scatter_kernel(data.dtype, lanes), channels // lanes, data.shape[0], **values)
         return output

@@ -10,16 +10,17 @@ import numpy as np
 from dalliance.augment.sparse.pattern import refuse
 from dalliance.augment.sparse.product import elemwise_mul, is_sparse
 from dalliance.augment.tensors.constants import as_constant
-from dalliance.augment.tensors.functions import FUNCTIONS, OPERATORS
-from dalliance.kernels.batch import Batch, DType, Extent, same_extents
+from dalliance.augment.tensors.functions import FUNCTIONS
+from dalliance.kernels.batch import DType
 from dalliance.kernels.elementary.powers import MULTIPLIED
 from dalliance.kernels.expr import F32, I64, U64, Expr, cast, const, promote
+from dalliance.pipeline.execution.direct import call
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.fused_kernel import Number, Site
-from dalliance.pipeline.operators.node import NODE_METHODS, DataNode, Identity
+from dalliance.pipeline.operators.fused_kernel import Parameter, Site
+from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Constant
 from dalliance.pipeline.operators.pointwise import Pointwise
-from dalliance.pipeline.operators.roles import Mask
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 
 class Arithmetic(Pointwise, kind="math"):
@@ -42,27 +43,27 @@ class Arithmetic(Pointwise, kind="math"):
         return int(last) if self.function in ("pow", "fpow") and last in MULTIPLIED else None
 
     @functools.cached_property
-    def _parameters(self) -> dict[str, Number]:
+    def _parameters(self) -> dict[str, Parameter]:
         parameters = {}
         for place, number in enumerate(self.numbers):
             if number is not None:
                 dtype = np.asarray(number).dtype
                 value = number.view(I64) if dtype == U64 else number
-                parameters[f"number{place}"] = Number(value, dtype)
+                parameters[f"number{place}"] = Parameter(value, dtype)
         return parameters
 
     def connect_group(self, identity: Identity, groups: list[list[DataNode]]) -> Any:
         raise TypeError("an operand must not be a list that holds nodes; join them with fn.stack")
 
-    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
+    def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:
         return self._parameters
 
-    def real_type(self, *inputs: Batch) -> DType:
+    def real_type(self, *inputs: Sample) -> DType:
         return F32
 
-    def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
+    def output_shape(self, ctx: Context, *inputs: Sample) -> tuple[Shape, str]:
         if len(inputs) == 1:
-            return inputs[0].extents, inputs[0].layout
+            return inputs[0].shape, inputs[0].layout
         layouts = sorted({each.layout for each in inputs}, key=lambda each: (len(each), each))
         for layout in layouts:
             if not layouts[-1].endswith(layout):
@@ -71,21 +72,6 @@ class Arithmetic(Pointwise, kind="math"):
                     "fn.transpose, or fn.expand_dims to add a missing axis"
                 )
         return super().output_shape(ctx, *inputs)
-
-    def output_role(self, *inputs: Batch) -> Any:
-        """Keep a role against smaller operands only: an image times a mask is an image."""
-        marked = next((each for each in inputs if each.role is not None), None)
-        if marked is None:
-            return None
-        for each in inputs:
-            if each.role is not None or each.ndim < marked.ndim:
-                continue
-            if isinstance(marked.role, Mask):
-                if each.layout or same_extents(each.extents[:2], marked.extents[:2]):
-                    return None
-            elif each.ndim > marked.ndim:  # never by the number of boxes, which varies by chunk
-                return None
-        return marked.role
 
     def compute(self, site: Site, *inputs: Expr) -> Expr:
         # A Python float is float32, unless it meets float64.
@@ -127,8 +113,4 @@ def apply(function: str, *operands: Any) -> Any:
     inputs = [each for each, number in zip(operands, numbers, strict=True) if number is None]
     if any(isinstance(each, DataNode) for each in inputs):
         inputs = [as_constant(each) if isinstance(each, np.ndarray) else each for each in inputs]
-    return Arithmetic(function=function, numbers=tuple(numbers))(*inputs)
-
-
-NODE_METHODS.update({name: functools.partial(apply, name) for name in OPERATORS})
-NODE_METHODS["pos"] = lambda node: node
+    return call(Arithmetic(function=function, numbers=tuple(numbers)), *inputs)

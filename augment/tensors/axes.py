@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from dalliance.kernels.batch import Batch, Extent, as_extent
+from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.roles import Boxes
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 
 def check_layout(layout: str, ndim: int, name: str = "layout") -> str:
@@ -48,7 +46,7 @@ def named(names: str, layout: str) -> list[int]:
     return numbered([layout.index(name) for name in names], len(layout), "axis_names")
 
 
-def chosen(x: Batch, axes: Sequence[int] | None, names: str | None) -> list[int]:
+def chosen(x: Sample, axes: Sequence[int] | None, names: str | None) -> list[int]:
     """Return the axes given by number or by name. If neither is given, all."""
     if names is not None:
         return named(names, x.layout)
@@ -60,32 +58,12 @@ def without(layout: str, axes: Sequence[int]) -> str:
 
 
 def vector_argument(ctx: Context, name: str) -> Any:
-    """Return an `Arg` with a row for each entry of its vector, and a column for each sample."""
+    """Return an `Arg` as a list of numbers, or None if it was not given."""
     values = ctx.arg(name)
-    if values is None:
-        return None
-    if values.ndim > 2:
+    if values is not None and values.ndim > 1:
         raise ValueError(f"{name} must be a number or a list of numbers")
-    return values.reshape(len(values), values[0].size).T
+    return None if values is None else list(values.flat)
 
 
-def shape_argument(ctx: Context, name: str) -> tuple[Extent, ...]:
-    return tuple(map(as_extent, vector_argument(ctx, name)))
-
-
-def first_failure(failed: Any) -> int | None:
-    """Return the first sample for which a flag, or an array of one for each sample, is set."""
-    if isinstance(failed, np.ndarray):
-        return int(failed.argmax()) if failed.any() else None
-    return 0 if failed else None
-
-
-def shape_at(extents: Sequence[Extent], index: int) -> tuple[int, ...]:
-    return tuple(int(e[index] if isinstance(e, np.ndarray) else e) for e in extents)
-
-
-def kept_role(x: Batch, extents: Sequence[Extent]) -> Any:
-    """Return the input's role, unless elements rearranged to this shape cannot have it."""
-    if isinstance(x.role, Boxes):
-        return x.role if len(extents) == 2 and np.all(extents[1] == 4) else None
-    return x.role if extents else None
+def shape_argument(ctx: Context, name: str) -> Shape:
+    return tuple(map(n.to_int, vector_argument(ctx, name)))

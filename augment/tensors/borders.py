@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from dalliance.augment.tensors.strided import few, row_coordinates
-from dalliance.kernels.batch import Array, Batch, DType, Extent, product, smallest
+from dalliance.augment.tensors.strided import row_coordinates
+from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.expr import BOOL, I32, Expr, clamp, const, maximum, minimum, where
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import MAX_LANES, Number
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.fused_kernel import MAX_LANES
+from dalliance.pipeline.operators.sample import Sample
 
 
 def _wrapped(place: Expr, period: Expr) -> Expr:
@@ -61,30 +62,22 @@ def _kernel(
 
 
 def copy_with_border(
-    ctx: Context, x: Batch, output: Batch, starts: Sequence[Extent], policy: str, fill: Array
+    ctx: Context, x: Sample, output: Sample, starts: Sequence[Number], policy: str, fill: Array
 ) -> None:
-    """Queue the copy. `fill` is in the output's type: one value, or one for each channel."""
-    ndim, lanes, last = x.ndim, 1, x.extents[-1]
-    if ndim > 1 and few(last) and few(starts[-1]) == 0 and few(output.extents[-1]) == last:
-        ndim, lanes = ndim - 1, last
-    values = {"empty": x.sizes == 0, "fill": ctx.constant(fill[None]), "target": output}
+    """Launch the copy. `fill` is in the output's type: one value, or one for each channel."""
+    ndim, lanes = x.ndim, 1
+    if ndim > 1 and (starts[-1] == 0) & (output.shape[-1] == x.shape[-1]) and n.few(x.shape[-1]):
+        ndim, lanes = ndim - 1, n.fixed(x.shape[-1])
+    is_empty = bool(x.size == 0)
+    if is_empty and policy != "pad" and output.size > 0:
+        raise ValueError(f"a sample is empty, so the policy {policy!r} has nothing to repeat")
+    values = {"empty": is_empty, "fill": ctx.constant(fill), "target": output}
     for axis in range(ndim):
-        values[f"start{axis}"], values[f"size{axis}"] = starts[axis], x.extents[axis]
-        values[f"steps{axis}"] = output.extents[axis]
-    if smallest(x.sizes) == 0:
-        if policy != "pad" and np.any((x.sizes == 0) & (output.sizes > 0)):
-            raise ValueError(f"a sample is empty, so the policy {policy!r} has nothing to repeat")
-        x = _readable(ctx, x)
+        values[f"start{axis}"], values[f"size{axis}"] = starts[axis], x.shape[axis]
+        values[f"steps{axis}"] = output.shape[axis]
+    # The kernel reads before it selects, so a pixel stands in for an empty sample.
+    source = ctx.constant(np.zeros(MAX_LANES, x.dtype)) if is_empty else x
     fill_axis = output.layout.find("C") % output.ndim if len(fill) > 1 else None
     kernel = _kernel((x.dtype, output.dtype), ndim, lanes, policy, fill_axis)
-    *rows, columns = output.extents[:ndim]
-    ctx.launch(kernel, product(rows), columns, source=x, **values)
-
-
-def _readable(ctx: Context, x: Batch) -> Batch:
-    """Stand a pixel in for each empty sample, since the kernel reads before it selects."""
-    x, spare = ctx.place(x), ctx.place(ctx.constant(np.zeros((1, MAX_LANES), x.dtype)))
-    empty = x.sizes == 0
-    addresses = np.where(empty, spare.addresses, x.addresses)
-    extents = (x.sizes + empty * MAX_LANES,)
-    return replace(x, addresses=addresses, extents=extents, owners=x.owners + spare.owners)
+    *rows, columns = output.shape[:ndim]
+    ctx.launch(kernel, n.size_of(rows), columns, source=source, **values)

@@ -9,28 +9,15 @@ from typing import Any
 import numpy as np
 
 from dalliance.augment.tensors.axes import check_layout
-from dalliance.kernels.batch import Array, Batch, DType, checked_size
+from dalliance.kernels.batch import Array, DType, checked_size
+from dalliance.kernels.convert import converted
 from dalliance.kernels.expr import F32, I32, I64, U32, U64
 from dalliance.pipeline.operators.arguments import DTypeArg, as_dtype, static_value
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.node import NODE_METHODS, DataNode
+from dalliance.pipeline.operators.node import DataNode
 from dalliance.pipeline.operators.operator import Constant, Operator
-
-
-def converted(values: Array, dtype: DType) -> Array:
-    """Convert on the host as kernels do: ties away from zero, saturating, and NaN to 0."""
-    if dtype.kind not in "iu" or values.dtype.kind == "b":
-        with np.errstate(over="ignore"):
-            return values.astype(dtype)
-    limits = np.iinfo(dtype)
-    if values.dtype.kind != "f":
-        own = np.iinfo(values.dtype)
-        return np.asarray(values.clip(max(own.min, limits.min), min(own.max, limits.max)), dtype)
-    real = np.nan_to_num(values.astype(np.float64))
-    whole = np.trunc(real + np.copysign(np.nextafter(0.5, 0), real))
-    high = whole >= limits.max
-    inside = np.where(high, 0, np.maximum(whole, limits.min)).astype(dtype)
-    return np.where(high, dtype.type(limits.max), inside)
+from dalliance.pipeline.operators.roles import Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 
 
 def as_constant(value: Any, dtype: DType | None = None) -> Array:
@@ -114,6 +101,8 @@ class ConstantData(Operator, kind="constant"):
 
     host_only = True
     runs_at_once = False
+    is_syntax = True
+    spelling = Constant.spelling
 
     def validate(self) -> None:
         if (self.fdata is None) == (self.idata is None):
@@ -122,8 +111,8 @@ class ConstantData(Operator, kind="constant"):
         self.value = _shaped(as_constant(values, self.dtype), self.shape)
         check_layout(self.layout or "", self.value.ndim)
 
-    def run(self, ctx: Context) -> Batch:
-        return Batch.repeat(self.value, ctx.count, self.layout or "")
+    def run(self, ctx: Context) -> Sample:
+        return ctx.constant(self.value, self.layout or "")
 
 
 class Shapes(Operator, kind="shapes"):
@@ -135,14 +124,15 @@ class Shapes(Operator, kind="shapes"):
 
     dtype: DTypeArg = None
 
+    role_rules = Rules(Rule.DROPPED)
     host_only = True
 
     @property
     def reads_inputs(self) -> bool:
         return False
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
-        return Batch.from_array(x.shapes if self.dtype is None else converted(x.shapes, self.dtype))
+    def run(self, ctx: Context, x: Sample) -> Sample:
+        return ctx.tensor(x.shape, I64 if self.dtype is None else self.dtype)
 
 
 class Epoch(Operator, kind="epoch"):
@@ -154,12 +144,9 @@ class Epoch(Operator, kind="epoch"):
     host_only = True
     runs_at_once = False
 
-    def run(self, ctx: Context) -> Batch:
-        return Batch.from_array(np.full(ctx.count, ctx.samples.epoch, I32))
+    def run(self, ctx: Context) -> Sample:
+        return ctx.tensor(ctx.epoch, I32)
 
 
-def _shape(node: DataNode, *, dtype: Any = None, device: Any = "cpu") -> Any:
+def shape_of(node: DataNode, *, dtype: Any = None, device: Any = "cpu") -> Any:
     return Shapes(dtype=dtype, device=None if device == "cpu" else device)(node)
-
-
-NODE_METHODS["shape"] = _shape

@@ -6,13 +6,13 @@ import inspect
 from typing import Any, ClassVar
 
 from dalliance.augment.tensors.axes import check_layout, shape_argument
-from dalliance.kernels.batch import Batch, Extent, same_extents
 from dalliance.kernels.expr import I32, Expr
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.fused_kernel import Number, Site
+from dalliance.pipeline.operators.fused_kernel import Parameter, Site
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.pointwise import Pointwise
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 
 class _Filled(Pointwise):
@@ -24,9 +24,9 @@ class _Filled(Pointwise):
     def reads_inputs(self) -> bool:
         return False
 
-    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
+    def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:
         default = inputs[0].dtype if inputs else I32
-        return {"fill": Number(self.value, default if self.dtype is None else self.dtype)}
+        return {"fill": Parameter(self.value, default if self.dtype is None else self.dtype)}
 
     def compute(self, site: Site) -> Expr:
         fill: Expr = vars(self)["fill"]
@@ -45,7 +45,7 @@ class Zeros(_Filled, kind="zeros"):
     shape: Arg = arg(None, min=0, max=2**31, integer=True)
     layout: str | None = None
 
-    def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
+    def output_shape(self, ctx: Context, *inputs: Sample) -> tuple[Shape, str]:
         extents = () if self.shape is None else shape_argument(ctx, "shape")
         return extents, check_layout(self.layout or "", len(extents))
 
@@ -87,9 +87,9 @@ class OnesLike(ZerosLike, kind="ones_like"):
 class _Spread(Pointwise):
     """Broadcasts its second input over its first, a tensor of zeros that is never stored."""
 
-    def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
-        extents = inputs[0].extents
-        if not same_extents(super().output_shape(ctx, *inputs)[0], extents):
+    def output_shape(self, ctx: Context, *inputs: Sample) -> tuple[Shape, str]:
+        extents = inputs[0].shape
+        if super().output_shape(ctx, *inputs)[0] != extents:
             raise ValueError(
                 "fill_value must have the output's shape, or one that broadcasts to it"
             )

@@ -13,7 +13,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from dalliance.augment.tensors.strided import transposed
-from dalliance.kernels.batch import Batch, DType, Extent, as_extent, largest, product
+from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import (
     BOOL,
     F16,
@@ -32,7 +32,10 @@ from dalliance.kernels.expr import (
     where,
 )
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 Fold: TypeAlias = Literal["sum", "min", "max", "mean", "variance", "std_dev"]
 """The last two are taken about a given centre, or else about 0."""
@@ -121,25 +124,25 @@ def _final_kernel(
     return kernel
 
 
-def folded_extents(x: Batch, axes: Sequence[int]) -> tuple[Extent, ...]:
-    return tuple(1 if axis in axes else extent for axis, extent in enumerate(x.extents))
+def folded_extents(x: Sample, axes: Sequence[int]) -> Shape:
+    return tuple(1 if axis in axes else extent for axis, extent in enumerate(x.shape))
 
 
-def fold_length(x: Batch, axes: Sequence[int]) -> Extent:
+def fold_length(x: Sample, axes: Sequence[int]) -> Number:
     """Return the number of elements that go into one result."""
-    return as_extent(product(x.extents[axis] for axis in axes))
+    return n.size_of(x.shape[axis] for axis in axes)
 
 
 def fold_into(
     ctx: Context,
     fold: Fold,
-    x: Batch,
+    x: Sample,
     axes: Sequence[int],
-    output: Batch,
-    centre: Batch | None = None,
-    divisor: Extent | None = None,
-) -> Batch:
-    """Queue a fold. `centre` has one element, or one for each of the output's.
+    output: Sample,
+    centre: Sample | None = None,
+    divisor: Number | None = None,
+) -> Sample:
+    """Launch a fold. `centre` has one element, or one for each of the output's.
 
     Averages divide by `divisor`, by default the number of elements. NaN is skipped by min and max.
     """
@@ -148,14 +151,14 @@ def fold_into(
     if axes != list(range(first, first + len(axes))):
         kept = [axis for axis in range(x.ndim) if axis not in axes]
         x, first = transposed(ctx, x, [*axes, *kept], "", index=-1), 0
-    outer, inner = product(x.extents[:first]), product(x.extents[first + len(axes) :])
-    parts = np.where(length * inner < _LARGE, _SHORT_ROW, _LONG_ROW) // np.maximum(inner, 1)
-    parts = as_extent(parts * (parts > 1) * (length >= _LEAST_ROWS * parts))
-    rest = as_extent(np.where(parts > 0, length % np.maximum(parts, 1), length))
-    partial = ctx.scratch((outer, parts, inner), total_type(fold, x.dtype))
+    outer, inner = n.size_of(x.shape[:first]), n.size_of(x.shape[first + len(axes) :])
+    parts = n.where(length * inner < _LARGE, _SHORT_ROW, _LONG_ROW) // n.maximum(inner, 1)
+    parts = n.where((parts > 1) & (length >= _LEAST_ROWS * parts), parts, 0)
+    rest = n.where(parts > 0, length % n.maximum(parts, 1), length)
+    partial = ctx.empty((outer, parts, inner), total_type(fold, x.dtype))
     centre_type = None if centre is None else centre.dtype
     values = {"x": x, "partial": partial, "centre": centre, "length": length, "inner": inner}
-    if largest(parts):
+    if parts > 0:
         ctx.launch(_wide_kernel(fold, x.dtype, centre_type), outer, parts * inner, **values)
     trailing = first + len(axes) == x.ndim
     ctx.launch(

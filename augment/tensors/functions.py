@@ -96,7 +96,7 @@ OPERATORS: dict[str, Function] = {
     "xor": operator.xor,
     "invert": _invert,
 }
-"""By the names in `NODE_METHODS`."""
+"""By the names of the methods of `DataNode`."""
 
 FUNCTIONS: dict[str, Function] = {
     **OPERATORS,

@@ -8,14 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.augment.tensors.axes import check_letter, first_failure
+from dalliance.augment.tensors.axes import check_letter
 from dalliance.augment.tensors.strided import gathered, strides
-from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Batch, Extent, as_extent
+from dalliance.kernels.batch import MAX_SAMPLE_SIZE
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import blame, user_line
-from dalliance.pipeline.operators.node import NODE_METHODS, DataNode
+from dalliance.pipeline.operators.node import DataNode
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 
 _BEYOND = MAX_SAMPLE_SIZE + 1  # any larger index acts as this one does
 
@@ -46,15 +50,19 @@ class Subscript(Operator, kind="subscript"):
     indices: Arg = arg(None, integer=True)
     """The values of the nodes among the items."""
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
+    role_rules = Rules(Rule.SELECTED)
+
+    def run(self, ctx: Context, x: Sample) -> Sample:
         given = ctx.arg("indices")
-        if given is not None:
-            given = given.astype(np.float64).clip(-_BEYOND, _BEYOND).T
 
         def value(item: Any) -> Any:
-            return as_extent(given[item.place]) if isinstance(item, _FromNode) else item
+            return (
+                n.to_int(n.clamp(given[item.place], -_BEYOND, _BEYOND))
+                if isinstance(item, _FromNode)
+                else item
+            )
 
-        start, axis, sizes = 0, 0, strides(x.extents)
+        start, axis, sizes = 0, 0, strides(x.shape)
         extents, gaps, names = [], [], []
         for item in self._expanded(x):
             if isinstance(item, NewAxis):
@@ -62,7 +70,7 @@ class Subscript(Operator, kind="subscript"):
             else:
                 if isinstance(item, slice):
                     bounds = map(value, (item.start, item.stop, item.step))
-                    first, extent, step = _range(x.extents[axis], *bounds)
+                    first, extent, step = _range(x.shape[axis], *bounds)
                 else:
                     first, extent, step = _position(x, axis, value(item)), None, 0
                 start, gap = start + first * sizes[axis], step * sizes[axis]
@@ -73,35 +81,34 @@ class Subscript(Operator, kind="subscript"):
                 names.append(name)
         return gathered(ctx, x, start, extents, gaps, "".join(names) if all(names) else "")
 
-    def _expanded(self, x: Batch) -> list[Any]:
+    def _expanded(self, x: Sample) -> list[Any]:
         """Return the items with one for every axis of the input."""
         items = list(self.items)
         count = sum(item is not ... and not isinstance(item, NewAxis) for item in items)
         if count > x.ndim:
-            raise IndexError(f"{count} indices are too many for a sample of shape {x.shape(0)}")
+            raise IndexError(f"{count} indices are too many for a sample of shape {x.shape}")
         place = items.index(...) if ... in items else len(items)
         items[place : place + 1] = [slice(None)] * (x.ndim - count)
         return items
 
 
-def _position(x: Batch, axis: int, index: Extent) -> Extent:
-    size = x.extents[axis]
-    if (at := first_failure((index < -size) | (index >= size))) is not None:
+def _position(x: Sample, axis: int, index: Number) -> Number:
+    size = x.shape[axis]
+    if (index < -size) | (index >= size):
         raise IndexError(
-            f"the index {index if isinstance(index, int) else index[at]} is out of range for "
-            f"axis {axis} of a sample of shape {x.shape(at)}"
+            f"the index {index} is out of range for axis {axis} of a sample of shape {x.shape}"
         )
     return index % size
 
 
-def _range(size: Extent, start: Any, stop: Any, step: Any) -> tuple[Extent, Extent, Extent]:
+def _range(size: Number, start: Any, stop: Any, step: Any) -> tuple[Number, Number, Number]:
     """Return the first index, the count and the step of a slice, as Python reads it."""
     step = 1 if step is None else step
     if start is None and stop is None and isinstance(step, int) and step == 1:
         return 0, size, 1
-    if first_failure(step == 0) is not None:
+    if step == 0:
         raise ValueError("a slice's step must not be 0")
-    if not any(isinstance(each, np.ndarray) for each in (size, start, stop, step)):
+    if not n.varies(size, start, stop, step):
         places = range(size)[start:stop:step]
         return places.start, len(places), step if len(places) > 1 else 1
     backwards = (step < 0) * 1
@@ -109,14 +116,14 @@ def _range(size: Extent, start: Any, stop: Any, step: Any) -> tuple[Extent, Exte
     def bound(given: Any, at_end: Any) -> Any:
         if given is None:
             return size * at_end - backwards
-        return np.minimum(np.maximum(given + size * (given < 0), -backwards), size - backwards)
+        return n.clamp(given + size * (given < 0), -backwards, size - backwards)
 
     first, last = bound(start, backwards), bound(stop, 1 - backwards)
-    count = np.maximum(-((first - last) // step), 0)
+    count = n.maximum(-((first - last) // step), 0)
     return first, count, step
 
 
-def _subscript(node: DataNode, index: Any) -> Any:
+def subscript(node: DataNode, index: Any) -> Any:
     nodes: list[DataNode] = []
 
     def number(value: Any) -> Any:
@@ -147,6 +154,3 @@ def _subscript(node: DataNode, index: Any) -> Any:
         blame(error, f"{Subscript.kind} ({user_line()})")
         raise
     return Subscript(items=items, indices=nodes or None)(node)
-
-
-NODE_METHODS["getitem"] = _subscript

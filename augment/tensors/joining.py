@@ -11,18 +11,20 @@ import numpy as np
 from dalliance.augment.tensors.axes import (
     at_most_one,
     check_letter,
-    first_failure,
-    kept_role,
     named,
     numbered,
 )
 from dalliance.augment.tensors.constants import as_constant
-from dalliance.augment.tensors.strided import Axis, copy_strided, few
-from dalliance.kernels.batch import Batch, DType, as_extent, product
+from dalliance.augment.tensors.strided import Axis, copy_strided
+from dalliance.kernels.batch import DType
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import MAX_LANES
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import Mask, Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 
 _MAX_INTERLEAVED = 8  # elements; wider rows are copied input by input
 
@@ -39,7 +41,7 @@ def _interleave_kernel(dtype: DType, widths: tuple[int, ...], vectorize: bool) -
     return kernel
 
 
-def _common_layout(inputs: Sequence[Batch]) -> str:
+def _common_layout(inputs: Sequence[Sample]) -> str:
     """Check that the inputs are alike, and return their layout."""
     if not inputs:
         raise ValueError("give at least one input")
@@ -53,27 +55,26 @@ def _common_layout(inputs: Sequence[Batch]) -> str:
     return "".join(layouts)
 
 
-def _check_shapes(inputs: Sequence[Batch], free: int | None) -> None:
+def _check_shapes(inputs: Sequence[Sample], free: int | None) -> None:
     first = inputs[0]
     for other in inputs[1:]:
-        for axis, (a, b) in enumerate(zip(first.extents, other.extents, strict=True)):
-            if axis != free and (at := first_failure(a != b)) is not None:
+        for axis, (a, b) in enumerate(zip(first.shape, other.shape, strict=True)):
+            if axis != free and a != b:
                 raise ValueError(
-                    f"the shapes {first.shape(at)} and {other.shape(at)} differ on axis {axis}"
+                    f"the shapes {first.shape} and {other.shape} differ on axis {axis}"
                 )
 
 
-def _joined(ctx: Context, inputs: Sequence[Batch], axis: int, layout: str) -> Batch:
-    extents = list(inputs[0].extents)
-    extents[axis] = sum(each.extents[axis] for each in inputs)
+def _joined(ctx: Context, inputs: Sequence[Sample], axis: int, layout: str) -> Sample:
+    extents = list(inputs[0].shape)
+    extents[axis] = sum(each.shape[axis] for each in inputs)
     output = ctx.output(extents, inputs[0].dtype, layout)
-    if all(each.role == inputs[0].role for each in inputs):
-        output.role = kept_role(inputs[0], extents)
-    rows = as_extent(product(extents[:axis]))
-    widths = tuple(as_extent(product(each.extents[axis:])) for each in inputs)
-    start, total = 0, as_extent(sum(widths))
-    if all(map(few, widths)) and total <= _MAX_INTERLEAVED:
-        kernel = _interleave_kernel(output.dtype, widths, few(rows) is None)
+    rows, widths = n.size_of(extents[:axis]), [n.size_of(each.shape[axis:]) for each in inputs]
+    start, total = 0, sum(widths)
+    if total <= _MAX_INTERLEAVED and all(map(n.few, widths)):
+        kernel = _interleave_kernel(
+            output.dtype, tuple(map(n.fixed, widths)), bool(rows > MAX_LANES)
+        )
         ctx.launch(kernel, 1, rows, output=output, **{f"x{k}": x for k, x in enumerate(inputs)})
         return output
     for x, width in zip(inputs, widths, strict=True):
@@ -83,10 +84,20 @@ def _joined(ctx: Context, inputs: Sequence[Batch], axis: int, layout: str) -> Ba
 
 
 class _Join(Operator):
-    def __call__(self, *inputs: Any, **options: Any) -> Any:
+    role_rules = Rules(Rule.SELECTED)
+
+    def prepare_call(
+        self, inputs: tuple[Any, ...], batch_size: int | None
+    ) -> tuple[Operator, tuple[Any, ...]]:
         if any(isinstance(each, DataNode) for each in inputs):
             inputs = tuple(as_constant(v) if isinstance(v, np.ndarray) else v for v in inputs)
-        return super().__call__(*inputs, **options)
+        return self, inputs
+
+    def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
+        """Only parts of one kind keep it. Masks may differ in their fill, and take the first's."""
+        first = inputs[0]
+        alike = (x.role == first.role or type(x.role) is type(first.role) is Mask for x in inputs)
+        return first if all(alike) else None
 
     def connect_group(self, identity: Identity, groups: list[list[DataNode]]) -> Any:
         if len(groups[0]) == 1:  # NumPy's habit, which here would join each item with nothing
@@ -109,7 +120,7 @@ class Cat(_Join, kind="cat"):
         at_most_one(self, "axis", "axis_name")
         check_letter(self.axis_name)
 
-    def run(self, ctx: Context, *inputs: Batch) -> Batch:
+    def run(self, ctx: Context, *inputs: Sample) -> Sample:
         layout = _common_layout(inputs)
         if self.axis_name:
             (axis,) = named(self.axis_name, layout)
@@ -133,8 +144,8 @@ class Stack(_Join, kind="stack"):
     def validate(self) -> None:
         check_letter(self.axis_name)
 
-    def run(self, ctx: Context, *inputs: Batch) -> Batch:
-        layout, shape = _common_layout(inputs), inputs[0].extents
+    def run(self, ctx: Context, *inputs: Sample) -> Sample:
+        layout, shape = _common_layout(inputs), inputs[0].shape
         _check_shapes(inputs, None)
         (axis,) = numbered([self.axis], len(shape) + 1, "axis")
         if self.axis_name and shape and not layout:

@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from dalliance.augment.tensors.axes import at_most_one, chosen
 from dalliance.augment.tensors.folding import Fold, fold_into, fold_length, folded_extents
-from dalliance.kernels.batch import Batch, Extent, largest, same_extents, smallest
+from dalliance.kernels.batch import Array, Batch
 from dalliance.kernels.expr import F32, F64, Expr, sqrt, where
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.fused_kernel import Site
 from dalliance.pipeline.operators.pointwise import Pointwise
+from dalliance.pipeline.operators.roles import SPARES_MASKS
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 
 class Normalize(Pointwise, kind="normalize"):
     """Give `scale * (x - mean) / stddev + shift`. Statistics that are not given are measured.
 
-    Where the deviation is 0, as in a flat picture, the result is `shift`. Masks, boxes and labels
-    that come in a list with their image pass through unchanged.
+    Where the deviation is 0, as in a flat picture, the result is `shift`. Masks pass through
+    unchanged, as do boxes and labels that come in a list with their image.
 
     Args:
         mean: A number, one for each channel, or a tensor that broadcasts to the input.
@@ -48,6 +51,8 @@ class Normalize(Pointwise, kind="normalize"):
     shift: Arg = arg(0.0, scalar=True)
     dtype: DTypeArg = None
 
+    role_rules = SPARES_MASKS
+
     def validate(self) -> None:
         at_most_one(self, "axes", "axis_names")
         if self.axes == () or self.axis_names == "":
@@ -58,35 +63,24 @@ class Normalize(Pointwise, kind="normalize"):
     def variant(self) -> object:
         return Normalize, self.dtype
 
-    @property
-    def spares_marks(self) -> bool:
-        return True
-
-    def run(self, ctx: Context, *inputs: Any) -> Any:
-        if inputs[0].role is not None and ctx.step.identity.listed:
-            return inputs[0].stored()
-        return super().run(ctx, *inputs)
-
-    def output_role(self, *inputs: Batch) -> Any:
+    def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
         return None
 
-    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
+    def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:
         operands = super().operands(ctx, *inputs)
         if self.mean is not None and self.stddev is not None:
             return operands
         x = inputs[0].stored()
         name = "stddev" if self.mean is None else "mean"
-        given = None if getattr(self, name) is None else _aligned(ctx.arg_batch(name), x)
+        given = None if getattr(self, name) is None else _aligned(ctx.arg_sample(name), x)
         axes = chosen(x, self.axes, self.axis_names)
-        if given is not None and largest(given.sizes) != 1:
+        if given is not None and given.size != 1:
             if self.axes is None and self.axis_names is None:
-                axes = [
-                    a for a in axes if smallest(given.extents[a]) == largest(given.extents[a]) == 1
-                ]
-            if not same_extents(given.extents, folded_extents(x, axes)):
+                axes = [a for a in axes if given.shape[a] == 1]
+            if given.shape != folded_extents(x, axes):
                 raise ValueError(
-                    f"{name} of shape {given.shape(0)} does not fit a sample of shape "
-                    f"{x.shape(0)} measured over the axes {axes}; give axes or axis_names to match"
+                    f"{name} of shape {given.shape} does not fit a sample of shape "
+                    f"{x.shape} measured over the axes {axes}; give axes or axis_names to match"
                 )
         if self.mean is None:
             given = operands["mean"] = self._measured(ctx, "mean", x, axes, None, 0)
@@ -95,19 +89,24 @@ class Normalize(Pointwise, kind="normalize"):
         return operands
 
     def _measured(
-        self, ctx: Context, fold: Fold, x: Batch, axes: list[int], centre: Batch | None, ddof: int
-    ) -> Batch:
+        self, ctx: Context, fold: Fold, x: Sample, axes: list[int], centre: Sample | None, ddof: int
+    ) -> Sample:
         result, length = ctx.empty(folded_extents(x, axes), F64), fold_length(x, axes)
         if not self.batch:
             return fold_into(ctx, fold, x, axes, result, centre, length - ddof)
-        if not result.is_uniform:
-            raise ValueError("with batch=True, the samples must agree on the axes that are kept")
         fold_into(ctx, "mean" if fold == "mean" else "variance", x, axes, result, centre, 1)
-        count = np.broadcast_to(length, ctx.count).sum() - ddof
-        average = ctx.read(result).array().sum(axis=0, keepdims=True) / (
-            count if count > 0 else np.nan
-        )
-        return ctx.constant(average if fold == "mean" else np.sqrt(average))
+
+        def over_batch(totals: Batch, lengths: Array) -> Batch:
+            if not totals.is_uniform:
+                raise ValueError(
+                    "with batch=True, the samples must agree on the axes that are kept"
+                )
+            count = lengths.sum() - ddof
+            average = totals.array().sum(axis=0) / (count if count > 0 else np.nan)
+            return Batch.repeat(average if fold == "mean" else np.sqrt(average), len(totals))
+
+        measured: Sample = ctx.across(over_batch, ctx.on_host(result), length)
+        return measured
 
     def compute(self, site: Site, x: Expr) -> Expr:
         deviation = where(
@@ -118,9 +117,9 @@ class Normalize(Pointwise, kind="normalize"):
         return result.astype(F32 if self.dtype is None else self.dtype)
 
 
-def _aligned(given: Batch, x: Batch) -> Batch:
+def _aligned(given: Sample, x: Sample) -> Sample:
     """View a statistic with as many axes as the input, as it will be broadcast."""
-    extents: tuple[Extent, ...] = given.extents
+    extents: Shape = given.shape
     if given.ndim == 1 and "C" in x.layout:
         extents += (1,) * (x.ndim - 1 - x.layout.index("C"))
     return given.reshape((1,) * (x.ndim - len(extents)) + extents)

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import functools
 import inspect
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from dalliance.augment.cast import Cast
-from dalliance.augment.tensors.axes import check_letter, first_failure, kept_role, numbered
-from dalliance.augment.tensors.constants import converted
-from dalliance.kernels.batch import Array, Batch, DType, product
+from dalliance.augment.tensors.axes import check_letter, numbered
+from dalliance.kernels.batch import Array, DType
+from dalliance.kernels.convert import converted
 from dalliance.kernels.expr import F32, F64, I32, Expr, cast, minimum, where
 from dalliance.kernels.kernel import Buffer, Kernel
+from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.arguments import DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.fused_kernel import Site, Table
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.pointwise import Pointwise
+from dalliance.pipeline.operators.roles import Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 
 
 class LookupTable(Pointwise, kind="lookup_table"):
@@ -51,10 +55,10 @@ class LookupTable(Pointwise, kind="lookup_table"):
         table[list(self.keys)] = self.values
         return converted(table, F32 if self.dtype is None else self.dtype)
 
-    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
+    def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:
         if inputs[0].dtype.kind == "f":
             raise TypeError(f"the input must be integers, not {inputs[0].dtype}; use fn.cast")
-        return {"table": Table(Batch.repeat(self._entries, ctx.count))}
+        return {"table": Table(ctx.constant(self._entries))}
 
     def compute(self, site: Site, x: Expr) -> Expr:
         table: Buffer = vars(self)["table"]
@@ -74,6 +78,9 @@ class CastLike(Pointwise, kind="cast_like"):
         return [
             inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY) for name in ("x", "like")
         ]
+
+    def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
+        return inputs[0]
 
     def run(self, ctx: Context, *inputs: Any) -> Any:
         return _cast(dtype=inputs[1].dtype).run(ctx, inputs[0])
@@ -119,34 +126,40 @@ class OneHot(Operator, kind="one_hot"):
     off_value: float = 0.0
     dtype: DTypeArg = None
 
+    role_rules = Rules(Rule.SELECTED)
+
     def validate(self) -> None:
         check_letter(self.axis_name)
         dtype = F32 if self.dtype is None else self.dtype
         self.values = converted(np.array([self.on_value, self.off_value]), dtype)
+        self._single: set[bool] = set()
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
-        shape, layout = x.extents, x.layout
-        if self.axis is None and x.role is None and shape:
-            if first_failure(x.sizes != 1) is None:
-                shape, layout = (), ""
-            elif first_failure(x.sizes == 1) is not None:
-                raise ValueError("only some samples have one element; give axis=-1")
+    def _is_scalar(self, x: Sample) -> bool:
+        """Whether a sample has one element. The others must agree, or the rank would vary."""
+        self._single.add(is_single := bool(x.size == 1))
+        if len(self._single) > 1:
+            raise ValueError("only some samples have one element; give axis=-1")
+        return is_single
+
+    def run(self, ctx: Context, x: Sample) -> Sample:
+        shape, layout = x.shape, x.layout
+        if self.axis is None and x.role is None and shape and self._is_scalar(x):
+            shape, layout = (), ""
         (axis,) = numbered([-1 if self.axis is None else self.axis], len(shape) + 1, "axis")
         if self.axis_name and shape and not layout:
             raise ValueError("axis_name needs an input that has a layout")
         layout = layout[:axis] + self.axis_name + layout[axis:] if self.axis_name else ""
         extents = (*shape[:axis], self.num_classes, *shape[axis:])
         output = ctx.output(extents, self.values.dtype, layout)
-        output.role = kept_role(x, extents)
         last = axis == len(shape)
         cut = axis if last else axis + 1
         ctx.launch(
             _one_hot_kernel(x.dtype, output.dtype, last),
-            product(extents[:cut]),
-            product(extents[cut:]),
+            n.size_of(extents[:cut]),
+            n.size_of(extents[cut:]),
             x=x,
             output=output,
             classes=self.num_classes,
-            values=Batch.repeat(self.values, ctx.count),
+            values=ctx.constant(self.values),
         )
         return output

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from typing import ClassVar
 
-from dalliance.augment.tensors.axes import at_most_one, chosen, first_failure, shape_at, without
+from dalliance.augment.tensors.axes import at_most_one, chosen, without
 from dalliance.augment.tensors.folding import (
     Fold,
     fold_into,
@@ -13,11 +13,13 @@ from dalliance.augment.tensors.folding import (
     folded_extents,
     total_type,
 )
-from dalliance.kernels.batch import Batch, DType, same_extents
+from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import F32, F64
 from dalliance.pipeline.operators.arguments import DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 
 _SHARED_HELP = """
     axes: The axes to reduce, by number. By default all.
@@ -30,6 +32,7 @@ class _Reduction(Operator):
     axis_names: str | None = None
     keep_dims: bool = False
 
+    role_rules = Rules(Rule.DROPPED, mask=Rule.KEPT)
     fold: ClassVar[Fold]
 
     def __init_subclass__(cls, kind: str | None = None) -> None:
@@ -39,15 +42,15 @@ class _Reduction(Operator):
     def validate(self) -> None:
         at_most_one(self, "axes", "axis_names")
 
-    def _output(self, ctx: Context, x: Batch, dtype: DType) -> tuple[list[int], Batch]:
+    def _output(self, ctx: Context, x: Sample, dtype: DType) -> tuple[list[int], Sample]:
         axes = chosen(x, self.axes, self.axis_names)
         if self.keep_dims:
             return axes, ctx.output(folded_extents(x, axes), dtype, x.layout)
-        extents = [extent for axis, extent in enumerate(x.extents) if axis not in axes]
+        extents = [extent for axis, extent in enumerate(x.shape) if axis not in axes]
         return axes, ctx.output(extents, dtype, without(x.layout, axes))
 
 
-def _real_type(x: Batch) -> DType:
+def _real_type(x: Sample) -> DType:
     return F64 if x.dtype == F64 else F32
 
 
@@ -59,7 +62,7 @@ class Min(_Reduction, kind="reductions.min"):
 
     fold: ClassVar[Fold] = "min"
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
+    def run(self, ctx: Context, x: Sample) -> Sample:
         return fold_into(ctx, self.fold, x, *self._output(ctx, x, x.dtype))
 
 
@@ -84,7 +87,7 @@ class Sum(_Reduction, kind="reductions.sum"):
 
     fold: ClassVar[Fold] = "sum"
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
+    def run(self, ctx: Context, x: Sample) -> Sample:
         total = total_type(self.fold, x.dtype)
         default = _real_type(x) if total == F64 else total
         dtype = default if self.dtype is None else self.dtype
@@ -132,16 +135,13 @@ class Variance(_Reduction, kind="reductions.variance"):
 
     fold: ClassVar[Fold] = "variance"
 
-    def run(self, ctx: Context, x: Batch, mean: Batch) -> Batch:
+    def run(self, ctx: Context, x: Sample, mean: Sample) -> Sample:
         axes, output = self._output(ctx, x, _real_type(x))
-        kept = [extent for axis, extent in enumerate(x.extents) if axis not in axes]
-        fits = same_extents(mean.extents, kept) or same_extents(
-            mean.extents, folded_extents(x, axes)
-        )
-        if not fits and (at := first_failure(mean.sizes != 1)) is not None:
+        kept = [extent for axis, extent in enumerate(x.shape) if axis not in axes]
+        if mean.shape not in (tuple(kept), folded_extents(x, axes)) and mean.size != 1:
             raise ValueError(
-                f"the mean has the shape {mean.shape(at)}, but these axes leave "
-                f"{shape_at(kept, at)}; reduce the same axes for both"
+                f"the mean has the shape {mean.shape}, but these axes leave "
+                f"{tuple(kept)}; reduce the same axes for both"
             )
         return fold_into(ctx, self.fold, x, axes, output, mean, fold_length(x, axes) - self.ddof)
 

@@ -4,34 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from dalliance.augment.geometry.boxes import swaps_sides, transposed_boxes
+from dalliance.augment.geometry.boxes import swaps_sides, to_corners
 from dalliance.augment.tensors.axes import (
     at_most_one,
     check_layout,
     chosen,
-    first_failure,
-    kept_role,
     numbered,
     shape_argument,
-    shape_at,
     vector_argument,
     without,
 )
-from dalliance.augment.tensors.strided import transposed
-from dalliance.kernels.batch import Batch, DType, Extent, as_extent, checked_size, largest, smallest
+from dalliance.augment.tensors.strided import gathered, transposed
+from dalliance.kernels.batch import DType, checked_size
 from dalliance.kernels.copy import copy_kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
-from dalliance.pipeline.operators.roles import Boxes, Labels, Mask
-
-
-def _view(x: Batch, extents: Sequence[Extent], layout: str) -> Batch:
-    view = x.reshape(extents, layout)
-    view.role = kept_role(x, view.extents)
-    return view
+from dalliance.pipeline.operators.roles import (
+    Boxes,
+    Labels,
+    Mask,
+    Rule,
+    Rules,
+)
+from dalliance.pipeline.operators.sample import Sample
 
 
 class Reshape(Operator, kind="reshape"):
@@ -51,6 +49,7 @@ class Reshape(Operator, kind="reshape"):
     layout: str | None = None
 
     positional = ("shape",)
+    role_rules = Rules(Rule.SELECTED)
 
     def validate(self) -> None:
         at_most_one(self, "shape", "rel_shape")
@@ -59,20 +58,20 @@ class Reshape(Operator, kind="reshape"):
         if all(self.given[name] is None for name in own):
             raise ValueError(f"give one of {', '.join(sorted(own))}")
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
+    def run(self, ctx: Context, x: Sample) -> Sample:
         extents = self._completed(x, self._requested(ctx, x), x.dtype)
-        return _view(x, extents, self._layout(x, len(extents)))
+        return x.reshape(extents, self._layout(x, len(extents)))
 
-    def _layout(self, x: Batch, ndim: int) -> str:
+    def _layout(self, x: Sample, ndim: int) -> str:
         if self.layout is None:
             return x.layout if ndim == x.ndim else ""
         return check_layout(self.layout, ndim)
 
-    def _requested(self, ctx: Context, x: Batch) -> list[Extent]:
+    def _requested(self, ctx: Context, x: Sample) -> list[Number]:
         """Return the new extents, with -1 where one is to be inferred."""
         if self.shape is not None:
             return list(shape_argument(ctx, "shape"))
-        extents = list(x.extents)
+        extents = list(x.shape)
         if self.src_dims is not None:
             if not all(-1 <= axis < x.ndim for axis in self.src_dims):
                 raise ValueError(f"src_dims must be from -1 to {x.ndim - 1}, not {self.src_dims}")
@@ -81,29 +80,27 @@ class Reshape(Operator, kind="reshape"):
         if factors is None:
             return extents
         miscounted = self.src_dims is not None and len(factors) != len(extents)
-        if miscounted or (factors[len(extents) :] >= 0).any():
+        if miscounted or any(factor >= 0 for factor in factors[len(extents) :]):
             raise ValueError(f"rel_shape has {len(factors)} values for {len(extents)} axes")
         return [
-            as_extent(np.where(factor < 0, -1, np.floor(np.minimum(factor * extent, 2**31) + 0.5)))
-            for factor, extent in zip(
-                factors.astype(np.float64), [*extents, *[1] * len(factors)], strict=False
-            )
+            n.where(factor < 0, -1, n.to_int(n.minimum(factor * extent, 2**31) + 0.5))
+            for factor, extent in zip(factors, [*extents, *[1] * len(factors)], strict=False)
         ]
 
-    def _completed(self, x: Batch, wanted: list[Extent], dtype: DType) -> list[Extent]:
+    def _completed(self, x: Sample, wanted: list[Number], dtype: DType) -> list[Number]:
         """Infer the open extent, and check that the bytes stay the same."""
-        extents, nbytes = wanted, x.sizes * x.dtype.itemsize
-        if any(smallest(extent) < 0 for extent in wanted):
-            if largest(sum((extent < 0) * 1 for extent in wanted)) > 1:
+        extents, nbytes = wanted, x.size * x.dtype.itemsize
+        if open_count := sum(extent < 0 for extent in wanted):
+            if open_count > 1:
                 raise ValueError("only one extent may be -1")
-            known = checked_size([abs(extent) for extent in wanted]) * dtype.itemsize
-            rest = nbytes // np.maximum(known, 1)
-            extents = [as_extent(np.where(extent < 0, rest, extent)) for extent in wanted]
-        if (at := first_failure(checked_size(extents) * dtype.itemsize != nbytes)) is not None:
+            rest = nbytes // n.maximum(n.size_of(map(abs, wanted)) * dtype.itemsize, 1)
+            extents = [n.where(extent < 0, rest, extent) for extent in wanted]
+        if n.size_of(extents) * dtype.itemsize != nbytes:
+            checked_size([n.current(extent) for extent in extents])
             types = ("", "") if dtype == x.dtype else (f" of {x.dtype}", f" of {dtype}")
             raise ValueError(
-                f"a sample of shape {x.shape(at)}{types[0]} does not fit the shape "
-                f"{shape_at(wanted, at)}{types[1]}"
+                f"a sample of shape {x.shape}{types[0]} does not fit the shape "
+                f"{tuple(wanted)}{types[1]}"
             )
         return extents
 
@@ -121,7 +118,9 @@ class Reinterpret(Reshape, kind="reinterpret"):
 
     dtype: DTypeArg = None
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
+    role_rules = Rules(Rule.DROPPED, mask=Rule.KEPT)
+
+    def run(self, ctx: Context, x: Sample) -> Sample:
         dtype = x.dtype if self.dtype is None else self.dtype
         if dtype.kind == "b" and x.dtype != dtype:
             raise TypeError("not every byte is a boolean; use x != 0, or fn.cast")
@@ -130,15 +129,14 @@ class Reinterpret(Reshape, kind="reinterpret"):
             last = extents[-1] if extents else 1
             extents = [*extents[:-1], -(-last * x.dtype.itemsize // dtype.itemsize)]
         extents = self._completed(x, extents, dtype)
-        if (x.addresses % dtype.itemsize).any():  # a GPU cannot read an unaligned element
+        if x.address % dtype.itemsize:  # a GPU cannot read an unaligned element
             x = _aligned(ctx, x)
-        shape, layout = tuple(map(as_extent, extents)), self._layout(x, len(extents))
-        return Batch(x.addresses, shape, dtype, x.owners, layout, x.device)
+        return x.view(0, extents, self._layout(x, len(extents)), dtype)
 
 
-def _aligned(ctx: Context, x: Batch) -> Batch:
-    copy = ctx.empty(x.extents, x.dtype, x.layout)
-    ctx.launch(copy_kernel(x.dtype), 1, x.sizes, source=x, target=copy)
+def _aligned(ctx: Context, x: Sample) -> Sample:
+    copy = ctx.empty(x.shape, x.dtype, x.layout)
+    ctx.launch(copy_kernel(x.dtype), 1, x.size, source=x, target=copy)
     return copy
 
 
@@ -153,18 +151,20 @@ class ExpandDims(Operator, kind="expand_dims"):
     axes: tuple[int, ...]
     new_axis_names: str | None = ""
 
+    role_rules = Rules(Rule.SELECTED)
+
     def validate(self) -> None:
         check_layout(self.new_axis_names or "", len(self.axes), "new_axis_names")
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
+    def run(self, ctx: Context, x: Sample) -> Sample:
         if self.new_axis_names and x.ndim and not x.layout:
             raise ValueError("new_axis_names needs an input that has a layout")
         axes = numbered(self.axes, x.ndim + len(self.axes))
-        extents, names = list(x.extents), list(x.layout)
+        extents, names = list(x.shape), list(x.layout)
         for axis in sorted(axes):
             extents.insert(axis, 1)
             names.insert(axis, (self.new_axis_names or "")[axes.index(axis) :][:1])
-        return _view(x, extents, "".join(names) if all(names) else "")
+        return x.reshape(extents, "".join(names) if all(names) else "")
 
 
 class Squeeze(Operator, kind="squeeze"):
@@ -178,17 +178,27 @@ class Squeeze(Operator, kind="squeeze"):
     axes: tuple[int, ...] | None = None
     axis_names: str | None = None
 
+    role_rules = Rules(Rule.SELECTED)
+
     def validate(self) -> None:
         if (self.axes is None) == (self.axis_names is None):
             raise ValueError("give either axes or axis_names")
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
+    def run(self, ctx: Context, x: Sample) -> Sample:
         axes = chosen(x, self.axes, self.axis_names)
-        extents = [extent for axis, extent in enumerate(x.extents) if axis not in axes]
-        view = _view(x, extents, without(x.layout, axes))
-        if (at := first_failure(view.sizes != x.sizes)) is not None:
-            raise ValueError(f"the axes {axes} must have extent 1, but a sample is {x.shape(at)}")
+        extents = [extent for axis, extent in enumerate(x.shape) if axis not in axes]
+        view = x.reshape(extents, without(x.layout, axes))
+        if view.size != x.size:
+            raise ValueError(f"the axes {axes} must have extent 1, but a sample is {x.shape}")
         return view
+
+
+def _transposed_boxes(ctx: Context, boxes: Sample, perm: Sequence[int]) -> Sample:
+    """Follow a picture whose axes are reordered."""
+    count, _ = to_corners(ctx, boxes, boxes.role).shape
+    if swaps_sides(perm):  # each pair of numbers is read backwards
+        boxes = gathered(ctx, boxes, 1, (2 * count, 2), (2, -1), "", index=-1)
+    return boxes.reshape((count, 4))
 
 
 class Transpose(Operator, kind="transpose"):
@@ -205,20 +215,23 @@ class Transpose(Operator, kind="transpose"):
     transpose_layout: bool = True
     output_layout: str | None = None
 
+    role_rules = Rules(Rule.SELECTED)
+
     def validate(self) -> None:
         if self.perm is not None:
             numbered(self.perm, len(self.perm), "perm")
 
-    def run(self, ctx: Context, x: Batch) -> Batch:
-        if isinstance(x.role, Boxes | Labels) and ctx.step.identity.listed:
-            is_boxes = isinstance(x.role, Boxes)
-            return transposed_boxes(ctx.read(x), self.perm or (1, 0)) if is_boxes else x
+    def run(self, ctx: Context, x: Sample) -> Sample:
+        if isinstance(x.role, Boxes | Labels) and ctx.in_list:
+            return (
+                _transposed_boxes(ctx, x, self.perm or (1, 0)) if isinstance(x.role, Boxes) else x
+            )
         order = range(x.ndim)[::-1] if self.perm is None else self.perm
         layout, wanted = x.layout, self.output_layout or ""
-        if isinstance(x.role, Mask) and x.ndim == 2 and ctx.step.identity.listed:
+        if isinstance(x.role, Mask) and x.ndim == 2 and ctx.in_list:
             order, wanted = (1, 0) if swaps_sides(order) else (0, 1), wanted.replace("C", "")
         if len(order) != x.ndim:
-            raise ValueError(f"perm has {len(order)} axes, but a sample is {x.shape(0)}")
+            raise ValueError(f"perm has {len(order)} axes, but a sample is {x.shape}")
         if wanted:
             layout = check_layout(wanted, x.ndim, "output_layout")
         elif layout and self.transpose_layout:

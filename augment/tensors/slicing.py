@@ -4,27 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from dalliance.augment.geometry.base import Geometric, Picture, axis_map
+from dalliance.augment.geometry.base import Affine, Geometric, Picture
 from dalliance.augment.tensors.axes import (
     at_most_one,
-    first_failure,
-    kept_role,
     named,
     numbered,
     vector_argument,
 )
 from dalliance.augment.tensors.borders import copy_with_border
-from dalliance.augment.tensors.constants import converted
 from dalliance.augment.tensors.strided import gathered, strides
-from dalliance.kernels.batch import Array, Batch, Extent, as_extent
+from dalliance.kernels.convert import converted
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.roles import Mask
+from dalliance.pipeline.operators.sample import Sample
 
 _SYNONYMS = {"constant": "pad", "edge": "clamp", "reflect_1001": "reflect"}
 _FARTHEST = 2**30 - 1  # twice a coordinate must fit in 32 bits
@@ -32,19 +31,19 @@ _FARTHEST = 2**30 - 1  # twice a coordinate must fit in 32 bits
 
 @dataclass
 class _Window:
-    starts: list[Extent]
-    extents: list[Extent]
+    starts: list[Number]
+    shape: list[Number]
     overhangs: bool
-    """Whether any sample's window passes an edge."""
+    """Whether it passes an edge."""
     layout: str
 
     @property
-    def height(self) -> Extent:
-        return self.extents[self.layout.index("H")]
+    def height(self) -> Number:
+        return self.shape[self.layout.index("H")]
 
     @property
-    def width(self) -> Extent:
-        return self.extents[self.layout.index("W")]
+    def width(self) -> Number:
+        return self.shape[self.layout.index("W")]
 
 
 class Slice(Geometric[_Window], kind="slice"):
@@ -96,7 +95,6 @@ class Slice(Geometric[_Window], kind="slice"):
     dtype: DTypeArg = None
 
     positional = ("anchor", "size")
-    by_channels = False
 
     def validate(self) -> None:
         at_most_one(self, "anchor", "start", "rel_start")
@@ -107,11 +105,11 @@ class Slice(Geometric[_Window], kind="slice"):
         if not self.fill_values:
             raise ValueError("fill_values must not be empty")
 
-    def connect_group(self, identity: Identity, groups: list[list[DataNode]]) -> Any:
-        vars(self)["by_channels"] = True
-        return super().connect_group(identity, groups)
+    def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
+        x = inputs[index]  # alone, it is sliced as a tensor, which may leave no boxes
+        return x if len(inputs) > 1 or x.role.fits(output) else None
 
-    def run(self, ctx: Context, *inputs: Batch) -> Batch | Sequence[Batch]:
+    def run(self, ctx: Context, *inputs: Sample) -> Sample | Sequence[Sample]:
         if len(inputs) > 1 and any(each.role is not None for each in inputs):
             return super().run(ctx, *inputs)
         return [
@@ -120,39 +118,33 @@ class Slice(Geometric[_Window], kind="slice"):
         ]
 
     def plan(self, ctx: Context, picture: Picture) -> _Window:
-        return self._window(ctx, picture.batch, picture.layout)
+        return self._window(ctx, picture.sample, picture.layout)
 
-    def move(self, ctx: Context, picture: Picture, plan: _Window) -> Batch:
+    def move(self, ctx: Context, picture: Picture, plan: _Window) -> Sample:
         if picture.is_mask:  # it has channels of its own
-            starts, extents = [0] * picture.batch.ndim, list(picture.batch.extents)
+            starts, extents = [0] * picture.sample.ndim, list(picture.sample.shape)
             for name in "HW":
                 own, other = picture.layout.index(name), plan.layout.index(name)
-                starts[own], extents[own] = plan.starts[other], plan.extents[other]
+                starts[own], extents[own] = plan.starts[other], plan.shape[other]
             plan = _Window(starts, extents, plan.overhangs, picture.layout)
-        return self._cut(ctx, picture.batch, plan, picture.index)
+        return self._cut(ctx, picture.sample, plan, picture.index)
 
-    def mapping(self, ctx: Context, picture: Picture, plan: _Window) -> Array:
-        return axis_map(1, 1, *(-plan.starts[plan.layout.index(name)] for name in "WH"))
+    def mapping(self, ctx: Context, picture: Picture, plan: _Window) -> list[Affine]:
+        left, top = (plan.starts[plan.layout.index(name)] for name in "WH")
+        return [Affine(x0=-left, y0=-top)]
 
-    def _axes(self, ctx: Context, x: Batch, layout: str) -> Array:
-        """Return a row for each sliced axis, with one column or one for each sample."""
-        given: Array | None = vector_argument(ctx, "axes")
+    def _axes(self, ctx: Context, x: Sample, layout: str) -> list[int]:
+        given = vector_argument(ctx, "axes")
         if given is None and (self.axis_names is not None or layout):
-            names = "WH" if self.axis_names is None else self.axis_names
-            given = np.array(named(names, layout))[:, None]
+            given = named("WH" if self.axis_names is None else self.axis_names, layout)
         elif given is None:
             if x.ndim < 2:
                 raise ValueError("the input has fewer than two axes, so give axes=[0]")
-            given = np.array([[1], [0]])
-        if len(given) == 0:
-            return np.arange(x.ndim)[:, None]
-        given = given.astype(np.int64)
-        for column in given.T if given.shape[1] == 1 else np.unique(given, axis=1).T:
-            numbered(column.tolist(), x.ndim)
-        return given % x.ndim
+            given = [1, 0]
+        return numbered([n.fixed(n.to_int(axis)) for axis in given] or range(x.ndim), x.ndim)
 
-    def _edge(self, ctx: Context, count: int, *names: str) -> tuple[Any, bool]:
-        """Return the values of the one argument given among `names`, and if they are fractions."""
+    def _edge(self, ctx: Context, place: int, count: int, *names: str) -> tuple[Number, bool]:
+        """Return one axis's value of the argument given among `names`, and if it is a fraction."""
         for name in names:
             values = vector_argument(ctx, name)
             if values is None:
@@ -162,82 +154,75 @@ class Slice(Geometric[_Window], kind="slice"):
                     f"{name} has {len(values)} values, but {count} axes are sliced; "
                     "choose the axes with axes or axis_names"
                 )
+            value = values[place % len(values)]
             normalized = {"anchor": self.normalized_anchor, "size": self.normalized_shape}
-            if name.startswith("rel_") or (values.dtype.kind == "f" and normalized.get(name)):
-                return values.astype(np.float32).astype(np.float64), True  # ties fall as in DALI
-            return values.astype(np.float64), False
+            if name.startswith("rel_") or (n.is_float(value) and normalized.get(name)):
+                return n.single(value), True  # ties fall as in DALI
+            return n.to_float(value), False
         return None, False
 
-    def _edges(self, ctx: Context, sizes: Array) -> tuple[Array, Array]:
-        def part(fraction: Array) -> Array:
-            # DALI multiplies named fractions in float32, which decides how half a pixel rounds.
-            named = self.anchor is None and self.size is None
-            return (fraction * sizes).astype(np.float32 if named else float).astype(float)
+    def _edges(self, ctx: Context, place: int, count: int, size: Number) -> tuple[Number, Number]:
+        """Return the window's ends on one of the `count` sliced axes, as whole floats."""
 
-        start, relative = self._edge(ctx, len(sizes), "anchor", "start", "rel_start")
-        low = np.zeros((1, 1)) if start is None else part(start) if relative else start
-        end, end_relative = self._edge(ctx, len(sizes), "end", "rel_end")
-        span, span_relative = self._edge(ctx, len(sizes), "size", "shape", "rel_shape")
+        def part(fraction: Number) -> Number:
+            # DALI multiplies named fractions in float32, which decides how half a pixel rounds.
+            is_named = self.anchor is None and self.size is None
+            return n.single(fraction * size) if is_named else fraction * size
+
+        start, relative = self._edge(ctx, place, count, "anchor", "start", "rel_start")
+        low = 0.0 if start is None else part(start) if relative else start
+        end, end_relative = self._edge(ctx, place, count, "end", "rel_end")
+        span, span_relative = self._edge(ctx, place, count, "size", "shape", "rel_shape")
         if span is None:
-            high = sizes if end is None else part(end) if end_relative else end
+            high = size if end is None else part(end) if end_relative else end
         elif relative and span_relative:
-            high = (start + span) * sizes
+            high = (start + span) * size
         else:
             high = low + (part(span) if span_relative else span)
-        edges = np.empty((2, *sizes.shape))
-        edges[0], edges[1] = low, high
-        low, high = np.trunc(edges + np.copysign(0.5, edges))
-        return low, high
+        return n.rounded(low), n.rounded(high)
 
-    def _window(self, ctx: Context, x: Batch, layout: str) -> _Window:
-        place = self._axes(ctx, x, layout), np.arange(ctx.count)
-        extents = x.shapes.T
-        sizes = extents[place]
-        low, high = self._edges(ctx, sizes)
-        outside = (low < 0) | (high > sizes)
-        policy, refused = self.out_of_bounds_policy, high < low
-        if policy == "error":
-            refused |= outside
-        elif policy != "trim_to_shape":
-            refused |= np.maximum(np.maximum(-low, high), sizes) > _FARTHEST
-        if (at := first_failure(refused.any(axis=0))) is not None:
-            row = int(refused[:, at].argmax())
-            start, end = low[row, at], high[row, at]
-            reason = "passes an edge; see out_of_bounds_policy"
-            if end < start or policy != "error":
-                reason = "is backwards" if end < start else f"passes the limit of {_FARTHEST:,}"
-            raise ValueError(
-                f"the window from {start:.0f} to {end:.0f} on axis "
-                f"{np.broadcast_to(place[0], sizes.shape)[row, at]} of a sample of shape "
-                f"{x.shape(at)} {reason}"
-            )
-        if policy == "trim_to_shape":
-            low, high = low.clip(0, sizes), high.clip(0, sizes)
-        starts = np.zeros_like(extents)
-        starts[place], extents[place] = low, high - low
-        overhangs = policy != "trim_to_shape" and bool(outside.any())
-        return _Window([*map(as_extent, starts)], [*map(as_extent, extents)], overhangs, layout)
+    def _window(self, ctx: Context, x: Sample, layout: str) -> _Window:
+        axes, policy = self._axes(ctx, x, layout), self.out_of_bounds_policy
+        starts, shape, overhangs = [0] * x.ndim, list(x.shape), False
+        for place, axis in enumerate(axes):
+            size, fault = x.shape[axis], None
+            low, high = self._edges(ctx, place, len(axes), size)
+            outside = (low < 0) | (high > size)
+            if high < low:
+                fault = "is backwards"
+            elif policy == "trim_to_shape":
+                low, high, outside = n.clamp(low, 0, size), n.clamp(high, 0, size), False
+            elif policy == "error" and outside:
+                fault = "passes an edge; see out_of_bounds_policy"
+            elif policy != "error" and n.maximum(n.maximum(-low, high), size) > _FARTHEST:
+                fault = f"passes the limit of {_FARTHEST:,}"
+            if fault:
+                raise ValueError(
+                    f"the window from {low:.0f} to {high:.0f} on axis {axis} of a sample of shape "
+                    f"{x.shape} {fault}"
+                )
+            starts[axis], shape[axis] = n.to_int(low), n.to_int(high - low)
+            overhangs = overhangs | outside
+        return _Window(starts, shape, policy != "error" and bool(overhangs), layout)
 
-    def _cut(self, ctx: Context, x: Batch, window: _Window, index: int) -> Batch:
+    def _cut(self, ctx: Context, x: Sample, window: _Window, index: int) -> Sample:
         is_mask = isinstance(x.role, Mask)
         dtype = x.dtype if self.dtype is None or is_mask else self.dtype
         fill = (0.0,) if is_mask else self.fill_values
         if is_mask and window.overhangs:
-            role = x.role if ctx.step.identity.listed else self.lone_role(x.role)
-            fill = tuple(role.fill_for(dtype)[0])
+            role = x.role if ctx.in_list else self.lone_role(x.role)
+            fill = (role.fill_for(dtype),)
         if len(fill) > 1 and (
-            (x.layout and "C" not in x.layout)
-            or np.any(window.extents[x.layout.find("C")] != len(fill))
+            (x.layout and "C" not in x.layout) or window.shape[x.layout.find("C")] != len(fill)
         ):
             raise ValueError(
                 f"fill_values must be one value, or one for each channel, not {len(fill)}"
             )
         if not window.overhangs:
-            gaps = strides(x.extents)
+            gaps = strides(x.shape)
             start = sum(first * gap for first, gap in zip(window.starts, gaps, strict=True))
-            return gathered(ctx, x, start, window.extents, gaps, x.layout, dtype, index)
-        output = ctx.output(window.extents, dtype, x.layout, index)
-        output.role = kept_role(x, output.extents)
+            return gathered(ctx, x, start, window.shape, gaps, x.layout, dtype, index)
+        output = ctx.output(window.shape, dtype, x.layout, index)
         policy = _SYNONYMS.get(self.out_of_bounds_policy, self.out_of_bounds_policy)
         copy_with_border(ctx, x, output, window.starts, policy, converted(np.array(fill), dtype))
         return output

@@ -1,37 +1,39 @@
-"""Copies evenly spaced elements: the kernel behind slicing, indexing, transposing and joining."""
+"""Copies evenly spaced elements: the kernel that slices, transposes, joins and pastes."""
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from operator import mul
 from typing import Any, NamedTuple
 
-from dalliance.augment.tensors.axes import kept_role
-from dalliance.kernels.batch import Batch, DType, Extent, as_extent, product, same_extents
+from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import Expr
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import MAX_LANES, Number
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.fused_kernel import MAX_LANES
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 
 class Axis(NamedTuple):
     """A number of steps, and the elements that each moves on by in the source and the target."""
 
-    steps: Extent
-    source: Extent
-    target: Extent
+    steps: Number
+    source: Number
+    target: Number
 
 
-def strides(extents: Sequence[Extent]) -> list[Extent]:
+def strides(extents: Sequence[Number]) -> list[Number]:
     result = [1] * len(extents)
     for axis in range(len(extents) - 1, 0, -1):
         result[axis - 1] = result[axis] * extents[axis]
     return result
 
 
-def few(extent: Extent) -> int | None:
-    """Return an extent or stride if it is small enough to be written into a kernel."""
-    return extent if isinstance(extent, int) and abs(extent) <= MAX_LANES else None
+def _small(stride: Number) -> int | None:
+    """Return a stride if it is small enough to be written into a kernel."""
+    return n.fixed(stride) if abs(stride) <= MAX_LANES else None
 
 
 def row_coordinates(kernel: Kernel, ndim: int) -> list[Expr]:
@@ -81,9 +83,9 @@ def _merged(axes: Sequence[Axis]) -> list[Axis]:
     """Drop axes of one step, and join those where one continues the other."""
     merged: list[Axis] = []
     for steps, source, target in axes:
-        if few(steps) == 1:
+        if steps == 1:
             continue
-        if merged and same_extents(merged[-1][1:], (steps * source, steps * target)):
+        if merged and merged[-1][1:] == (steps * source, steps * target):
             steps = steps * merged.pop().steps
         merged.append(Axis(steps, source, target))
     return merged
@@ -91,17 +93,17 @@ def _merged(axes: Sequence[Axis]) -> list[Axis]:
 
 def copy_strided(
     ctx: Context,
-    source: Batch,
-    target: Batch,
+    source: Sample,
+    target: Sample,
     axes: Sequence[Axis],
-    starts: tuple[Extent, Extent],
+    starts: tuple[Number, Number],
 ) -> None:
-    """Queue a copy along `axes`, from these first elements of the source and of the target."""
+    """Launch a copy along `axes`, from these first elements of the source and of the target."""
     axes = _merged(axes) or [Axis(1, 1, 1)]
     lane = Axis(1, 1, 1)
     for place in range(len(axes) - 1, -1, -1):
-        adjacent = place == len(axes) - 1 or few(axes[place].source) == 1
-        if len(axes) > 1 and adjacent and few(axes[place].steps):
+        adjacent = place == len(axes) - 1 or axes[place].source == 1
+        if len(axes) > 1 and adjacent and n.few(axes[place].steps):
             lane = axes.pop(place)
             break
     column = axes[-1]
@@ -112,43 +114,56 @@ def copy_strided(
     kernel = _kernel(
         (source.dtype, target.dtype),
         len(axes) - 1,
-        Axis(None, few(column.source), few(column.target)),
-        Axis(lane.steps, _unit(lane.source), _unit(lane.target)),
-        few(column.steps) is None,
+        Axis(None, _small(column.source), _small(column.target)),
+        Axis(n.fixed(lane.steps), _unit(lane.source), _unit(lane.target)),
+        bool(column.steps > MAX_LANES),
     )
-    rows = product(axis.steps for axis in axes[:-1])
+    rows = n.size_of(axis.steps for axis in axes[:-1])
     ctx.launch(kernel, rows, column.steps, source=source, target=target, **values)
 
 
-def _unit(stride: Extent) -> int | None:
-    return few(stride) if few(stride) in (1, -1) else None
+def _unit(stride: Number) -> int | None:
+    return n.fixed(stride) if abs(stride) == 1 else None
+
+
+def copy_window(
+    ctx: Context,
+    source: Sample,
+    target: Sample,
+    shape: Shape,
+    source_start: Shape = (),
+    target_start: Shape = (),
+) -> None:
+    """Copy a window that lies inside both samples. A start that is not given is their corner."""
+    source_gaps, target_gaps = strides(source.shape), strides(target.shape)
+    starts = sum(map(mul, source_start, source_gaps)), sum(map(mul, target_start, target_gaps))
+    copy_strided(ctx, source, target, list(map(Axis, shape, source_gaps, target_gaps)), starts)
 
 
 def gathered(
     ctx: Context,
-    x: Batch,
-    start: Extent,
-    extents: Sequence[Extent],
-    gaps: Sequence[Extent],
+    x: Sample,
+    start: Number,
+    extents: Sequence[Number],
+    gaps: Sequence[Number],
     layout: str,
     dtype: DType | None = None,
     index: int = 0,
-) -> Batch:
+) -> Sample:
     """Return the elements from `start` that lie `gaps` apart on each axis: a view, or a copy."""
-    shape = tuple(map(as_extent, extents))
+    shape = tuple(extents)
     dtype = x.dtype if dtype is None else dtype
-    axes = _merged(list(map(Axis, shape, map(as_extent, gaps), strides(shape))))
-    if dtype == x.dtype and len(axes) <= 1 and all(few(axis.source) == 1 for axis in axes):
-        addresses = x.addresses + start * (product(shape) > 0) * dtype.itemsize
-        output = Batch(addresses, shape, dtype, x.owners, layout, x.device)
-    else:
-        output = ctx.output(shape, dtype, layout, index)
-        copy_strided(ctx, x, output, axes, (start, 0))
-    output.role = kept_role(x, shape)
+    axes = _merged(list(map(Axis, shape, gaps, strides(shape))))
+    if dtype == x.dtype and len(axes) <= 1 and all(axis.source == 1 for axis in axes):
+        return x.view(start * (n.size_of(shape) > 0), shape, layout)
+    output = ctx.output(shape, dtype, layout, index)
+    copy_strided(ctx, x, output, axes, (start, 0))
     return output
 
 
-def transposed(ctx: Context, x: Batch, order: Sequence[int], layout: str, index: int = 0) -> Batch:
-    gaps = strides(x.extents)
-    extents = [x.extents[axis] for axis in order]
+def transposed(
+    ctx: Context, x: Sample, order: Sequence[int], layout: str, index: int = 0
+) -> Sample:
+    gaps = strides(x.shape)
+    extents = [x.shape[axis] for axis in order]
     return gathered(ctx, x, 0, extents, [gaps[axis] for axis in order], layout, index=index)

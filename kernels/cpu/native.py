@@ -1,4 +1,4 @@
-"""The base of hand-written loops, which a host queue runs beside traced kernels."""
+"""The base of hand-written loops, which a plan runs beside traced kernels."""
 
 import functools
 from abc import ABC, abstractmethod

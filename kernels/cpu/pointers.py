@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from dalliance.kernels.batch import DType
-from dalliance.kernels.cpu.scalar import Code
+from dalliance.kernels.cpu.scalar import Code, Real
 
 View: TypeAlias = Any
-"""Integers in memory, indexed from 0. A name that holds a view is assigned once."""
+"""Integers or floats in memory, indexed from 0. A name that holds a view is assigned once."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,14 @@ class Memory:
 
     def load(self, code: Code, index: Any) -> str:
         value = code.read(self.locate(code, index), self._kind)
+        if self.dtype.kind == "f":
+            return Real(value)
         widen = "sext" if self.dtype.kind == "i" else "zext"
         return value if self._kind == "i64" else code.emit(f"{widen} {self._kind} {value} to i64")
 
     def store(self, code: Code, index: Any, value: Any) -> None:
+        if isinstance(value, Real) != (self.dtype.kind == "f"):
+            raise TypeError(f"a view of {self.dtype} cannot take this kind of number")
         value = value if self._kind == "i64" else code.emit(f"trunc i64 {value} to {self._kind}")
         code.write(self.locate(code, index), value, self._kind)
 
@@ -55,7 +59,7 @@ def _primitive(emit: Callable[..., Any]) -> Any:
 
 
 @_primitive
-def view(code: Code, address: Any, count: Any, dtype: type[np.integer[Any]]) -> Memory:
+def view(code: Code, address: Any, count: Any, dtype: type[np.integer[Any] | np.float64]) -> Memory:
     return Memory(code.pointer(address), count, np.dtype(dtype))
 
 
@@ -81,6 +85,12 @@ def store_word(code: Code, data: Memory, at: Any, value: Any) -> None:
 def shift_down(code: Code, value: Any, places: Any) -> str:
     """Shift zeros in from the top."""
     return code.compute("lshr", value, places)
+
+
+@_primitive
+def quotient(code: Code, dividend: Any, divisor: Any) -> str:
+    """Divide towards zero, by anything but 0 and -1."""
+    return code.compute("sdiv", dividend, divisor)
 
 
 @_primitive

@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 
+class Real(str):
+    """The name of an int64 value that holds a float64's bits."""
+
+
 class Code:
     """The LLVM IR of a function that works on int64 values."""
 
@@ -32,10 +36,13 @@ class Code:
     def compare(self, relation: str, left: Any, right: Any) -> str:
         return self.emit(f"zext i1 {self.compute(f'icmp {relation}', left, right)} to i64")
 
+    def declare(self, prototype: str) -> None:
+        self._declarations[f"declare {prototype}"] = None
+
     def call(self, function: str, result: str, arguments: Sequence[Any]) -> str:
         if function.startswith("@"):
             types = ", ".join(["i64"] * len(arguments))
-            self._declarations[f"declare {result} {function}({types})"] = None
+            self.declare(f"{result} {function}({types})")
         value = self.emit(f"call {result} {function}({', '.join(f'i64 {a}' for a in arguments)})")
         return value if result == "i64" else self.emit(f"sext {result} {value} to i64")
 

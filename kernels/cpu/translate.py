@@ -1,9 +1,12 @@
 """Translates a Python function over integers and memory to LLVM IR, statement by statement.
 
-Parsers branch too much to be traced, and numba needs seconds to type them. Here nothing needs
-typing: every number is an int64 that wraps, and a truth value is 0 or 1. There are assignments,
+Parsers branch too much to be traced, and numba needs seconds to type them. Here little needs
+typing: a number is an int64 that wraps, and a truth value is 0 or 1. There are assignments,
 `if`, `while`, `for` over a rising `range`, and calls, which are inlined. `//` needs a positive
 divisor, and a shift 0 to 63 places. Globals are constants, and a `for` variable ends with its loop.
+
+Float literals and the elements of float64 views are floats. They have `+`, `-`, `*`, `/`,
+comparisons, `min` and `max`, and never mix with integers, in an operation or in one variable.
 """
 
 import ast
@@ -18,19 +21,48 @@ from typing import Any
 
 import numpy as np
 
+from dalliance.kernels.cpu import floats
 from dalliance.kernels.cpu.jit import BOUNDS_CHECKED
 from dalliance.kernels.cpu.native import Native
 from dalliance.kernels.cpu.pointers import Memory, Primitive
-from dalliance.kernels.cpu.scalar import Code
+from dalliance.kernels.cpu.scalar import Code, Real
 from dalliance.kernels.kernel import COLUMNS_SLOT, HEADER
 
 _OPERATORS = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.LShift: "shl", ast.RShift: "ashr",
-    ast.BitAnd: "and", ast.BitOr: "or",
+    ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor",
 }  # fmt: skip
 _RELATIONS = {
     ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "slt", ast.LtE: "sle", ast.Gt: "sgt", ast.GtE: "sge",
 }  # fmt: skip
+_ON_FLOATS = {
+    ast.Add: floats.add, ast.Sub: floats.subtract, ast.Mult: floats.multiply,
+    ast.Div: floats.divide, ast.Eq: floats.equal, ast.Lt: floats.less, ast.LtE: floats.less_equal,
+}  # fmt: skip
+_SWAPPED: dict[type, type] = {ast.Gt: ast.Lt, ast.GtE: ast.LtE}
+
+
+def _operate(code: Code, op: Any, left: Any, right: Any) -> str:
+    """Emit an operator or a comparison, on two integers or on two floats."""
+    if isinstance(left, Real) != isinstance(right, Real):
+        raise TypeError("an integer and a float cannot be combined")
+    if not isinstance(left, Real):
+        if op in _RELATIONS:
+            return code.compare(_RELATIONS[op], left, right)
+        return code.compute(_OPERATORS[op], left, right)
+    if op in _SWAPPED:
+        op, left, right = _SWAPPED[op], right, left
+    result: str = _ON_FLOATS[op].emit(code, left, right)
+    return result if op in _RELATIONS else Real(result)
+
+
+def _literal(value: Any) -> Any:
+    return Real(np.float64(value).view(np.int64)) if isinstance(value, float) else value
+
+
+def _read(code: Code, variable: str) -> str:
+    """A variable's name is a `Real` if it holds floats."""
+    return type(variable)(code.read(variable))
 
 
 @functools.cache
@@ -47,7 +79,7 @@ def inline(code: Code, function: Callable[..., Any], arguments: Sequence[Any]) -
         frame.bind(parameter.arg, value)
     frame.run(definition.body, then=frame.exit)
     code.begin(frame.exit)
-    results = tuple(map(code.read, frame.results.values()))
+    results = tuple(_read(code, variable) for variable in frame.results.values())
     return results[0] if len(results) == 1 else results
 
 
@@ -70,7 +102,10 @@ class _Frame:
             self._keep(self.variables, name, value)
 
     def _keep(self, places: dict[Any, str], key: Any, value: Any) -> None:
-        places[key] = places.get(key) or self.code.variable()
+        kind = Real if isinstance(value, Real) else str
+        places[key] = places.get(key) or kind(self.code.variable())
+        if type(places[key]) is not kind:
+            raise TypeError(f"{key} cannot hold both integers and floats")
         self.code.write(places[key], value)
 
     def run(self, statements: Sequence[ast.stmt], then: str) -> None:
@@ -146,10 +181,11 @@ class _Frame:
         code = self.code
         match node:
             case ast.Constant(value):
-                return int(value) if isinstance(value, int) else None  # or a docstring
+                return int(value) if isinstance(value, int) else _literal(value)
             case ast.Name(name):
-                known = name in self.variables
-                return code.read(self.variables[name]) if known else self.constants[name]
+                if name in self.variables:
+                    return _read(code, self.variables[name])
+                return _literal(self.constants[name])
             case ast.Attribute(owner, name):
                 return getattr(self._value(owner), name)
             case ast.Tuple(items):
@@ -159,19 +195,21 @@ class _Frame:
             case ast.UnaryOp(ast.Not(), operand):
                 return code.compare("eq", self._value(operand), 0)
             case ast.UnaryOp(ast.USub() | ast.Invert() as sign, operand):
-                return code.compute("sub", -isinstance(sign, ast.Invert), self._value(operand))
+                if isinstance(number := self._value(operand), Real):
+                    return _operate(code, ast.Mult, number, _literal(-1.0))
+                return code.compute("sub", -isinstance(sign, ast.Invert), number)
             case ast.BinOp(left, ast.FloorDiv(), right):
                 pair = self._value(left), self._value(right)
                 borrow = code.compute("ashr", code.compute("srem", *pair), 63)
                 return code.compute("add", code.compute("sdiv", *pair), borrow)
-            case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
-                return code.compute(_OPERATORS[type(op)], self._value(left), self._value(right))
+            case ast.BinOp(left, op, right):
+                pair = self._value(left), self._value(right)
+                if type(op) in (_ON_FLOATS if isinstance(pair[0], Real) else _OPERATORS):
+                    return _operate(code, type(op), *pair)
             case ast.Compare(first, relations, others):
                 pairs, holds = itertools.pairwise(map(self._value, [first, *others])), "1"
                 for relation, pair in zip(relations, pairs, strict=True):
-                    holds = code.compute(
-                        "and", holds, code.compare(_RELATIONS[type(relation)], *pair)
-                    )
+                    holds = code.compute("and", holds, _operate(code, type(relation), *pair))
                 return holds
             case ast.BoolOp(logic, [first, *others]):
                 left_value = self._value(first)
@@ -183,6 +221,9 @@ class _Frame:
                 return self._choose(self._value(test), options)
             case ast.Call(callee, given, []):
                 function, arguments = self._value(callee), list(map(self._value, given))
+                if (function is min or function is max) and isinstance(arguments[0], Real):
+                    first_wins = _operate(code, ast.Lt if function is min else ast.Gt, *arguments)
+                    return self._choose(first_wins, [lambda: arguments[0], lambda: arguments[1]])
                 if function is min or function is max:
                     return code.call(f"@llvm.s{function.__name__}.i64", "i64", arguments)
                 if isinstance(function, Primitive):
@@ -191,13 +232,14 @@ class _Frame:
         raise SyntaxError(f"cannot translate `{ast.unparse(node)}`")
 
     def _choose(self, condition: Any, options: Sequence[Callable[[], Any]]) -> str:
-        result, end = self.code.variable(), self.code.label()
+        result: dict[str, str] = {}
+        end = self.code.label()
         for label, option in zip(self.code.fork(condition), options, strict=True):
             self.code.begin(label)
-            self.code.write(result, option())
+            self._keep(result, "a choice", option())
             self.code.jump(end)
         self.code.begin(end)
-        return self.code.read(result)
+        return _read(self.code, result["a choice"])
 
 
 class Translated(Native):

@@ -12,14 +12,12 @@ import numpy as np
 
 from dalliance.kernels.batch import Array, Batch, Extent
 from dalliance.kernels.blocks import describe_blocks, grid_sizes
-from dalliance.kernels.copy import copy_kernel
-from dalliance.kernels.cpu.queue import HostQueue
 from dalliance.kernels.cuda.export import Lease
 from dalliance.kernels.cuda.intake import Foreign
 from dalliance.kernels.cuda.render import TEAM, THREADS
-from dalliance.kernels.kernel import HEADER, Kernel
+from dalliance.kernels.kernel import COLUMNS_SLOT, HEADER, ROWS_SLOT, Kernel
 from dalliance.kernels.memory import Pool, address_of
-from dalliance.kernels.queue import DeviceQueue, Memory, Queue, pack
+from dalliance.kernels.queue import DeviceQueue, Memory, Staging, pack
 
 if TYPE_CHECKING:
     from dalliance.kernels.cuda.device import CudaDevice
@@ -56,11 +54,6 @@ def _span(batch: Batch) -> int:
     """Count the bytes from a batch's first sample to the end of its last."""
     last = batch.sizes if batch.is_uniform else batch.sizes[-1]
     return int(batch.addresses[-1] - batch.addresses[0] + last * batch.dtype.itemsize)
-
-
-def _copy(queue: Queue, source: Batch, target: Batch) -> None:
-    values = {"source": source, "target": target}
-    queue.launch(copy_kernel(source.dtype), np.arange(len(source)), 1, source.sizes, values)
 
 
 class CudaQueue(DeviceQueue):
@@ -108,33 +101,31 @@ class CudaQueue(DeviceQueue):
             stage.bytes[start : start + array.nbytes] = array.tobytes()
         return address + stage.shift
 
-    def upload(self, batch: Batch) -> Batch:
-        offsets, nbytes = pack(len(batch), batch.sizes * batch.dtype.itemsize)
-        if batch.is_uniform and (batch.addresses == batch.addresses[0]).all():  # a constant
-            addresses = np.full(len(batch), self._send(batch.sample(0)), np.int64)
-        elif batch.is_dense:
-            addresses = offsets + self._send(batch.array())
-        else:
-            stage, address = self._reserve(nbytes)
-            host = HostQueue(_host_memory)
-            _copy(host, batch, replace(batch, addresses=offsets + address, owners=()))
-            host.flush()
-            addresses = offsets + (address + stage.shift)
-        return replace(batch, addresses=addresses, owners=(self._stages[-1].mirror,), device="gpu")
+    def stage(self, nbytes: int) -> Staging:
+        stage, address = self._reserve(nbytes)
+        stage.used = stage.size
+        return Staging(address, stage.pinned.ptr + stage.size - address, stage.shift, stage.mirror)
+
+    def unstage(self, nbytes: int) -> None:
+        self._stages[-1].used -= nbytes // _ALIGNMENT * _ALIGNMENT
 
     def launch(
-        self, kernel: Kernel, slots: Array, rows: Extent, columns: Extent, values: Mapping[str, Any]
+        self, kernel: Kernel, count: int, rows: Extent, columns: Extent, values: Mapping[str, Any]
     ) -> None:
-        table = kernel.table(slots, rows, columns, values)
-        uniform = isinstance(rows, int) and isinstance(columns, int)
-        blocks = _uniform_blocks(len(table), rows, columns) if uniform else _blocks(table)
-        if len(blocks):
-            for buffer in kernel.buffers:
-                self._use(values[buffer.name])
-            function = self._driver.load(kernel)
-            self._launches.append((function, len(blocks), self._send(table), self._send(blocks)))
+        table = kernel.table(count, rows, columns, values)
+        for buffer in kernel.buffers:
+            self.use(values[buffer.name])
+        ragged = not (isinstance(rows, int) and isinstance(columns, int))
+        self.launch_staged(kernel, table, self._send(table), ragged)
 
-    def _use(self, batch: Batch) -> None:
+    def launch_staged(self, kernel: Kernel, table: Array, address: int, ragged: bool) -> None:
+        grid = table[0, ROWS_SLOT : COLUMNS_SLOT + 1].tolist()
+        blocks = _blocks(table) if ragged else _uniform_blocks(len(table), *grid)
+        if len(blocks):
+            function = self._driver.load(kernel)
+            self._launches.append((function, len(blocks), address, self._send(blocks)))
+
+    def use(self, batch: Batch) -> None:
         for owner in batch.owners:
             if isinstance(owner, Foreign) and owner.device_id != self._driver.device_id:
                 raise ValueError(
@@ -173,9 +164,8 @@ class CudaQueue(DeviceQueue):
         offsets, nbytes = pack(len(batch), batch.sizes * batch.dtype.itemsize)
         source = batch
         if not np.array_equal(batch.addresses - batch.addresses[0], offsets):
-            source = self.empty(len(batch), batch.extents, batch.dtype)
-            _copy(self, batch, source)
-        self._use(source)
+            source = self.packed(batch)
+        self.use(source)
         memory = _host_memory.allocate(nbytes)
         span = _span(source)
         self._submit((memory.address, int(source.addresses[0]), span) if span else None)

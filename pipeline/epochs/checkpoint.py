@@ -45,7 +45,7 @@ class Checkpoint:
             raise ValueError("this is not a dalliance checkpoint; pass pipe.checkpoint()'s string")
         if content.get("version") != _VERSION:
             raise ValueError(
-                f"the checkpoint has format version {content.get('version')}, and this release "
+                f"the checkpoint has format version {content.get('version')!r}, and this release "
                 f"reads {_VERSION}; upgrade dalliance"
             )
         for name, kind in _FIELD_TYPES.items():

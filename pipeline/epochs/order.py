@@ -19,6 +19,8 @@ from dalliance.pipeline.sources.samples import Samples
 
 LastBatch: TypeAlias = Literal["partial", "drop", "pad"]
 
+_host = HostQueue(Pool())
+
 
 class Cursor(NamedTuple):
     """The first position, over all shards, that the next step takes."""
@@ -90,7 +92,5 @@ class Order:
             "key": np.uint64(derive_key(self.seed, epoch, "")).view(np.int64),
             "output": Batch.from_array(result[None]),
         }
-        queue = HostQueue(Pool())
-        queue.launch(_order_kernel(weights is not None), np.arange(1), 1, len(result), values)
-        queue.flush(brief=True)
+        _host.launch(_order_kernel(weights is not None), 1, 1, len(result), values)
         return result if weights is None else weights.searchsorted(result * weights[-1], "right")

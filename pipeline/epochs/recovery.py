@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections import Counter
-from dataclasses import replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from dalliance.kernels.batch import Array
 from dalliance.pipeline.epochs.order import Order
 from dalliance.pipeline.operators.errors import BadFile, BadFileError
 from dalliance.pipeline.operators.keys import derive_key
-from dalliance.pipeline.sources.samples import Samples
 
 OnError: TypeAlias = Literal["raise", "skip", "replace"]
 
@@ -37,31 +33,23 @@ class Recovery:
         for file in new:
             _logger.warning("bad file %s: %s", file.path, file.reason)
 
-    def mend(
-        self, samples: Samples, error: BadFileError, tries: Counter[int]
-    ) -> tuple[Samples, Array | slice]:
-        """Return the samples to try in place of those that failed, and which of them remain.
+    def mend(self, error: BadFileError, failures: int) -> int | None:
+        """Return the index of the item to try in place of a bad one, or None to skip it.
 
-        `tries` counts the failures at each position.
+        `failures` counts the bad files at this position of the epoch, this one included.
         """
         self.record(error.files)
-        bad = np.isin(samples.positions, [file.position for file in error.files])
-        if self.policy == "raise" or not bad.any():
+        if self.policy == "raise":
             raise error.user_error or error
-        tries.update(samples.positions[bad].tolist())
         if self.policy == "skip":
-            return samples.take(~bad), np.flatnonzero(~bad)
+            return None
         assert self._order.size is not None
-        indices = samples.indices.copy()
-        for slot in np.flatnonzero(bad):
-            position = int(samples.positions[slot])
-            if tries[position] > _MAX_REPLACEMENTS:
-                raise self._broken(f"{_MAX_REPLACEMENTS} replacements in a row were bad") from error
-            # A pure function of the position, so every batch size and rank picks the same item.
-            other = derive_key(position, samples.epoch, f"replacement {tries[position]}")
-            place = np.array([other % self._order.size])
-            indices[slot] = self._order.at(samples.epoch, place).indices[0]
-        return replace(samples, indices=indices), slice(None)
+        if failures > _MAX_REPLACEMENTS:
+            raise self._broken(f"{_MAX_REPLACEMENTS} replacements in a row were bad") from error
+        # A pure function of the position, so every batch size and rank picks the same item.
+        (file,) = error.files
+        other = derive_key(file.position, file.epoch, f"replacement {failures}")
+        return int(self._order.at(file.epoch, np.array([other % self._order.size])).indices[0])
 
     def judge(self, seen: int, bad: int) -> None:
         """Count a delivered batch's samples, and stop if most so far were bad."""

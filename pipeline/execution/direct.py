@@ -1,4 +1,4 @@
-"""Runs an operator at once on arrays, outside any pipeline."""
+"""Calls an operator: in a graph, or at once on arrays outside any pipeline."""
 
 from __future__ import annotations
 
@@ -16,13 +16,14 @@ from dalliance.kernels.batch import Batch
 from dalliance.kernels.memory import Pool
 from dalliance.pipeline.epochs.order import Order
 from dalliance.pipeline.execution.executor import Executor, Job
+from dalliance.pipeline.execution.plan import Plan
 from dalliance.pipeline.execution.runtime import open_device
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.operators.arguments import checked_count, static_value
 from dalliance.pipeline.operators.errors import blame, user_line
 from dalliance.pipeline.operators.keys import fresh_seed
-from dalliance.pipeline.operators.node import DataNode, Identity, Step, scope
-from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.node import DataNode, Identity, Step, current_scope, scope
+from dalliance.pipeline.operators.operator import Operator, has_node
 from dalliance.pipeline.sources.base import Source
 from dalliance.pipeline.sources.intake import as_batch
 from dalliance.pipeline.sources.tensors import Tensor, TensorList
@@ -35,7 +36,24 @@ class _Input(Source, kind="input"):
     """An array that the caller gave."""
 
 
-def run_at_once(
+def call(
+    operator: Operator, *inputs: Any, batch_size: int | None = None, layout: str | None = None
+) -> Any:
+    """Add an operator to the graph or, outside a pipeline and given no node, run it at once."""
+    operator, inputs = operator.prepare_call(inputs, batch_size)
+    current = current_scope()
+    outside = current.written is None and current.parent is None and operator.runs_at_once
+    if outside and not any(map(has_node, [*inputs, *operator.given.values()])):
+        return _run_at_once(operator, inputs, batch_size, layout)
+    if batch_size is not None or layout is not None:
+        raise TypeError(
+            f"{operator.kind} ({user_line()}): batch_size and layout are for calls on arrays "
+            "outside a pipeline; in a graph, the pipeline and the source give them"
+        )
+    return Operator.__call__(operator, *inputs)
+
+
+def _run_at_once(
     operator: Operator, inputs: Sequence[Any], batch_size: int | None, layout: str | None
 ) -> Any:
     """Return the results as the first input is: an array, a list of samples, or one sample."""
@@ -78,7 +96,7 @@ def _run(
         operator = copy.copy(operator)
         for name in operator.batch_fields:
             setattr(operator, name, feed(getattr(operator, name)))
-        results = operator(*nodes)
+        results = Operator.__call__(operator, *nodes)
     counts = {len(batch) for (batch,) in feeds.values()}
     counts |= {checked_count("batch_size", batch_size, 1)} - {None}
     if not counts:
@@ -92,7 +110,7 @@ def _run(
     first = model[0] if isinstance(model, list | tuple) else model
     device = _device(_device_id(feeds)) if graph.uses_gpu else None
     seed = fresh_seed(per_process=True) if _needs_seed(graph) else 0
-    Executor(graph, seed, pool=_pool, device=device).submit(job)
+    Executor(Plan(graph), pool=_pool, device=device).submit(job, seed)
     if job.error is not None:
         raise job.error
     assert job.outputs is not None
@@ -103,7 +121,7 @@ def _run(
 def _needs_seed(graph: Graph) -> bool:
     """A call that draws nothing, as in evaluation, must leave `manual_seed`'s sequence alone."""
     unseeded = (step.operator for step in graph.steps if graph.streams[step.identity][0] is None)
-    return any(getattr(each, "is_drawing", hasattr(each, "seed")) for each in unseeded)
+    return any(each.is_drawing for each in unseeded)
 
 
 def _device_id(feeds: dict[Step, tuple[Batch, ...]]) -> int:

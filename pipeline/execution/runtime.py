@@ -8,14 +8,14 @@ from dalliance.kernels.memory import Pool
 from dalliance.kernels.queue import Device
 from dalliance.pipeline.epochs.order import Order
 from dalliance.pipeline.epochs.recovery import OnError, Recovery
-from dalliance.pipeline.execution.chunking import Chunking
 from dalliance.pipeline.execution.executor import Executor
+from dalliance.pipeline.execution.plan import Plan
 from dalliance.pipeline.execution.schedule import Schedule
 from dalliance.pipeline.execution.threads import ThreadPool
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.sources.base import Source
 
-_SAMPLES_PER_THREAD = 32  # in flight by default, so that many threads still get long chunks
+_SAMPLES_PER_THREAD = 12  # in flight by default, so that few threads need to share each batch
 _MAX_DEFAULT_DEPTH = 16
 
 
@@ -56,21 +56,21 @@ class Runtime:
         self._pool = Pool(keep=2 * num_threads + depth + 4)
         self._threads = ThreadPool(num_threads, self.device.attach if self.device else lambda: None)
         self.executor = Executor(
-            graph,
-            seed,
+            Plan(graph),
             pool=self._pool,
             recovery=self.recovery,
             threads=self._threads,
             device=self.device,
-            chunking=Chunking(order.batch_size * in_flight, num_threads, len(graph.sample_stage)),
+            depth=in_flight,
         )
-        self.schedule = Schedule(order, feeds, self.executor, self.recovery, depth)
+        self.schedule = Schedule(order, seed, feeds, self.executor, self.recovery, depth)
 
     def close(self) -> None:
         if self.pid != os.getpid():
             return
         self.schedule.close()
         self._threads.close()
+        self.executor.release_memory()
         self._pool.clear()
         if self.device:
             self.device.close()

@@ -37,12 +37,13 @@ class Schedule:
     def __init__(
         self,
         order: Order,
+        seed: int,
         feeds: dict[Step, Feed],
         executor: Executor,
         recovery: Recovery,
         depth: int,
     ):
-        self.order, self.feeds = order, feeds
+        self.order, self.seed, self.feeds = order, seed, feeds
         self.cursor = Cursor()
         """Where the next batch to be delivered starts."""
         self.waited = 0.0
@@ -75,7 +76,7 @@ class Schedule:
     def _cancel(self) -> None:
         for entry in self._entries:
             if entry.job:
-                entry.job.cancelled = True
+                entry.job.cancel()
         self._entries.clear()
 
     def peek(self) -> Job | None:
@@ -143,7 +144,7 @@ class Schedule:
         after = Cursor(cursor.epoch + 1) if job is None else after
         self._iteration = self._iteration + 1 if after.epoch == cursor.epoch else 0
         if job and not job.done.is_set():
-            self._executor.submit(job)
+            self._executor.submit(job, self.seed)
         self._entries.append(_Entry(job, after))
         self._planned = after
 
@@ -154,11 +155,12 @@ class Schedule:
                 with self._blaming(step):
                     feed.rewind()
             self._feeds_epoch = samples.epoch
-        pulled = pull_together(self.feeds, samples, self._iteration, self.order, self._blaming)
+        order = self.order
+        limits = order.batch_size, order.size is not None
+        pulled = pull_together(self.feeds, samples, self._iteration, *limits, self._blaming)
         fed = {step: batches for step, batches in pulled.items() if batches}
         if len(fed) < len(pulled):
             return None, 0
-        order = self.order
         counts = {len(batch) for batches in fed.values() for batch in batches}
         counts |= set() if order.size is None else {len(samples)}
         names = ", ".join(map(self._executor.graph.culprit, fed))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from dalliance.kernels.batch import DType
+from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import Branch, DataNode, current_scope
 from dalliance.pipeline.operators.operator import Operator, as_node
+from dalliance.pipeline.operators.roles import Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 
 _REMEDIES = (
     "give them the same axes with fn.reshape",
@@ -18,16 +21,29 @@ _REMEDIES = (
 
 
 class Merge(Operator, kind="merge"):
-    """Gives each sample the input of the branch that it took. Evaluation does the joining."""
+    """Gives each sample the input of the branch that it took."""
 
     branches: Any
     subject: str
 
+    role_rules = Rules(Rule.ASSIGNED)
+    is_syntax = True
+
     def validate(self) -> None:
         self._kinds: dict[int, tuple[int, DType, str, Any]] = {}
-        """What each branch last gave. A clash must not need two branches to meet in one chunk."""
+        """What each branch gave when it was last traced."""
 
-    def run(self, ctx: Any, *inputs: Any) -> Any:
+    @property
+    def input_branches(self) -> Sequence[Branch]:
+        branches: Sequence[Branch] = self.branches
+        return branches
+
+    def spelling(self, inputs: list[Any], plain: Callable[[Any], Any]) -> tuple[Any, bool]:
+        arms = {branch.value: each for branch, each in zip(self.branches, inputs, strict=True)}
+        return ["if", plain(self.branches[0].selector), arms], True
+
+    def run(self, ctx: Context, *inputs: Sample | None) -> Sample:
+        """The inputs of the branches that the sample did not take are None."""
         for place, x in enumerate(inputs):
             if x is not None:
                 self._kinds[place] = x.ndim, x.dtype, x.layout, x.role
@@ -41,7 +57,10 @@ class Merge(Operator, kind="merge"):
             raise ValueError(
                 f"{self.subject} is {names[0]} in one branch and {names[1]} in another; {remedy}"
             )
-        return ctx.merged(self.branches, inputs)
+        for x in inputs:
+            if x is not None:
+                return ctx.place(x)
+        raise ValueError(f"the choice of branch must be from 0 to {len(inputs) - 1}")
 
 
 def split(selector: DataNode, count: int) -> list[Branch]:

@@ -23,6 +23,7 @@ from dalliance.pipeline.operators.errors import blame, user_line
 from dalliance.pipeline.operators.fused_kernel import Site
 from dalliance.pipeline.operators.node import DataNode, current_scope, scope
 from dalliance.pipeline.operators.pointwise import Pointwise
+from dalliance.pipeline.operators.roles import Rule, Rules
 
 _Thunk = Callable[[], Any]
 _UNSET = operators.Undefined, operators.UndefinedReturnValue
@@ -31,14 +32,17 @@ _UNSET = operators.Undefined, operators.UndefinedReturnValue
 class _Truth(Pointwise, kind="condition"):
     negated: bool = False
 
+    role_rules = Rules(Rule.DROPPED)
+    is_syntax = True
+
     def run(self, ctx: Context, *inputs: Any) -> Any:
         (x,) = inputs  # a reader's label has the shape (1,), but must join a draw's ()
-        if np.any(x.sizes != 1):
+        if x.size != 1:
             raise ValueError("a condition must be one value for each sample")
         return super().run(ctx, x.stored().reshape(()) if x.ndim else x)
 
-    def output_role(self, *inputs: Any) -> None:
-        return None
+    def spelling(self, inputs: list[Any], plain: Callable[[Any], Any]) -> tuple[Any, bool]:
+        return ["not", inputs[0]] if self.negated else inputs[0], False
 
     def compute(self, site: Site, x: Expr) -> Expr:
         return x == 0 if self.negated else x != 0

@@ -19,18 +19,9 @@ import numpy as np
 
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.operators.arguments import PathArg
+from dalliance.pipeline.operators.declaration import Declaration
 from dalliance.pipeline.operators.node import DataNode, Identity, Step
-from dalliance.pipeline.sources.base import Reader, Source
 
-_FREE_TO_CHANGE = frozenset(["cache_size", "device", "max_pixels", "name", "no_copy", "parallel"])
-# A checkpoint has the order and the data apart from the graph, and not where the data is found.
-_FREE_IN_ORIGINS = frozenset([
-    *(field.name for field in dataclasses.fields(Reader)),
-    "case_sensitive_filter", "dataset", "dir_filters", "file_filter", "file_filters", "files",
-    "images", "index_paths", "labels", "paths", "source",
-])  # fmt: skip
-_SYNTAX = frozenset(["condition", "constant", "copy", "merge", "vector"])
-"""Kinds that stand for `if`, literals and `.gpu()`. They count as part of what takes them."""
 _LISTED = 64  # elements; a larger array is hashed
 
 
@@ -54,10 +45,10 @@ class GraphDigests:
             if identity.by_user:
                 for place, key in enumerate(identity.results):
                     self._results.setdefault(key, (identity, place))
-                if identity.parent is not None and identity.kind not in _SYNTAX:
+                if identity.parent is not None and not identity.operator.is_syntax:
                     self._inner[identity.parent.written].append(graph.labels[identity])
         for step in graph.steps:  # in order, so that a long chain of `if` needs no deep recursion
-            if step.identity.by_user and step.identity.kind in _SYNTAX:
+            if step.identity.by_user and step.identity.operator.is_syntax:
                 self._spelling(step)
 
     def by_label(self) -> dict[str, str]:
@@ -66,18 +57,15 @@ class GraphDigests:
         return {
             self._graph.labels[identity]: digest(self._declaration(identity))
             for identity in sorted(written, key=lambda identity: identity.serial)
-            if identity.kind not in _SYNTAX
+            if not identity.operator.is_syntax
         } | {"the outputs": digest(self._plain(self._graph.outputs))}
 
     def _declaration(self, identity: Identity) -> Any:
         operator = identity.operator
-        free = _FREE_TO_CHANGE | (
-            _FREE_IN_ORIGINS if isinstance(operator, Reader | Source) else set()
-        )
         given = {
             name: identity.seed if name == "seed" else value
             for name, value in operator.given.items()
-            if name not in free and operator.annotations().get(name) != PathArg
+            if name not in operator.free_arguments and operator.annotations().get(name) != PathArg
         }
         arguments = self._changed(operator, given)
         return [identity.kind, arguments, self._plain(identity.inputs), self._inner[identity]]
@@ -95,27 +83,14 @@ class GraphDigests:
     def _reference(self, node: DataNode) -> Any:
         step = node.step
         identity, place = self._results.get(node.key, (step.identity.written, node.index))
-        if identity.kind in _SYNTAX:
+        if identity.operator.is_syntax:
             return self._spelling(step)
         return [self._graph.labels.get(identity), place]
 
     def _spelling(self, step: Step) -> Any:
         if step not in self._spelled:
-            operator: Any = step.operator
-            kind, inputs = step.identity.kind, self._plain(step.inputs)
-            spelled: Any
-            if kind == "constant":
-                value = operator.value
-                spelled = digest([value.dtype.name, operator.layout or "", self._plain(value)])
-            elif kind == "merge":
-                arms = {
-                    branch.value: each
-                    for branch, each in zip(operator.branches, inputs, strict=True)
-                }
-                spelled = digest(["if", self._plain(operator.branches[0].selector), arms])
-            else:
-                spelled = ["not", inputs[0]] if getattr(operator, "negated", False) else inputs[0]
-            self._spelled[step] = spelled
+            spelled, is_long = step.operator.spelling(self._plain(step.inputs), self._plain)
+            self._spelled[step] = digest(spelled) if is_long else spelled
         return self._spelled[step]
 
     def _plain(self, value: Any) -> Any:
@@ -156,6 +131,10 @@ class GraphDigests:
         function = partial.func
         if not str(getattr(function, "__module__", "")).startswith("dalliance."):
             return "function"
-        name = function.operator.kind if hasattr(function, "operator") else function.__name__
-        keywords = {k: v for k, v in partial.keywords.items() if k not in _FREE_TO_CHANGE}
+        operator = vars(function).get("operator")  # which the functions of `fn` have
+        name, free = (
+            (operator.kind if operator else function.__name__),
+            (operator or Declaration).free_arguments,
+        )
+        keywords = {k: v for k, v in partial.keywords.items() if k not in free}
         return [name, self._plain(partial.args), self._plain(keywords)]

@@ -1,43 +1,41 @@
-"""Plans a graph: the steps that its outputs need, their names, devices, stages and fusion."""
+"""A checked graph: the steps that its outputs need, with their names, devices and stages."""
 
 from __future__ import annotations
 
 import copy
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from dalliance.pipeline.graph.branches import Merge
-from dalliance.pipeline.operators.node import Branch, DataNode, Identity, Step
-
-_MAX_FUSED = 32  # operators in one kernel; beyond it compiling costs more than fusing saves
+from dalliance.pipeline.graph.fusion import fuse_steps
+from dalliance.pipeline.operators.node import Branch, DataNode, Identity, NodeKey, Step
 
 
 def input_branches(step: Step) -> Sequence[Branch | None]:
     """Return, for each input, the branch whose samples the step takes from it."""
-    operator = step.operator
-    return operator.branches if isinstance(operator, Merge) else [step.branch] * len(step.inputs)
+    return step.operator.input_branches or [step.branch] * len(step.inputs)
 
 
-def _ancestry(branch: Branch | None) -> Iterator[Branch]:
+def ancestry(branch: Branch | None) -> Iterator[Branch]:
+    """Yield a branch, and then those around it."""
     while branch is not None:
         yield branch
         branch = branch.parent
 
 
-def _steering(step: Step) -> list[DataNode]:
+def _read_by_host(step: Step) -> list[DataNode]:
     """Return the nodes that the host reads to plan a step."""
     branches = {step.branch, *input_branches(step)}
-    selectors = [each.selector for branch in branches for each in _ancestry(branch)]
+    selectors = [each.selector for branch in branches for each in ancestry(branch)]
     return [*step.arguments.values(), *selectors]
 
 
 def needs(step: Step) -> list[DataNode]:
-    return [*step.inputs, *_steering(step)]
+    return [*step.inputs, *_read_by_host(step)]
 
 
 class Graph:
-    """A graph's plan. The sample stage runs in chunks on the threads; then the batch stage, which
-    holds whatever mixes samples or uses the GPU and all that follows from it, runs once.
+    """Several threads share a batch's sample stage. One thread then runs the batch stage, which
+    holds whatever mixes samples or uses the GPU, and all that follows from it.
     """
 
     def __init__(
@@ -70,20 +68,18 @@ class Graph:
                 late.add(step)
         self.sample_stage = [step for step in self.steps if step not in late]
         self.batch_stage = [step for step in self.steps if step in late]
-        wanted = [node for step in self.batch_stage for node in needs(step)] + list(outputs)
-        self.crossing = {node.key for node in wanted if node.step not in late}
-        """The keys of the sample stage's nodes that are needed after it."""
-        self.takers: dict[tuple[int, int], list[Step]] = {}
+        self.consumers: dict[NodeKey, list[Step]] = {}
         """By its key, the steps that take a node which the user does not get."""
         given = {node.key for node in outputs}
         for step in self.steps:
             for key in {node.key for node in needs(step)} - given:
-                self.takers.setdefault(key, []).append(step)
-        self.fused_into = self._fuse(late) if fuse else {}
+                self.consumers.setdefault(key, []).append(step)
+        stored = [*outputs, *(node for step in self.steps for node in _read_by_host(step))]
+        self.fused_into = fuse_steps(self.steps, stored, self.on_gpu, late) if fuse else {}
         """For a step that is not stored, the last step of the kernel that it joins."""
 
     def unfused(self) -> Graph:
-        """Return the same plan with every step's result stored."""
+        """Return the same graph with every step's result stored."""
         graph = copy.copy(self)
         graph.fused_into = {}
         return graph
@@ -119,7 +115,7 @@ class Graph:
                 )
             self.labels[identity] = label
             if identity.seed is not None:
-                self.streams[identity] = identity.seed, kind
+                self.streams[identity] = identity.seed, identity.operator.stream_name
             elif parent is None or identity.name:
                 self.streams[identity] = None, label
             else:
@@ -130,9 +126,9 @@ class Graph:
         uses: list[tuple[DataNode, Branch | None]] = [(node, None) for node in self.outputs]
         for step in self.steps:
             uses += zip(step.inputs, input_branches(step), strict=True)
-            uses += [(node, step.branch) for node in _steering(step)]
+            uses += [(node, step.branch) for node in _read_by_host(step)]
         for node, branch in uses:
-            if node.step.branch is not None and node.step.branch not in _ancestry(branch):
+            if node.step.branch is not None and node.step.branch not in ancestry(branch):
                 raise ValueError(
                     f"{self.culprit(node.step)} runs only for the samples that take its branch, "
                     "but its result is used outside it; give the value in every branch"
@@ -140,13 +136,13 @@ class Graph:
 
     def _place(self, device: str) -> None:
         # What the host must read is computed there, so that planning never waits for the GPU.
-        steers: set[Step] = set()
+        host_steps: set[Step] = set()
         for step in reversed(self.steps):
             operator = step.operator
-            steers.update(node.step for node in _steering(step))
-            pinned = operator.host_only or (step in steers and operator.device != "gpu")
+            host_steps.update(node.step for node in _read_by_host(step))
+            pinned = operator.host_only or (step in host_steps and operator.device != "gpu")
             if operator.reads_inputs and (pinned or operator.device == "cpu"):
-                steers.update(node.step for node in step.inputs)
+                host_steps.update(node.step for node in step.inputs)
         for step in self.steps:
             operator = step.operator
             inherits = operator.reads_inputs and any(
@@ -155,29 +151,9 @@ class Graph:
             if operator.device is not None:
                 wants_gpu = operator.device != "cpu"
             else:
-                automatic = inherits or (device == "gpu" and step not in steers)
+                automatic = inherits or (device == "gpu" and step not in host_steps)
                 wants_gpu = automatic and not operator.host_only
             if wants_gpu:
                 self._gives_gpu.add(step)
                 if not operator.host_only:
                     self.on_gpu.add(step)
-
-    def _fuse(self, late: set[Step]) -> dict[Step, Step]:
-        consumers: dict[Step, list[Step]] = defaultdict(list)
-        stored = {node.step for node in self.outputs}
-        for step in self.steps:
-            stored.update(node.step for node in _steering(step))
-            for node in step.inputs:
-                consumers[node.step].append(step)
-        fused: dict[Step, Step] = {}
-        members: Counter[Step] = Counter()
-        for step in reversed(self.steps):
-            ends = {fused.get(consumer, consumer) for consumer in consumers[step]}
-            if step in stored or not step.operator.fuses or len(ends) != 1:
-                continue
-            (end,) = ends
-            places = {(each.branch, each in self.on_gpu, each in late) for each in (step, end)}
-            if end.operator.fuses and len(places) == 1 and members[end] + 1 < _MAX_FUSED:
-                fused[step] = end
-                members[end] += 1
-        return fused

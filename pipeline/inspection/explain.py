@@ -1,46 +1,69 @@
-"""Describes a pipeline's plan and the code generated for it."""
+"""Describes a pipeline's recorded plan, and the code generated for it."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterator
 
 from dalliance.kernels.cpu import jit
 from dalliance.kernels.kernel import Kernel
-from dalliance.pipeline.graph.graph import Graph
+from dalliance.kernels.plan.instructions import listing
+from dalliance.pipeline.execution.actions import BatchAction, SampleAction
+from dalliance.pipeline.execution.plan import Plan, Unit
 from dalliance.pipeline.operators.node import Step
 
+_TITLES = "Sample stage, shared among the threads:", "Batch stage, on one thread:"
 
-def _source(kernel: Kernel, on_gpu: bool) -> str:
-    if on_gpu:
+
+def explain(plan: Plan, code: bool) -> str:
+    graph, lines = plan.graph, []
+    units = {unit.steps[-1]: unit for unit in plan.units if unit.steps}
+    for title, steps in zip(_TITLES, (graph.sample_stage, graph.batch_stage), strict=True):
+        lines += [title] if steps else []
+        lines += [
+            f"  {_call(plan, s)}  [{'; '.join(_notes(plan, s, units.get(s)))}]" for s in steps
+        ]
+    if code:
+        lines += [line for unit in plan.units for line in _instructions(plan, unit)]
+        used = [work for unit in plan.units for each in unit.variants for _, work in each.work]
+        for kernel, device in dict.fromkeys(used):
+            if isinstance(kernel, Kernel):
+                lines += ["", f"Kernel {kernel.name}:", _source(kernel, device)]
+    return "\n".join(lines)
+
+
+def _call(plan: Plan, step: Step) -> str:
+    labels = plan.graph.labels
+    inputs = [labels[node.step.identity] for node in step.inputs]
+    inputs += [f"{name}={labels[node.step.identity]}" for name, node in step.arguments.items()]
+    return f"{labels[step.identity]}({', '.join(inputs)})"
+
+
+def _notes(plan: Plan, step: Step, unit: Unit | None) -> Iterator[str]:
+    graph = plan.graph
+    yield "gpu" if step in graph.on_gpu else "cpu"
+    if step.branch is not None:
+        yield f"where {graph.labels[step.branch.selector.step.identity]} is {step.branch.value}"
+    if step in graph.fused_into:
+        yield f"fused into {graph.labels[graph.fused_into[step].identity]}"
+    if unit is None:
+        return
+    used = [work for variant in unit.variants for _, (work, _) in variant.work]
+    actions = [each for each in used if isinstance(each, SampleAction | BatchAction)]
+    if kernels := dict.fromkeys(each.name for each in used if each not in actions):
+        yield f"kernels: {', '.join(kernels)}"
+    yield from dict.fromkeys(action.name for action in actions)
+    count = len(unit.variants)
+    yield f"{count} recorded variant{'s' * (count != 1)}"
+
+
+def _instructions(plan: Plan, unit: Unit) -> Iterator[str]:
+    name = plan.graph.labels[unit.steps[-1].identity] if unit.steps else "the stage's results"
+    for number, variant in enumerate(unit.variants):
+        yield from ("", f"Plan of {name}, variant {number}:")
+        yield from (f"  {line}" for line in listing(variant.code[variant.entry :].tolist()))
+
+
+def _source(kernel: Kernel, device: str) -> str:
+    if device == "gpu":
         from dalliance.kernels.cuda.render import render
 
         return render(kernel)
     return jit.source(kernel)
-
-
-def explain(graph: Graph, used: Iterable[tuple[Step, Any]], code: bool) -> str:
-    used = list(used)
-    lines = []
-    stages = {
-        "Sample stage, in chunks on the threads:": graph.sample_stage,
-        "Batch stage, once for each batch:": graph.batch_stage,
-    }
-    for title, steps in stages.items():
-        lines += [title] if steps else []
-        for step in steps:
-            inputs = [graph.labels[node.step.identity] for node in step.inputs]
-            inputs += [f"{k}={graph.labels[v.step.identity]}" for k, v in step.arguments.items()]
-            notes = ["gpu" if step in graph.on_gpu else "cpu"]
-            if step.branch is not None:
-                selector = graph.labels[step.branch.selector.step.identity]
-                notes.append(f"where {selector} is {step.branch.value}")
-            kernels = [kernel.name for owner, kernel in used if owner is step]
-            if kernels:
-                notes.append(f"kernels: {', '.join(kernels)}")
-            elif step in graph.fused_into:
-                notes.append(f"fused into {graph.labels[graph.fused_into[step].identity]}")
-            label = graph.labels[step.identity]
-            lines.append(f"  {label}({', '.join(inputs)})  [{'; '.join(notes)}]")
-    traced = {(k, step in graph.on_gpu): None for step, k in used if isinstance(k, Kernel)}
-    for kernel, on_gpu in traced if code else ():
-        lines += ["", f"Kernel {kernel.name}:", _source(kernel, on_gpu)]
-    return "\n".join(lines)

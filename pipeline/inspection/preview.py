@@ -10,7 +10,6 @@ from PIL import Image
 from dalliance.kernels.batch import Array
 from dalliance.pipeline.execution.executor import Job
 from dalliance.pipeline.execution.runtime import Runtime
-from dalliance.pipeline.graph.branches import Merge
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.inspection.preview_sheet import Cell, draw_sheet, is_picture
 from dalliance.pipeline.inspection.replay import History, Value, mixes_samples, retrace
@@ -50,7 +49,7 @@ def preview(runtime: Runtime, rows: int) -> Image.Image:
 def cells(graph: Graph, history: History) -> dict[_Column, Cell]:
     """Find the picture that each of the user's operators gave, and what is shown with it."""
     values = sorted(history.values, key=lambda value: (value.step.serial, value.index))
-    values = [value for value in values if not isinstance(value.step.operator, Merge)]
+    values = [value for value in values if not value.step.operator.input_branches]
     found: dict[_Column, Cell] = {}
     by_node: dict[tuple[int, int], Cell] = {}
     parents: dict[Cell, Cell | None] = {}
@@ -132,7 +131,7 @@ def _shown_with(
             if node.step in reached:
                 reached.setdefault(later, reached[node.step] or argument)
         for node in later.inputs:
-            if node.step in reached and not isinstance(later.operator, Merge):
+            if node.step in reached and not later.operator.input_branches:
                 reached.setdefault(later, reached[node.step])
         if later in reached and (later.identity.written, 0) in found:
             fallback = step.identity.kind.removeprefix("random.")

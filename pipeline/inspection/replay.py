@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,12 +11,12 @@ import numpy as np
 from dalliance.kernels.batch import Array
 from dalliance.kernels.memory import Pool
 from dalliance.pipeline.epochs.order import Cursor
-from dalliance.pipeline.execution.evaluation import Evaluation
 from dalliance.pipeline.execution.executor import Executor, Job
+from dalliance.pipeline.execution.plan import Plan
 from dalliance.pipeline.execution.runtime import Runtime
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.operators.node import Step
-from dalliance.pipeline.sources.base import Reader, Source
+from dalliance.pipeline.sources.base import Source
 
 
 @dataclass(frozen=True)
@@ -67,36 +68,31 @@ def mixes_samples(graph: Graph) -> bool:
 
 def retrace(runtime: Runtime, job: Job, positions: list[int]) -> dict[int, History]:
     """Compute a job unfused on this thread, and return the history of some of its samples."""
-    graph = runtime.executor.graph.unfused()
-    histories = {position: History() for position in positions}
+    attempts: dict[tuple[int, int], History] = defaultdict(History)
+    """By position and index, since an item that replaces a bad one has the same position."""
 
-    def observe(evaluation: Evaluation, steps: list[Step]) -> None:
-        for step in steps:
-            held = evaluation.samples.positions[evaluation.members(step.branch)].tolist()
-            wanted = [(at, histories[p]) for at, p in enumerate(held) if p in histories]
-            operator = step.operator
-            draws = hasattr(operator, "seed") and not isinstance(operator, Reader)
-            draws = draws and not (step.inputs and operator.reads_inputs)
-            outputs = [index for serial, index in evaluation.values if serial == step.serial]
-            for index in outputs if wanted else ():
-                batch = evaluation.read(evaluation.values[step.serial, index])
-                for at, history in wanted:
-                    array = batch.sample(at).copy()
-                    history.values.append(Value(step, index, array, batch.layout, batch.role))
-                    if draws:
-                        history.draws.append((step, str(index) if index else "", array))
-        for ctx, name, values in evaluation.reports or ():
-            for at, position in enumerate(ctx.samples.positions.tolist()):
-                if position in histories:
-                    value = np.array(values[at if len(values) > 1 else 0])
-                    histories[position].draws.append((ctx.step, name, value))
+    def observe(
+        step: Step, subject: int | str, position: int, index: int, array: Array, *meaning: Any
+    ) -> None:
+        if position not in positions:
+            return
+        history, operator = attempts[position, index], step.operator
+        if isinstance(subject, str):
+            history.draws.append((step, subject, array))
+            return
+        history.values.append(Value(step, subject, array, *meaning))
+        if operator.is_drawing and not (step.inputs and operator.reads_inputs):
+            history.draws.append((step, str(subject) if subject else "", array))
 
-    job.observe = observe
-    seed, recovery = runtime.executor.seed, runtime.recovery
-    Executor(graph, seed, pool=Pool(0), recovery=recovery, device=runtime.device).submit(job)
+    plan = Plan(runtime.executor.graph.unfused(), observe)
+    executor = Executor(plan, pool=Pool(0), recovery=runtime.recovery, device=runtime.device)
+    executor.submit(job, runtime.schedule.seed)
     if job.error is not None:
         raise job.error
-    return {position: history for position, history in histories.items() if history.values}
+    if job.outputs is None:
+        return {}
+    delivered = zip(job.outputs[0].positions.tolist(), job.outputs[0].indices.tolist(), strict=True)
+    return {key[0]: attempts[key] for key in delivered if key[0] in positions}
 
 
 def parameters(graph: Graph, history: History) -> dict[str, Any]:

@@ -34,8 +34,7 @@ def stats_of(runtime: Runtime | None) -> Stats:
     if runtime is None:
         return Stats(0, 0.0, {})
     labels = runtime.executor.graph.labels
-    written = {label: labels[identity.written] for identity, label in labels.items()}
     seconds: dict[str, float] = defaultdict(float)
-    for label, spent in runtime.executor.seconds():
-        seconds[written[label]] += spent
+    for step, spent in runtime.executor.seconds():
+        seconds[labels[step.identity.written]] += float(spent)
     return Stats(runtime.schedule.delivered, runtime.schedule.waited, dict(seconds))

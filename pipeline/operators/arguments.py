@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import enum
+import math
 import numbers
 import os
+import sys
 import types
 import typing
 from collections.abc import Sequence
@@ -38,7 +40,7 @@ class Limits:
     precise: bool = False
 
     def check(self, name: str, values: Array) -> None:
-        """Refuse a constant, or the values of a batch, that break the limits."""
+        """Refuse values that break the limits."""
         if values.size == 0:
             return
         low, high = values.item(values.argmin()), values.item(values.argmax())
@@ -54,7 +56,15 @@ class Limits:
             fraction = values[values != np.floor(values)].flat[0]
             raise ValueError(f"{name} must be a whole number, not {fraction}")
 
-    def check_shape(self, name: str, shape: tuple[int, ...]) -> None:
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The lowest and the highest float that is allowed."""
+        most = sys.float_info.max if self.finite else math.inf
+        above = None if self.above is None else math.nextafter(self.above, math.inf)
+        low = max(each for each in (-most, self.min, above) if each is not None)
+        return low, most if self.max is None else self.max
+
+    def check_shape(self, name: str, shape: tuple[Any, ...]) -> None:
         if self.scalar and any(extent != 1 for extent in shape):
             raise ValueError(f"{name} must be one number for each sample, not of shape {shape}")
 

@@ -1,168 +1,211 @@
-"""What an operator sees while it runs: its samples, its arguments and its device."""
+"""What an operator sees while it is traced: one sample, its arguments, and a device.
+
+An operator's `run` is Python for one sample, but it does not run for each one. It is recorded, and
+the record runs for every later sample that passes the same guards (see `Scalar`). So `run` must
+take the same path whenever its guards fall alike, and have no effect except through its context.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from dalliance.kernels.batch import Array, Batch, DType, Extent
+from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.cpu.native import Native
 from dalliance.kernels.kernel import Kernel
-from dalliance.kernels.queue import Queue
-from dalliance.pipeline.operators.errors import BadFile, BadFileError
-from dalliance.pipeline.operators.keys import derive_key
-from dalliance.pipeline.operators.node import Branch, Step
-
-if TYPE_CHECKING:
-    from dalliance.pipeline.execution.evaluation import Evaluation
+from dalliance.kernels.plan.numbers import Number
+from dalliance.pipeline.operators.sample import Sample
 
 
-class Context:
-    """One step on some samples of one batch: those at the places `slots` of a chunk."""
+class Region(NamedTuple):
+    """A rectangle that lies inside a picture."""
 
-    def __init__(self, evaluation: Evaluation, step: Step, slots: Array):
-        self.evaluation = evaluation
-        self.step = step
-        self.slots = slots
-        self.count = len(slots)
-        whole = self.count == len(evaluation.samples)
-        self.samples = evaluation.samples if whole else evaluation.samples.take(slots)
-        self.host = evaluation.host
-        self.queue: Queue = evaluation.gpu if step in evaluation.graph.on_gpu else self.host
-        self.label = evaluation.graph.labels[step.identity]
+    top: Number
+    left: Number
+    height: Number
+    width: Number
+
+
+class Described(NamedTuple):
+    """An array that a function for `Context.python` returns, with what its shape cannot tell."""
+
+    array: Array
+    layout: str = ""
+    role: Any = None
+
+
+class Items(NamedTuple):
+    """A reader's output whose content depends on `Context.index` alone."""
+
+    key: Hashable
+    size: int
+
+
+class Context(ABC):
+    """One step of the graph, on one sample."""
+
+    device: str
+    """Where this step's kernels run: "cpu" or "gpu"."""
+    label: str
+    """The step's name, for messages."""
+    in_list: bool
+    """Whether the user gave the operator a list of nodes, such as `[image, mask]`."""
+    is_fused: bool
+    """Whether the result joins the kernel of a later step, and is not stored."""
+
+    # The sample
 
     @property
-    def key(self) -> int:
-        """The 64-bit key of this operator's draws in this epoch."""
-        seed, name = self.evaluation.graph.streams[self.step.identity]
-        return derive_key(self.evaluation.seed if seed is None else seed, self.samples.epoch, name)
+    @abstractmethod
+    def position(self) -> Number:
+        """The sample's place in the epoch's order, which keys its draws."""
 
-    def part(self, places: Array) -> Context:
-        """Return this step on some of its samples, given by their rising indices."""
-        whole = len(places) == self.count
-        return self if whole else Context(self.evaluation, self.step, self.slots[places])
+    @property
+    @abstractmethod
+    def index(self) -> Number:
+        """The sample's place in the data set."""
 
+    @property
+    @abstractmethod
+    def epoch(self) -> Number: ...
+
+    @property
+    @abstractmethod
+    def key(self) -> Number:
+        """The 64 bits that key this operator's draws in this epoch, as an int64."""
+
+    # Arguments and values on the host
+
+    @abstractmethod
     def arg(self, name: str) -> Any:
-        """Return an `Arg`'s checked values, or None if it was not given.
+        """Return an `Arg`'s checked value, or None if it was not given.
 
-        The first axis is the sample; it has length 1 for a constant, and so broadcasts. An
-        argument declared `scalar` has no other axis.
+        An argument that is declared `scalar` is a number. Any other is a NumPy array of objects,
+        which are numbers, and the operator is traced again for each shape that it comes in.
+        Numbers are int64 or float64, whatever their node's type.
         """
-        operator = self.step.operator
-        value = getattr(operator, name)
-        if value is None:
-            return None
-        if name in self.step.arguments:
-            batch = self.arg_batch(name)
-            if not batch.is_uniform:
-                raise ValueError(f"{name} must have the same shape for all samples")
-            values = batch.array()
-        else:
-            values = value[None]
-        return values.reshape(-1) if operator.per_sample()[name].scalar else values
 
-    def arg_batch(self, name: str) -> Batch:
-        """Return a given `Arg`'s checked values as a host batch, which may be ragged."""
-        operator = self.step.operator
-        if name not in self.step.arguments:
-            return Batch.repeat(getattr(operator, name), self.count)
-        batch = self.read(self.evaluation.fetch(self.step.arguments[name], self.slots))
-        limits = operator.per_sample()[name]
-        if batch.is_uniform:
-            limits.check_shape(name, batch.extents)
-            limits.check(name, batch.array())
-        else:
-            for index in range(self.count):
-                limits.check_shape(name, batch.shape(index))
-                limits.check(name, batch.sample(index))
-        return batch
+    @abstractmethod
+    def arg_sample(self, name: str) -> Sample:
+        """Return a given `Arg`'s checked values as a sample on the host, of any size."""
 
-    def read(self, batch: Batch) -> Batch:
-        """Return a batch on the host with its elements written, running what is queued for it."""
-        return self.evaluation.read(batch)
+    @abstractmethod
+    def is_node(self, name: str) -> bool:
+        """Whether a graph node gives an `Arg`, which is otherwise a constant."""
 
-    def place(self, batch: Batch) -> Batch:
-        """Return a batch on this step's device."""
-        return self.evaluation.place(batch, self.queue.device)
+    @abstractmethod
+    def load(self, x: Sample, index: Number = 0) -> Number:
+        """Read one element, counted in C order. The index is not checked."""
 
-    def constant(self, values: Array) -> Batch:
-        """Make a kernel's buffer from an array whose first axis is the sample, or has length 1."""
-        if len(values) == 1:
-            return Batch.repeat(values[0], self.count)
-        return Batch.from_array(values)
+    @abstractmethod
+    def values(self, x: Sample) -> Array:
+        """Read all elements of a small sample, in the form that `arg` gives."""
 
+    @abstractmethod
+    def peek(self, x: Sample) -> Array:
+        """Return the elements of the sample that is being traced. Use it only to word an error."""
+
+    # Memory
+
+    @abstractmethod
+    def constant(self, array: Array, layout: str = "") -> Sample:
+        """View an array that is the same for all samples, and never changes."""
+
+    @abstractmethod
+    def row(self, array: Array, index: Number, layout: str = "") -> Sample:
+        """View `array[index]`. The index is not checked, and a row must be C-contiguous."""
+
+    @abstractmethod
+    def tensor(self, values: Any, dtype: DType, layout: str = "") -> Sample:
+        """Make a sample on the host from a number, or from nested lists or an array of them.
+
+        They are converted as kernels convert.
+        """
+
+    @abstractmethod
+    def converted(self, x: Sample, dtype: DType) -> Sample:
+        """Return a sample on the host in another type, converted as kernels convert."""
+
+    @abstractmethod
     def output(
-        self, extents: Sequence[Extent], dtype: DType, layout: str = "", index: int = 0
-    ) -> Batch:
-        """Allocate the step's output number `index`. If the user gets it, it is never copied.
+        self, shape: Sequence[Number], dtype: DType, layout: str = "", index: int = 0
+    ) -> Sample:
+        """Allocate the step's output number `index`. If the user gets it, it is never copied."""
 
-        Fill it from Python or by launches, not both: launches may be given another place for it.
+    @abstractmethod
+    def empty(
+        self, shape: Sequence[Number], dtype: DType, layout: str = "", *, on_host: bool = False
+    ) -> Sample:
+        """Allocate memory that lasts until this sample is done, on this step's device."""
+
+    @abstractmethod
+    def place(self, x: Sample) -> Sample:
+        """Return a sample on this step's device."""
+
+    @abstractmethod
+    def on_host(self, x: Sample) -> Sample:
+        """Return a sample on the host. If it is on the GPU, the batch waits for it."""
+
+    # Work
+
+    @abstractmethod
+    def launch(self, kernel: Kernel, rows: Number, columns: Number, /, **values: Any) -> None:
+        """Run a kernel over a grid, giving its buffers and scalars by name."""
+
+    @abstractmethod
+    def launch_on_host(
+        self, kernel: Kernel, rows: Number, columns: Number, /, **values: Any
+    ) -> None:
+        """Run a kernel on the CPU whatever the device, so that `load` can read its results."""
+
+    @abstractmethod
+    def call(self, native: Native, *arguments: Any) -> None:
+        """Run a hand-written loop on the host.
+
+        A number fills one place of the loop's row, a float with its bits. A sample fills two: its
+        address and its number of elements.
         """
-        return self.evaluation.output(self, index, extents, dtype, layout)
 
-    def empty(self, extents: Sequence[Extent], dtype: DType, layout: str = "") -> Batch:
-        """Allocate a batch that is not an output."""
-        return self.queue.empty(self.count, extents, dtype, layout)
+    @abstractmethod
+    def python(self, function: Callable[..., Any], *arguments: Any, outputs: int = 1) -> Any:
+        """Call Python for every sample. This holds the GIL, so keep it for other people's code.
 
-    def scratch(self, extents: Sequence[Extent], dtype: DType) -> Batch:
-        """Allocate a batch that passes values between this step's launches, in cache.
-
-        Nothing may be read between those launches: fetch arguments first.
+        The function gets arrays for samples, and numbers for scalars, also inside lists. The
+        arrays are valid only during the call. It returns an array or a `Described` one, or a
+        sequence of these if `outputs` is not 1, and they come back from here as samples.
         """
-        return self.queue.scratch(self.count, extents, dtype)
 
-    def launch(self, kernel: Kernel, rows: Extent, columns: Extent, /, **values: Any) -> None:
-        """Queue a kernel over each sample's grid, giving its buffers and scalars by name."""
-        for buffer in kernel.buffers:
-            if values[buffer.name].device != self.queue.device:
-                values[buffer.name] = self.place(values[buffer.name])
-        self.evaluation.note_kernel(self.step, kernel)
-        self.queue.label = self.label
-        self.queue.launch(kernel, self.slots, rows, columns, values)
+    @abstractmethod
+    def across(self, function: Callable[..., Any], *arguments: Any, outputs: int = 1) -> Any:
+        """Wait for all samples of the batch, and call Python once. It needs `mixes_samples`.
 
-    def launch_on_host(self, kernel: Kernel, columns: int, /, **values: Any) -> None:
-        """Queue a kernel of one row whose results steer this step, so that `read` needs no GPU."""
-        self.evaluation.note_kernel(self.step, kernel)
-        self.host.label = self.label
-        self.host.launch(kernel, self.slots, 1, columns, values)
+        The function gets a `Batch` for each sample, on the device where that is, and an array for
+        each number. It returns a `Batch`, or a sequence of them if `outputs` is not 1, and this
+        sample's part of each comes back from here. All samples must make the same calls.
+        """
 
-    def call(self, native: Native, *arguments: Any, at_once: bool = False) -> None:
-        """Queue a hand-written loop on the host, as `HostQueue.call` describes."""
-        self.evaluation.note_kernel(self.step, native)
-        self.host.label = self.label
-        self.host.call(native, self.slots, arguments, at_once=at_once)
+    @abstractmethod
+    def warn(self, message: str) -> None:
+        """Warn the user once, when the first sample gets here."""
 
-    def report(self, name: str, values: Array) -> None:
-        """Tell `replay` and `preview` of a parameter drawn here that no node holds."""
-        self.evaluation.report(self, name, values)
+    @abstractmethod
+    def report(self, name: str, value: Any, shown: Callable[[Array], Any] | None = None) -> None:
+        """Tell `replay` and `preview` of a parameter drawn here. Elsewhere it costs nothing.
 
-    def source(self, index: int) -> str:
-        """Name a sample for people: by its file, if this step's input comes from a reader."""
-        return self.evaluation.describe(self.step, self.samples, index)
+        The value is a number, a list of them or a sample, and `shown` may convert its array.
+        """
 
-    def bad_files(self, reasons: Mapping[int, str]) -> BadFileError:
-        """Return the error to raise for samples that cannot be read or decoded, by their index."""
-        samples = self.samples
-        files = tuple(
-            BadFile(self.source(index), reason, samples.epoch, int(samples.positions[index]))
-            for index, reason in sorted(reasons.items())
-        )
-        return BadFileError(
-            f"{self.evaluation.graph.culprit(self.step)}: {files[0].path}: {files[0].reason}. "
-            'Mend or remove it, or give the pipeline on_error="skip" or "replace"',
-            files,
-        )
+    # What other steps declare
 
-    def fed(self) -> tuple[Batch, ...]:
-        """Return what was pulled from this step's feed."""
-        return self.evaluation.feeds[self.step]
+    @abstractmethod
+    def is_needed(self, index: int) -> Number:
+        """Whether any step will look at an output, which it may not if it `remembers` it."""
 
-    def merged(self, branches: Sequence[Branch], inputs: Sequence[Batch | None]) -> Batch:
-        """Join the inputs, each holding its branch's samples, in this step's order."""
-        slots = np.concatenate([self.evaluation.members(branch) for branch in branches])
-        if len(slots) != self.count:
-            raise ValueError(f"the choice of branch must be from 0 to {len(branches) - 1}")
-        parts = [self.place(batch) for batch in inputs if batch is not None]
-        return Batch.concatenate(parts).take(slots.argsort())
+    @abstractmethod
+    def region_read(self, output: Sample) -> Region | None:
+        """Return all of the step's picture that can reach the user, or None if any of it may."""
+
+    @abstractmethod
+    def items(self) -> Items | None:
+        """Describe the first input, if it comes straight from a reader whose items never vary."""

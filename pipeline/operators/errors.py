@@ -25,6 +25,18 @@ class BadFileError(ValueError):
         """What a user's own loading code raised. With `on_error="raise"` it is raised instead."""
 
 
+class BadSample(Exception):
+    """An operator raises this when the sample's file is at fault. The message says how.
+
+    The user gets a `BadFileError` that names the file, unless `on_error` says otherwise.
+    """
+
+    def __init__(self, reason: str, user_error: Exception | None = None):
+        super().__init__(reason)
+        self.user_error = user_error
+        """What a user's own loading code raised."""
+
+
 def own_frames() -> list[FrameType]:
     """Return the calls in progress since the user's code last called this package."""
     frames, frame = [], inspect.currentframe()
@@ -49,7 +61,7 @@ def user_line() -> str:
 
 def blame(error: BaseException, culprit: str, *, from_user: bool = False) -> None:
     """Name the operator in an error, once. Its type and traceback stay as they are."""
-    if isinstance(error, BadFileError) or vars(error).get("_blamed"):
+    if isinstance(error, BadFileError | BadSample) or vars(error).get("_blamed"):
         return
     vars(error)["_blamed"] = True
     plain = type(error) in (ValueError, TypeError, RuntimeError, FileNotFoundError)

@@ -1,44 +1,57 @@
 """Joins the results of neighbouring pointwise operators into one kernel.
 
-Types and shapes are known only when a batch runs, so a pointwise step gives a `Pending` result,
-and the kernel is looked up by the structure of all that is pending when a result must be stored.
+A pointwise step gives a `Pending` result. When a result must be stored, the kernel is looked up by
+the structure of all that is pending before it.
 """
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
-from dalliance.kernels.batch import Batch, DType, Extent, product, same_extents
+from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import F64, I32, Expr, cast, const
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan.numbers import MAX_LANES, Number, few, fixed, size_of
+from dalliance.pipeline.operators.arguments import Limits
 from dalliance.pipeline.operators.context import Context
-
-if TYPE_CHECKING:
-    from dalliance.pipeline.operators.pointwise import Pointwise
-
-MAX_LANES = 4
-"""The most channels that a kernel handles together."""
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 _CACHE_LIMIT = 4096
 _dtypes: dict[object, DType] = {}
 _kernels: dict[object, tuple[Kernel, list[_Binding]]] = {}
 
 
-class Number(NamedTuple):
-    """A number, or an array with one for each sample. Without a dtype it has the real type."""
+class Fusing(Protocol):
+    """What a kernel needs of its operators. `Pointwise` describes each part."""
 
-    values: Any
+    @property
+    def kind(self) -> str: ...
+    @property
+    def variant(self) -> object: ...
+    @property
+    def reads_inputs(self) -> bool: ...
+    @property
+    def prefers_pixels(self) -> bool: ...
+    def is_per_pixel(self) -> bool: ...
+    def per_sample(self) -> dict[str, Limits]: ...
+    def real_type(self, *inputs: Sample) -> DType: ...
+    def trace(self, site: Site, operands: dict[str, Any], *inputs: Any) -> Any: ...
+
+
+class Parameter(NamedTuple):
+    """An operand that is one number. Without a dtype it has the operator's real type."""
+
+    value: Number
     dtype: DType | None = None
 
 
 class Table(NamedTuple):
-    """A batch that the operator indexes itself."""
+    """An operand that the operator indexes itself."""
 
-    batch: Batch
+    sample: Sample
 
 
 class _Binding(NamedTuple):
@@ -60,22 +73,21 @@ class _Access(NamedTuple):
 
 
 class Pending:
-    """A pointwise step's result, described like a `Batch`, that no kernel has computed yet."""
+    """A pointwise step's result, described like a `Sample`, that no kernel has computed yet."""
 
     def __init__(
         self,
         ctx: Context,
-        operator: Pointwise,
+        operator: Fusing,
         inputs: Sequence[Any],
         arguments: dict[str, Any],
-        extents: tuple[Extent, ...],
+        shape: Shape,
         layout: str,
     ):
         self.ctx, self.operator = ctx, operator
-        self.extents, self.layout, self.ndim = extents, layout, len(extents)
-        self.sizes = product(extents)
-        self.device = ctx.queue.device
-        self.role = operator.output_role(*inputs)
+        self.shape, self.layout, self.ndim = shape, layout, len(shape)
+        self.device = ctx.device
+        self.role: Any = None
         self.real = operator.real_type(*inputs)
         self.input_count = len(inputs) if operator.reads_inputs else 0
         self.operands: dict[str | int, Any] = {}
@@ -83,14 +95,11 @@ class Pending:
         named: list[tuple[Any, Any]] = [*enumerate(inputs[: self.input_count]), *arguments.items()]
         for name, value in named:
             self.operands[name], self.access[name] = self._classify(name, value)
-        last = extents[-1] if extents else 0
-        self.channels = last if isinstance(last, int) and last <= MAX_LANES else 0
-        """The last extent, if a kernel could handle that many elements together."""
         by_channel = any(
             each.mode == "pixel" or each.axes == (self.ndim - 1,) for each in self.access.values()
         )
         self.wants_pixels = operator.is_per_pixel() or (
-            (self.channels > 1 and by_channel) or (self.channels > 0 and operator.prefers_pixels)
+            (by_channel and self.channels > 1) or (operator.prefers_pixels and self.channels > 0)
         )
         self.signature = (
             operator.variant,
@@ -100,35 +109,48 @@ class Pending:
             self.channels if self.wants_pixels else 0,
             tuple(self.access.items()),
         )
-        if self.signature not in _dtypes:
-            _remember(_dtypes, self.signature, _Fusion([self], self.wants_pixels).result[0].dtype)
-        self.dtype = _dtypes[self.signature]
-        self._stored: Batch | None = None
+        dtype = _dtypes.get(self.signature)
+        if dtype is None:
+            traced = _Fusion([self], self.wants_pixels)
+            dtype = _remember(_dtypes, self.signature, traced.result[0].dtype)
+        self.dtype: DType = dtype
+        self._stored: Sample | None = None
+
+    @property
+    def size(self) -> Number:
+        return size_of(self.shape)
+
+    @functools.cached_property
+    def channels(self) -> int:
+        """The last extent, if a kernel could handle that many elements together, and else 0."""
+        return (few(self.shape[-1]) or 0) if self.shape else 0
+
+    def marked(self, role: Any) -> Pending:
+        self.role = role
+        return self
 
     def _classify(self, name: str | int, value: Any) -> tuple[Any, _Access]:
-        if isinstance(value, Number):
-            return value.values, _Access("number", value.dtype)
+        if isinstance(value, Parameter):
+            return value.value, _Access("number", value.dtype)
         if isinstance(value, Table):
-            return value.batch, _Access("table", value.batch.dtype)
+            return value.sample, _Access("table", value.sample.dtype)
         if isinstance(name, int) and self.operator.is_per_pixel():
-            return value, _Access("same", value.dtype, channels=value.extents[-1])
-        shape = value.extents
+            return value, _Access("same", value.dtype, channels=fixed(value.shape[-1]))
+        shape = value.shape
         if isinstance(name, str) and len(shape) == 1 and "C" in self.layout:
             shape += (1,) * (self.ndim - 1 - self.layout.index("C"))
-        if same_extents(shape, self.extents):
+        if len(shape) == self.ndim and shape == self.shape:
             return value, _Access("same", value.dtype)
         shape = (1,) * (self.ndim - len(shape)) + shape
-        if isinstance(name, str) and not _fits(shape, self.extents):
-            target = tuple(int(np.ravel(extent)[0]) for extent in self.extents)
+        if isinstance(name, str) and not _fits(shape, self.shape):
             raise ValueError(
-                f"{name} has the shape {value.shape(0)}, which does not broadcast to the "
-                f"sample's {target}; give one value, or one for each channel"
+                f"{name} has the shape {value.shape}, which does not broadcast to the "
+                f"sample's {self.shape}; give one value, or one for each channel"
             )
-        last = self.extents[-1] if self.extents else 0
-        few = isinstance(last, int) and 1 < last <= MAX_LANES
-        if few and self.ndim > 1 and same_extents(shape, (*self.extents[:-1], 1)):
+        axes = tuple(axis for axis, extent in enumerate(shape) if extent != 1)
+        one_channel = axes and axes[-1] < self.ndim - 1 and 1 < self.shape[-1] <= MAX_LANES
+        if one_channel and shape[:-1] == self.shape[:-1]:
             return value.stored(), _Access("pixel", value.dtype)
-        axes = tuple(axis for axis, e in enumerate(shape) if not isinstance(e, int) or e != 1)
         return value.stored().reshape(shape), _Access("broadcast", value.dtype, axes)
 
     def _collect(self, members: dict[Pending, int]) -> None:
@@ -137,8 +159,8 @@ class Pending:
                 value._collect(members)
         members[self] = len(members)
 
-    def stored(self) -> Batch:
-        """Queue the kernel that computes this result and all that is pending before it."""
+    def stored(self) -> Sample:
+        """Launch the kernel that computes this result and all that is pending before it."""
         if self._stored is not None:
             return self._stored
         places: dict[Pending, int] = {}
@@ -158,22 +180,21 @@ class Pending:
         if entry is None:
             entry = _remember(_kernels, structure, _Fusion(members, pixels).finish())
         kernel, bindings = entry
-        output = self.ctx.output(self.extents, self.dtype, self.layout)
-        output.role = self.role
+        output = self.ctx.output(self.shape, self.dtype, self.layout).marked(self.role)
         values = {"output": output}
         for parameter, place, operand, axis in bindings:
             value = members[place] if operand is None else members[place].operands[operand]
             if axis is not None:
-                value = value.extents[axis]
+                value = value.shape[axis]
             values[parameter] = value.stored() if isinstance(value, Pending) else value
-        self.ctx.launch(kernel, 1, self.sizes // self.channels if pixels else self.sizes, **values)
+        self.ctx.launch(kernel, 1, size_of(self.shape[:-1]) if pixels else self.size, **values)
         self._stored = output
         return output
 
 
-def _fits(shape: tuple[Extent, ...], target: tuple[Extent, ...]) -> bool:
+def _fits(shape: Shape, target: Shape) -> bool:
     return len(shape) == len(target) and all(
-        np.all((a == b) | (a == 1)) for a, b in zip(shape, target, strict=True)
+        (a == b) | (a == 1) for a, b in zip(shape, target, strict=True)
     )
 
 
@@ -306,7 +327,5 @@ class _Fusion:
     def _broadcast_index(self, site: Site, name: str | int, axes: tuple[int, ...]) -> Expr:
         index = const(0, I32)
         for axis in axes:
-            extent = self.scalar(site.member, name, I32, axis)
-            # In a ragged batch, some samples may have extent 1 on this axis and others not.
-            index = index * extent + site.coordinate(axis) * cast(extent > 1, I32)
+            index = index * self.scalar(site.member, name, I32, axis) + site.coordinate(axis)
         return index

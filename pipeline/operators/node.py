@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, ClassVar, NoReturn, TypeAlias
 
-if TYPE_CHECKING:
-    from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.declaration import Declaration
 
 _serials = itertools.count()
 
-NODE_METHODS: dict[str, Callable[..., Any]] = {}
-"""What Python's operators on nodes do, by name. The modules that define the operators fill it."""
+NodeKey: TypeAlias = tuple[int, int]
+"""A step's serial number, and the number of one of its outputs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +27,7 @@ class Identity:
     location: str
     parent: Identity | None
     """The composite operator that this one is a part of."""
-    operator: Operator
+    operator: Declaration
     inputs: tuple[Any, ...]
     by_user: bool
     """False for the parts that a composite adds by itself."""
@@ -89,7 +88,7 @@ def scope(**changes: Any) -> Iterator[None]:
 class Step:
     """An operator connected to its inputs."""
 
-    operator: Operator
+    operator: Declaration
     identity: Identity
     inputs: tuple[DataNode, ...]
     arguments: dict[str, DataNode]
@@ -100,7 +99,7 @@ class Step:
 def _method(name: str, *, reflected: bool = False) -> Callable[..., DataNode]:
     def method(self: DataNode, *others: Any, **options: Any) -> DataNode:
         operands = (*others, self) if reflected else (self, *others)
-        node: DataNode = NODE_METHODS[name](*operands, **options)
+        node: DataNode = DataNode._methods[name](*operands, **options)
         return node
 
     return method
@@ -110,6 +109,8 @@ class DataNode:
     """One output of an operator: a batch that does not exist until the pipeline runs."""
 
     __array_ufunc__ = None  # NumPy arrays defer to the reflected operators here
+    _methods: ClassVar[Mapping[str, Callable[..., Any]]]
+    """What a node's methods and Python's operators on it do. The public package chooses them."""
 
     def __init__(self, step: Step, index: int = 0):
         self.step = step

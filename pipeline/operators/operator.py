@@ -1,69 +1,30 @@
-"""The base of all operators: a declaration of arguments, and what to do with a batch."""
+"""The base of all operators: how a call is checked, and joins the graph."""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
 import inspect
-import typing
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, dataclass_transform
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch
-from dalliance.pipeline.operators.arguments import Arg, Limits, numeric_constant, static_value
+from dalliance.pipeline.operators.arguments import numeric_constant, static_value
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.declaration import Declaration
 from dalliance.pipeline.operators.errors import blame, own_frames, user_line
 from dalliance.pipeline.operators.keys import checked_seed
 from dalliance.pipeline.operators.node import DataNode, Identity, Step, current_scope, scope
-
-if TYPE_CHECKING:
-    from dalliance.pipeline.operators.context import Context
-
-
-@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(dataclasses.field,))
-class _Declared:
-    """Makes every subclass a dataclass with keyword-only fields."""
-
-    def __init_subclass__(cls) -> None:
-        dataclasses.dataclass(kw_only=True, eq=False, repr=False)(cls)
+from dalliance.pipeline.operators.roles import Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 
 
-class Operator(_Declared):
-    """Fields declare the arguments, and the parameters of `run` the inputs.
-
-    `Operator(arguments)(inputs)` adds it to the graph. Once checked, an `Arg` field holds None, a
-    NumPy array or a node; `Context.arg` gives its values. Threads share an operator, so `run`
-    must not change it.
-    """
-
-    name: str | None = None
-    device: Literal["cpu", "gpu", "mixed"] | None = None
-
-    kind: ClassVar[str] = "Operator"
-    """The dotted type, as in `fn`. It names random streams, so it never changes."""
-    positional: ClassVar[tuple[str, ...]] = ()
-    """Arguments that may follow the inputs without a keyword."""
-    host_only: ClassVar[bool] = False
-    """It runs on the CPU whatever the device, and its results are uploaded as needed."""
-    mixes_samples: ClassVar[bool] = False
-    """It sees the whole batch at once. Other operators see any few samples of it."""
-    by_channels: ClassVar[bool] = False
-    """Samples are sorted into runs, so that the first input's channel count is an int."""
-    calls_user: ClassVar[bool] = False
-    """Its errors come from users' code, and their messages stay untouched."""
-    batch_fields: ClassVar[tuple[str, ...]] = ()
-    """Arguments that hold a batch, like an input, when the operator runs at once."""
-    runs_at_once: ClassVar[bool] = True
-    fuses: ClassVar[bool] = False
-
-    def __init_subclass__(cls, kind: str | None = None) -> None:
-        cls.kind = kind or cls.__name__
-        super().__init_subclass__()
+class Operator(Declaration):
+    """`Operator(arguments)(inputs)` adds it to the graph."""
 
     def __post_init__(self) -> None:
-        self.given = dict(vars(self))
-        """The arguments before they were checked and converted."""
+        super().__post_init__()
         try:
             for field in dataclasses.fields(self):
                 setattr(self, field.name, self._checked(field, getattr(self, field.name)))
@@ -91,81 +52,25 @@ class Operator(_Declared):
             return _Vector()(*(v if isinstance(v, DataNode) else np.asarray(v) for v in value))
         return numeric_constant(name, value, self.per_sample()[name])
 
-    @classmethod
-    @functools.cache
-    def annotations(cls) -> dict[str, Any]:
-        return typing.get_type_hints(cls, include_extras=True)
+    def prepare_call(
+        self, inputs: tuple[Any, ...], batch_size: int | None
+    ) -> tuple[Operator, tuple[Any, ...]]:
+        """Check or rearrange the inputs that a user gave. Return the operator to call on them."""
+        return self, inputs
 
-    @classmethod
-    @functools.cache
-    def per_sample(cls) -> dict[str, Limits]:
-        """Return the limits of each `Arg` field."""
-        return {
-            field.name: field.metadata.get("limits", Limits())
-            for field in dataclasses.fields(cls)
-            if cls.annotations()[field.name] == Arg
-        }
-
-    @classmethod
-    def offered_fields(cls) -> list[dataclasses.Field[Any]]:
-        """Return the fields that the operator's function takes."""
-        return [field for field in dataclasses.fields(cls) if not field.name.startswith("_")]
-
-    @classmethod
-    def input_parameters(cls) -> list[inspect.Parameter]:
-        return list(inspect.signature(cls.run).parameters.values())[2:]
-
-    @property
-    def output_count(self) -> int:
-        return 1
-
-    @property
-    def reads_inputs(self) -> bool:
-        """False if only the inputs' shapes matter, so they need not be on this device."""
-        return True
-
-    def remembers(self, ctx: Context) -> Array | None:
-        """Given its reader's step, tell which samples it can compute without their being read."""
-        return None
-
-    def validate(self) -> None:
-        """Check what the fields' own declarations cannot, when the graph is built."""
-
-    def run(self, *args: Any, **kwargs: Any) -> Batch | Sequence[Batch]:
-        """As `run(ctx, *inputs)`, compute some samples. Kernels are queued to run later."""
-        raise NotImplementedError(f"{type(self).__name__} does not define run")
-
-    def __call__(
-        self, *inputs: Any, batch_size: int | None = None, layout: str | None = None
-    ) -> Any:
-        """Add the operator to the graph. A list of nodes as an input gives a list of results.
-
-        Outside a pipeline and given no node, it runs at once, which the keywords are for.
-        """
+    def __call__(self, *inputs: Any) -> Any:
+        """Add the operator to the graph. A list of nodes as an input gives a list of results."""
         current = current_scope()
-        outside = current.written is None and current.parent is None and self.runs_at_once
-        if outside and not any(map(_has_node, [*inputs, *self.given.values()])):
-            from dalliance.pipeline.execution.direct import run_at_once
-
-            return run_at_once(self, inputs, batch_size, layout)
-        if batch_size is not None or layout is not None:
-            raise TypeError(
-                f"{self.kind} ({user_line()}): batch_size and layout are for calls on arrays "
-                "outside a pipeline; in a graph, the pipeline and the source give them"
-            )
         callers = [frame.f_code for frame in own_frames()]
         by_user = callers.count(Operator.__call__.__code__) == 1
-        seed = getattr(self, "seed", None)
         identity = Identity(
-            self.kind, self.name, seed, user_line(), current.parent, self, inputs, by_user
+            self.kind, self.name, self.own_seed, user_line(), current.parent, self, inputs, by_user
         )
         if current.written is not None:
             current.written.append(identity)
         try:
             inspect.Signature(self.input_parameters()).bind(*inputs)
-            if any(_is_group(each) and hasattr(each, "to_dense") for each in inputs):
-                raise TypeError("the input is a CSR batch; give its .to_dense() or its .data")
-            lengths = {len(each) for each in inputs if _is_group(each)}
+            lengths = {group_length(each) for each in inputs if _is_group(each)}
             if len(lengths) > 1:
                 raise ValueError("lists of inputs must have one length")
             with scope(parent=identity):
@@ -203,6 +108,12 @@ def _is_group(value: Any) -> bool:
     return isinstance(value, list | tuple) and any(isinstance(item, DataNode) for item in value)
 
 
+@functools.singledispatch
+def group_length(nodes: Sequence[Any]) -> int:
+    """Count a list of inputs. A tuple of nodes that is no such list registers its refusal here."""
+    return len(nodes)
+
+
 def _keys(result: Any) -> list[tuple[int, int]]:
     if isinstance(result, dict | list | tuple):
         items = result.values() if isinstance(result, dict) else result
@@ -210,7 +121,7 @@ def _keys(result: Any) -> list[tuple[int, int]]:
     return [result.key] if isinstance(result, DataNode) else []
 
 
-def _has_node(value: Any) -> bool:
+def has_node(value: Any) -> bool:
     return isinstance(value, DataNode) or _is_group(value)
 
 
@@ -222,6 +133,7 @@ class Constant(Operator, kind="constant"):
 
     host_only = True
     runs_at_once = False
+    is_syntax = True
 
     def validate(self) -> None:
         array = np.array(self.value)
@@ -235,20 +147,25 @@ class Constant(Operator, kind="constant"):
             raise TypeError(f"an input must be a graph node or numbers, not {self.value!r}")
         self.value = array
 
-    def run(self, ctx: Context) -> Batch:
-        return Batch.repeat(self.value, ctx.count, self.layout)
+    def spelling(self, inputs: list[Any], plain: Callable[[Any], Any]) -> tuple[Any, bool]:
+        return [self.value.dtype.name, self.layout or "", plain(self.value)], True
+
+    def run(self, ctx: Context) -> Sample:
+        return ctx.constant(self.value, self.layout)
 
 
 class _Vector(Operator, kind="vector"):
     """Joins the items of an argument such as `(0, node)`."""
 
+    role_rules = Rules(Rule.DROPPED)
     host_only = True
+    is_syntax = True
 
-    def run(self, ctx: Context, *items: Batch) -> Batch:
-        if any(np.any(item.sizes != 1) for item in items):
+    def run(self, ctx: Context, *items: Sample) -> Sample:
+        if any(item.size != 1 for item in items):
             raise ValueError("a node inside a list of values must give one number for each sample")
-        columns = [ctx.read(item.reshape(())).array() for item in items]
-        return Batch.from_array(np.stack(columns, axis=1))
+        dtype = np.result_type(*(item.dtype for item in items))
+        return ctx.tensor([ctx.load(item) for item in items], dtype)
 
 
 def as_node(value: Any) -> DataNode:

@@ -6,15 +6,19 @@ import copy
 import dataclasses
 import functools
 import inspect
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Batch, DType, Extent, as_extent, same_extents
+from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import F32, F64, Expr
+from dalliance.kernels.plan.numbers import varies, where
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.fused_kernel import Number, Pending, Site, Table
+from dalliance.pipeline.operators.fused_kernel import Parameter, Pending, Site, Table
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import Mask
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 
 class Pointwise(Operator):
@@ -48,7 +52,7 @@ class Pointwise(Operator):
     def compute_pixel(self, *args: Any, **kwargs: Any) -> list[Expr]:
         """As `compute_pixel(site, *pixels)`, map the channels on the last axis to new ones.
 
-        `output_shape` must check that there are few, and set `by_channels`.
+        `output_shape` must check that there are few.
         """
         raise NotImplementedError
 
@@ -57,25 +61,34 @@ class Pointwise(Operator):
         """Whether the kernel is faster when it handles a pixel's channels together."""
         return False
 
-    def output_shape(self, ctx: Context, *inputs: Batch) -> tuple[tuple[Extent, ...], str]:
-        """Check the inputs, and return the output's extents and layout."""
-        widest = max(inputs, key=lambda batch: (batch.ndim, bool(batch.layout)))
-        return functools.reduce(broadcast_extents, (each.extents for each in inputs)), widest.layout
+    def output_shape(self, ctx: Context, *inputs: Sample) -> tuple[Shape, str]:
+        """Check the inputs, and return the output's shape and layout."""
+        widest = max(inputs, key=lambda x: (x.ndim, bool(x.layout)))
+        return functools.reduce(broadcast_shapes, (each.shape for each in inputs)), widest.layout
 
-    def output_role(self, *inputs: Batch) -> Any:
-        """Return the output's role, which is that of the first input that has one."""
-        return next((each.role for each in inputs if each.role is not None), None)
+    def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
+        """Keep a role against smaller operands only: an image times a mask is an image."""
+        marked = next(each for each in inputs if each.role is not None)
+        for each in inputs:
+            if each.role is not None or each.ndim < marked.ndim:
+                continue
+            if isinstance(marked.role, Mask):
+                if each.layout or each.shape[:2] == marked.shape[:2]:
+                    return None
+            elif each.ndim > marked.ndim:  # never by the number of boxes, which varies by sample
+                return None
+        return marked
 
-    def real_type(self, *inputs: Batch) -> DType:
+    def real_type(self, *inputs: Sample) -> DType:
         """Return the float type to compute in: float32 unless that would lose an input's digits."""
         exact = all(each.dtype.itemsize < 4 or each.dtype == F32 for each in inputs)
         return F32 if exact else F64
 
-    def operands(self, ctx: Context, *inputs: Batch) -> dict[str, Any]:
+    def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:
         """Return what the traced method finds on `self`, by name.
 
         Override it to check arguments against each other, or to derive values on the host. A
-        `Number` is a scalar for each sample, a `Batch` is broadcast, a `Table` is indexed.
+        `Parameter` is one number, a `Sample` is broadcast, and a `Table` is indexed.
         """
         operands: dict[str, Any] = {}
         for name, limits in self.per_sample().items():
@@ -83,15 +96,14 @@ class Pointwise(Operator):
             if value is None or name in self.host_arguments():
                 continue
             if isinstance(value, np.ndarray) and value.size == 1 and not limits.table:
-                operands[name] = Number(value.item())
-                continue
-            batch = ctx.arg_batch(name)
-            if limits.table:
-                operands[name] = Table(batch)
-            elif batch.is_uniform and batch.sizes == 1:
-                operands[name] = Number(batch.array().reshape(-1))
+                operands[name] = Parameter(value.item())
+            elif limits.scalar:
+                operands[name] = Parameter(ctx.arg(name))
+            elif limits.table:
+                operands[name] = Table(ctx.arg_sample(name))
             else:
-                operands[name] = batch
+                x = ctx.arg_sample(name)
+                operands[name] = Parameter(ctx.load(x)) if x.size == 1 else x
         return operands
 
     @functools.cached_property
@@ -116,37 +128,22 @@ class Pointwise(Operator):
         vars(bound).update(operands)
         return (bound.compute_pixel if self.is_per_pixel() else bound.compute)(site, *inputs)
 
-    @property
-    def spares_marks(self) -> bool:
-        """Whether, given `[image, mask, boxes]`, it is meant for the image alone."""
-        return False
-
     def run(self, ctx: Context, *inputs: Any) -> Any:
-        if self.spares_marks and inputs[0].role is not None and ctx.step.identity.listed:
-            return inputs[0].stored()
-        extents, layout = self.output_shape(ctx, *inputs)
-        result = Pending(ctx, self, inputs, self.operands(ctx, *inputs), extents, layout)
-        return result if ctx.step in ctx.evaluation.graph.fused_into else result.stored()
+        shape, layout = self.output_shape(ctx, *inputs)
+        result = Pending(ctx, self, inputs, self.operands(ctx, *inputs), shape, layout)
+        return result if ctx.is_fused else result.stored()
 
 
-def broadcast_extents(first: tuple[Extent, ...], second: tuple[Extent, ...]) -> tuple[Extent, ...]:
-    if not second or same_extents(first, second):
-        return first
-    if not first:
-        return second
+def broadcast_shapes(first: Shape, second: Shape) -> Shape:
     ndim = max(len(first), len(second))
-    padded = [(1,) * (ndim - len(shape)) + shape for shape in (first, second)]
-    extents = []
-    for a, b in zip(*padded, strict=True):
-        if isinstance(b, int) and (b == 1 or (isinstance(a, int) and a == b)):
-            extents.append(a)
-            continue
-        clash = np.atleast_1d((a != b) & (a != 1) & (b != 1))
-        if clash.any():
-            at = int(clash.argmax())
-            shapes = [
-                tuple(int(e if isinstance(e, int) else e[at]) for e in s) for s in (first, second)
-            ]
-            raise ValueError(f"the shapes {shapes[0]} and {shapes[1]} do not broadcast together")
-        extents.append(as_extent(np.where(a == 1, b, a)))
-    return tuple(extents)
+    shape = []
+    for a, b in zip(*((1,) * (ndim - len(each)) + each for each in (first, second)), strict=True):
+        if not varies(b) and b == 1:
+            shape.append(a)
+        elif not varies(a) and a == 1:
+            shape.append(b)
+        elif (a != b) & (a != 1) & (b != 1):
+            raise ValueError(f"the shapes {first} and {second} do not broadcast together")
+        else:
+            shape.append(b if not varies(b) else where(a == 1, b, a))
+    return tuple(shape)

@@ -1,38 +1,63 @@
-"""The values of `Batch.role`: what tells a geometric operator how to move a batch.
+"""Roles say what a sample holds, and rules say what an operator does with each role.
 
-A batch without a role is a picture. Selecting, merging, uploading and pointwise operators pass a
-role on.
+A sample without a role is a picture or a plain tensor.
 """
 
+import enum
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, DType
+from dalliance.kernels.batch import DType
+from dalliance.pipeline.operators.layout import sides
+from dalliance.pipeline.operators.sample import Sample
 
 BoxFormat: TypeAlias = Literal["ltrb", "xywh", "cxcywh"]
 """Left, top, right, bottom; left, top, width, height; or the centre, width and height."""
 
 
+class Role(ABC):
+    kind: ClassVar[str]
+    """Its name in messages, and in an operator's `Rules`."""
+
+    def fits(self, output: Sample) -> bool:
+        """Whether a sample of this shape can have the role."""
+        return output.ndim > 0
+
+    @abstractmethod
+    def is_kept(self, source: Sample, output: Sample) -> bool:
+        """Whether the output has the source's shape, as far as that matters to the role."""
+
+
 @dataclass(frozen=True)
-class Mask:
+class Mask(Role):
     """Label values for each pixel, which are never interpolated or normalised."""
 
     fill: float = 0
     """The label of pixels that padding or a warp adds."""
 
-    def fill_for(self, dtype: DType) -> Array:
-        """Return the fill in the shape (1, 1), if a mask of this type can hold it."""
+    kind = "mask"
+
+    def fill_for(self, dtype: DType) -> float:
+        """Return the fill, if a mask of this type can hold it."""
         if dtype.kind in "iu":
             limits = np.iinfo(dtype)
             if not limits.min <= self.fill <= limits.max or self.fill % 1:
                 raise ValueError(f"a mask of {dtype} cannot hold its fill_value {self.fill:g}")
-        return np.full((1, 1), self.fill, np.float64)
+        return float(self.fill)
+
+    def is_kept(self, source: Sample, output: Sample) -> bool:
+        if output.shape == source.shape:
+            return True
+        # The output may have gained or lost an axis, and with it the layout.
+        wanted, shape = sides(source), output.shape
+        return any(shape[axis : axis + 2] == wanted for axis in range(output.ndim - 1))
 
 
 @dataclass(frozen=True)
-class Boxes:
+class Boxes(Role):
     """A row of four numbers for each box."""
 
     format: BoxFormat
@@ -41,10 +66,59 @@ class Boxes:
     labelled: bool = False
     """Whether labels belong to them, which must be at hand wherever a box may drop out."""
 
+    kind = "boxes"
+
+    def fits(self, output: Sample) -> bool:
+        return output.ndim == 2 and bool(output.shape[1] == 4)
+
+    def is_kept(self, source: Sample, output: Sample) -> bool:
+        return self.fits(output) and bool(output.shape[0] == source.shape[0])
+
 
 @dataclass(frozen=True)
-class Labels:
+class Labels(Role):
     """A row for each box, which drops out with its box."""
+
+    kind = "labels"
+
+    def is_kept(self, source: Sample, output: Sample) -> bool:
+        return output.ndim >= source.ndim > 0 and bool(output.shape[0] == source.shape[0])
 
 
 MASK, LABELS = Mask(), Labels()
+
+
+class Rule(enum.Enum):
+    """What an operator does with an input that has a role."""
+
+    KEPT = enum.auto()
+    """The result has the role if it keeps the input's shape: for a mask, the height and width."""
+    SELECTED = enum.auto()
+    """The operator only picks or reorders elements, so the result has the role if it can."""
+    MOVED = enum.auto()
+    """The operator moves the input with its picture, and each output has its input's role."""
+    SPARED = enum.auto()
+    """The operator is meant for pictures, so the input passes through unchanged."""
+    SPARED_IN_LIST = enum.auto()
+    """As `SPARED` in a list with a picture. Alone, the input counts as numbers and is `KEPT`."""
+    DROPPED = enum.auto()
+    """The result has no role."""
+    REFUSED = enum.auto()
+    """The call is an error."""
+    ASSIGNED = enum.auto()
+    """The operator's purpose is to give roles, so its outputs stay as it marks them."""
+
+
+class Rules:
+    """An operator's rule for each kind of role, such as `Rules(Rule.KEPT, boxes=Rule.DROPPED)`."""
+
+    def __init__(self, others: Rule, **by_kind: Rule):
+        self._others, self._by_kind = others, by_kind
+
+    def __getitem__(self, role: Role) -> Rule:
+        return self._by_kind.get(role.kind, self._others)
+
+
+SPARES_ALL = Rules(Rule.SPARED)
+SPARES_MASKS = Rules(Rule.SPARED_IN_LIST, mask=Rule.SPARED)
+"""For operators such as noise, which also make sense on the numbers of boxes."""

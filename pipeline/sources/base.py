@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NoReturn
 
 from dalliance.kernels.batch import Batch
 from dalliance.pipeline.operators.arguments import arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.keys import checked_seed
-from dalliance.pipeline.operators.node import DataNode, Identity, scope
+from dalliance.pipeline.operators.node import DataNode, Identity, Step, scope
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.sources.samples import Samples
 
@@ -24,7 +24,7 @@ class _Origin(Operator):
 
 
 class Reader(_Origin):
-    """A data set of known size. `run` loads the items at `ctx.samples.indices`.
+    """A data set of known size. `run` loads the item at `ctx.index`.
 
     The pipeline owns the order; these fields only ask for one.
     """
@@ -37,6 +37,20 @@ class Reader(_Origin):
     pad_last_batch: bool = False
     seed: int | None = None
     shuffle_after_epoch_seed: int | None = arg(None, min=0)
+
+    # A checkpoint holds the order and the data apart from the graph.
+    free_arguments = frozenset([
+        "random_shuffle", "shuffle_after_epoch", "shard_id", "num_shards", "stick_to_shard",
+        "pad_last_batch", "seed", "shuffle_after_epoch_seed",
+    ])  # fmt: skip
+
+    @property
+    def is_drawing(self) -> bool:
+        return False
+
+    @property
+    def fixed_items(self) -> int | None:
+        return None if self.calls_user else self.size
 
     def validate(self) -> None:
         if self.shuffle_after_epoch and self.shuffle_after_epoch_seed is not None:
@@ -102,8 +116,19 @@ class Feed(ABC):
 class Source(_Origin):
     """Samples that are pulled in order, on the thread that runs the pipeline."""
 
+    is_fed = True
+
     def open(self, batch_size: int) -> Feed:
         raise NotImplementedError
 
-    def run(self, ctx: Context) -> tuple[Batch, ...]:
-        return ctx.fed()
+    def run(self, ctx: Context) -> NoReturn:
+        raise TypeError("a source's samples arrive with the batch")
+
+
+def describe_sample(step: Step, position: int, index: int) -> str:
+    """Name a sample for people: by its file, if the step's first input comes from a reader."""
+    while step.inputs:
+        step = step.inputs[0].step
+    if isinstance(step.operator, Reader):
+        return step.operator.describe(index)
+    return f"the sample at position {position}"

@@ -60,6 +60,7 @@ class ExternalSource(Source, kind="external_source"):
 
     positional = ("source", "num_outputs")
     calls_user = True
+    free_arguments = frozenset(["source", "no_copy", "parallel"])
 
     @property
     def output_count(self) -> int:

@@ -4,17 +4,33 @@ from __future__ import annotations
 
 import inspect
 from collections import deque
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from dalliance.kernels.batch import Batch
 from dalliance.pipeline.sources.base import Feed
 from dalliance.pipeline.sources.intake import is_empty, kept_sample
 from dalliance.pipeline.sources.samples import Samples
 
-if TYPE_CHECKING:
-    from dalliance.pipeline.sources.external import ExternalSource
+
+class Declared(Protocol):
+    """What the feeds need of their `external_source`."""
+
+    name: str | None
+    source: Any
+    batch_info: bool
+    no_copy: bool | None
+    repeat_last: bool
+
+    @property
+    def gives_batches(self) -> bool: ...
+    @property
+    def cycles(self) -> bool: ...
+    def split(self, item: Any) -> Sequence[Any]: ...
+    def convert(
+        self, values: Sequence[Any], *, copy: bool, layout: str | None = None
+    ) -> tuple[Batch, ...]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +54,7 @@ class BatchInfo:
 class _Pulled(Feed):
     """Gathers a source's items into batches."""
 
-    def __init__(self, operator: ExternalSource):
+    def __init__(self, operator: Declared):
         self._operator = operator
         self._ended = False
         self.cycles = operator.cycles
@@ -86,7 +102,7 @@ class _Pulled(Feed):
 
 
 class Iterated(_Pulled):
-    def __init__(self, operator: ExternalSource, batch_size: int):
+    def __init__(self, operator: Declared, batch_size: int):
         super().__init__(operator)
         source = operator.source
         self._items: Iterator[Any] = iter(())
@@ -135,7 +151,7 @@ def can_restart(source: Any) -> bool:
 
 
 class Called(_Pulled):
-    def __init__(self, operator: ExternalSource):
+    def __init__(self, operator: Declared):
         super().__init__(operator)
         self._takes_info = takes_info(operator.source)
         self.restartable = self._takes_info
@@ -166,7 +182,7 @@ def takes_info(function: Any) -> bool:
 class Given(Feed):
     prefetches = False
 
-    def __init__(self, operator: ExternalSource):
+    def __init__(self, operator: Declared):
         self._operator = operator
         self._waiting: deque[tuple[Batch, ...]] = deque()
         self._last: tuple[Batch, ...] | None = None

@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager
 from typing import TypeAlias
 
 from dalliance.kernels.batch import Batch
-from dalliance.pipeline.epochs.order import Order
 from dalliance.pipeline.operators.node import Step
 from dalliance.pipeline.sources.base import Feed
 from dalliance.pipeline.sources.samples import Samples
@@ -32,7 +31,8 @@ def pull_together(
     feeds: Mapping[Step, Feed],
     samples: Samples,
     iteration: int,
-    order: Order,
+    batch_size: int,
+    has_reader: bool,
     blaming: Callable[[Step], AbstractContextManager[None]],
 ) -> dict[Step, Pulled]:
     """Return what each feed gave. A None among them ends the epoch."""
@@ -50,10 +50,10 @@ def pull_together(
     counts = {step: len(batches[0]) if batches else 0 for step, batches in pulled.items()}
     leaders = _leading(feeds)
     # Feeds that all cycle have an epoch's end where they all end at once.
-    wanted = max(counts.values()) if order.size is None else len(samples)
+    wanted = len(samples) if has_reader else max(counts.values())
     wanted = min((counts[step] for step in leaders), default=wanted)
     for step in feeds:
-        if step not in leaders and 0 < wanted != counts[step] <= order.batch_size:
+        if step not in leaders and 0 < wanted != counts[step] <= batch_size:
             with blaming(step):
                 part = samples.take(slice(wanted))
                 pulled[step] = feeds[step].fitted(pulled[step], part, iteration)

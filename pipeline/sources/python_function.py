@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Batch
+from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.operators.arguments import arg, static_value
-from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.context import Context, Described
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.roles import MASK, Rule, Rules
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.intake import as_batch, as_sample, call_user
 
 
@@ -37,6 +40,8 @@ class PythonFunction(Operator, kind="python_function"):
     rng: bool = False
     seed: int | None = None
 
+    # The function may give boxes another format, so they have to be marked again.
+    role_rules = Rules(Rule.DROPPED, mask=Rule.SELECTED)
     host_only = True
     calls_user = True
 
@@ -62,31 +67,46 @@ class PythonFunction(Operator, kind="python_function"):
         self._layouts = [static_value("output_layouts", each, str | None) or "" for each in layouts]
         vars(self)["mixes_samples"] = self.batch_processing
 
-    def run(self, ctx: Context, *inputs: Batch) -> list[Batch]:
-        batches = [ctx.read(batch) for batch in inputs]
-        key, positions = ctx.key, ctx.samples.positions.tolist()
+    def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
+        """Return the input that an output is most like, and of those the one in its own place."""
+
+        def likeness(place: int) -> tuple[bool, ...]:
+            x = inputs[place]
+            same_type = (x.dtype, x.ndim) == (output.dtype, output.ndim)
+            same_channels = x.shape[2:] == output.shape[2:] if same_type else False
+            return same_channels, MASK.is_kept(x, output), place == index, same_type
+
+        place = max(range(len(inputs)), key=likeness)
+        return inputs[place] if any(likeness(place)[:2]) else None
+
+    def run(self, ctx: Context, *inputs: Sample) -> Any:
         if self.batch_processing:
-            lists = [[batch.sample(slot).copy() for slot in range(ctx.count)] for batch in batches]
-            extra = {"rng": [_generator(key, each) for each in positions]} if self.rng else {}
-            columns = self._split(call_user(self.function, *lists, **extra))
-            outputs = list(map(as_batch, columns, self._layouts))
-            if any(len(output) != ctx.count for output in outputs):
-                counts = [len(output) for output in outputs]
-                raise ValueError(f"the function got {ctx.count} samples, but returned {counts}")
-            return outputs
-        results = []
-        for slot, position in enumerate(positions):
-            arrays = [batch.sample(slot).copy() for batch in batches]
-            drawn = {"rng": _generator(key, position)} if self.rng else {}
-            try:
-                values = self._split(call_user(self.function, *arrays, **drawn))
-            except Exception as error:
-                error.add_note(f"while working on {ctx.source(slot)}")
-                raise
-            # Copying at once lets the function fill the same array again for the next sample.
-            results.append([as_sample(value, copy=True) for value in values])
-        pairs = zip(zip(*results, strict=True), self._layouts, strict=True)
-        return [as_batch(column, layout, copy=False) for column, layout in pairs]
+            arguments = ctx.key, ctx.position, *inputs
+            return ctx.across(self._on_batch, *arguments, outputs=self.num_outputs)
+        drawn = (ctx.key, ctx.position) if self.rng else None
+        return ctx.python(self._on_sample, drawn, *inputs, outputs=self.num_outputs)
+
+    def _on_sample(self, drawn: list[int] | None, *arrays: Array) -> Any:
+        extra = {"rng": _generator(*drawn)} if drawn else {}
+        result = call_user(self.function, *[array.copy() for array in arrays], **extra)
+        # Copying at once lets the function fill the same array again for the next sample.
+        outputs = [
+            Described(as_sample(value, copy=True), layout)
+            for value, layout in zip(self._split(result), self._layouts, strict=True)
+        ]
+        return outputs if self.num_outputs > 1 else outputs[0]
+
+    def _on_batch(self, keys: Array, positions: Array, *batches: Batch) -> Any:
+        count = len(positions)
+        lists = [[batch.sample(slot).copy() for slot in range(count)] for batch in batches]
+        generators = map(_generator, keys.tolist(), positions.tolist())
+        extra = {"rng": list(generators)} if self.rng else {}
+        columns = self._split(call_user(self.function, *lists, **extra))
+        outputs = list(map(as_batch, columns, self._layouts))
+        if any(len(output) != count for output in outputs):
+            counts = [len(output) for output in outputs]
+            raise ValueError(f"the function got {count} samples, but returned {counts}")
+        return outputs if self.num_outputs > 1 else outputs[0]
 
     def _split(self, result: Any) -> list[Any]:
         several = isinstance(result, tuple) or (isinstance(result, list) and self.num_outputs > 1)
@@ -101,4 +121,4 @@ class PythonFunction(Operator, kind="python_function"):
 
 
 def _generator(key: int, position: int) -> np.random.Generator:
-    return np.random.Generator(np.random.Philox(key=key | position << 64))
+    return np.random.Generator(np.random.Philox(key=key % 2**64 | position << 64))

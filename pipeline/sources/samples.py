@@ -1,11 +1,8 @@
-"""Which samples a batch, or a chunk of one, holds."""
+"""Which samples a batch holds."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from dalliance.kernels.batch import Array
 
@@ -25,10 +22,3 @@ class Samples:
 
     def take(self, which: Array | slice) -> Samples:
         return Samples(self.epoch, self.positions[which], self.indices[which], self.padded[which])
-
-    @staticmethod
-    def concatenate(parts: Sequence[Samples]) -> Samples:
-        if len(parts) == 1:
-            return parts[0]
-        columns = zip(*((part.positions, part.indices, part.padded) for part in parts), strict=True)
-        return Samples(parts[0].epoch, *map(np.concatenate, columns))

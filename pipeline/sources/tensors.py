@@ -49,7 +49,7 @@ class TensorList(_Exported):
         self,
         batch: Batch,
         samples: Samples,
-        describe: Callable[[Samples, int], str],
+        describe: Callable[[int, int], str],
         published: Published | None = None,
     ):
         self._batch = batch
@@ -89,7 +89,7 @@ class TensorList(_Exported):
 
     @property
     def role(self) -> Any:
-        """The mark of a mask, of boxes or of their labels; otherwise None."""
+        """The role of a mask, of boxes or of their labels; otherwise None."""
         return self._batch.role
 
     @property
@@ -114,7 +114,8 @@ class TensorList(_Exported):
     @property
     def sources(self) -> list[str]:
         """Where each sample came from: its path, if it has one."""
-        return [self._describe(self._samples, index) for index in range(len(self))]
+        samples = self._samples
+        return list(map(self._describe, samples.positions.tolist(), samples.indices.tolist()))
 
     def shape(self) -> list[tuple[int, ...]]:
         return [tuple(shape) for shape in self._batch.shapes.tolist()]

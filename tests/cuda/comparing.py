@@ -1,13 +1,15 @@
 """Compares results bit for bit, and launches single kernels on both back ends."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 
-from dalliance.kernels.batch import Batch
+from dalliance.kernels.batch import Batch, array_at
 from dalliance.kernels.cpu.queue import HostQueue
 from dalliance.kernels.cuda.device import open_device
 from dalliance.kernels.memory import Pool
+from dalliance.kernels.queue import pack
 from dalliance.pipeline.operators.errors import BadFileError
 
 
@@ -50,15 +52,23 @@ REFUSALS = ValueError, IndexError, BadFileError
 """What an operator may raise for tiny or empty samples."""
 
 
+def uploaded(queue, batch):
+    offsets, total = pack(len(batch), batch.sizes * batch.dtype.itemsize)
+    staging = queue.stage(total)
+    for at, offset in enumerate(offsets.tolist()):
+        array_at(staging.address + offset, batch.shape(at), batch.dtype)[...] = batch.sample(at)
+    addresses = offsets + staging.address + staging.shift
+    return replace(batch, addresses=addresses, owners=(staging.mirror,), device="gpu")
+
+
 def launched(device, kernel, rows, columns, **values):
     """Run a kernel on copies of lists of samples. Return, by name, the lists that it writes."""
     queue = HostQueue(Pool()) if device == "cpu" else open_device(0).queue()
     for name, value in values.items():
         if isinstance(value, list):
             batch = Batch.from_samples([sample.copy() for sample in value])
-            values[name] = batch if device == "cpu" else queue.upload(batch)
-    queue.launch(kernel, np.arange(len(batch)), rows, columns, values)
-    queue.flush()
+            values[name] = batch if device == "cpu" else uploaded(queue, batch)
+    queue.launch(kernel, len(batch), rows, columns, values)
     written = {store.buffer.name: values[store.buffer.name] for store in kernel.stores}
     if device != "cpu":
         written = {name: queue.download(batch) for name, batch in written.items()}

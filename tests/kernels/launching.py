@@ -8,14 +8,12 @@ from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.memory import Pool
 
 
-def launch(kernel, rows, columns, spread=None, **values):
+def launch(kernel, rows, columns, **values):
     """Run a kernel on one sample. Arrays are its buffers."""
     for name, value in values.items():
         if isinstance(value, np.ndarray):
             values[name] = Batch.from_array(value[None])
-    queue = HostQueue(Pool(), spread)
-    queue.launch(kernel, np.arange(1), rows, columns, values)
-    queue.flush()
+    HostQueue(Pool()).launch(kernel, 1, rows, columns, values)
 
 
 def elementwise(function, *arrays):

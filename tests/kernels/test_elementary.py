@@ -36,8 +36,7 @@ def evaluate(function, *arrays):
     out = np.empty(len(arrays[0]), kernel.buffers[-1].dtype)
     values = {f"x{k}": Batch.from_array(array[None]) for k, array in enumerate(arrays)}
     queue = HostQueue(Pool())
-    queue.launch(kernel, np.arange(1), 1, len(out), values | {"out": Batch.from_array(out[None])})
-    queue.flush()
+    queue.launch(kernel, 1, 1, len(out), values | {"out": Batch.from_array(out[None])})
     return out
 
 

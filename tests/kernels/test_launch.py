@@ -7,10 +7,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Batch, checked_size
-from dalliance.kernels.blocks import describe_blocks
-from dalliance.kernels.copy import copy_kernel
+from dalliance.kernels.blocks import describe_blocks, grid_sizes
 from dalliance.kernels.cpu import jit
-from dalliance.kernels.cpu.queue import HostQueue
+from dalliance.kernels.cpu.queue import run_blocks
 from dalliance.kernels.expr import I32, U8, U32
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.memory import Pool
@@ -77,7 +76,9 @@ def test_a_large_sample_is_split_into_blocks_that_run_in_any_order():
     def spread(tasks):
         blocks.extend(task() for task in reversed(tasks))
 
-    launch(kernel, *y.shape, spread, y=y)
+    table = kernel.table(1, *y.shape, {"y": Batch.from_array(y[None])})
+    size = int(grid_sizes(table)[0])
+    run_blocks(kernel.name, jit.kernel_address(kernel), table.ctypes.data, size, spread)
     assert len(blocks) == 3
     assert (y == np.arange(y.shape[1])).all()
 
@@ -119,28 +120,6 @@ def test_bounds_checking_catches_a_stray_index():
     """
     result = python(script, check=False, NUMBA_BOUNDSCHECK="1")
     assert "the kernel stray used an index out of bounds" in result.stderr
-
-
-@pytest.mark.parametrize("use", ["passed on", "needed", "reordered", "filled by the host"])
-def test_samples_share_memory_only_for_a_result_that_is_just_passed_on(use):
-    data = np.arange(300, dtype=np.int32).reshape(3, 100)
-    queue, slots, output = HostQueue(Pool()), np.arange(3), np.zeros_like(data)
-    middle = queue.empty(3, [100], I32)
-    middle.array()[...] = data if use == "filled by the host" else -1
-    queue.label = "first"
-    queue.note_result(middle, "first")
-    if use != "filled by the host":
-        values = {"source": Batch.from_array(data), "target": middle}
-        queue.launch(copy_kernel(I32), slots, 1, 100, values)
-    order = np.array([0, 0, 1]) if use == "reordered" else slots
-    source = middle.take(order) if use == "reordered" else middle
-    queue.label = "second"
-    values = {"source": source, "target": Batch.from_array(output)}
-    queue.launch(copy_kernel(I32), slots, 1, 100, values)
-    queue.overlay([middle] if use == "needed" else [])
-    queue.flush()
-    assert_array_equal(output, data[order])
-    assert_array_equal(middle.array()[1:], -1 if use == "passed on" else data[1:])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

@@ -35,8 +35,7 @@ def mapped(function, rows):
     output = np.empty((len(rows), len(results)), results[0].dtype)
     queue = HostQueue(Pool())
     batches = {"x": Batch.from_array(rows[None]), "y": Batch.from_array(output[None])}
-    queue.launch(kernel, np.arange(1), 1, len(rows), batches)
-    queue.flush()
+    queue.launch(kernel, 1, 1, len(rows), batches)
     return output
 
 

@@ -6,14 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch, as_extent
+from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import I32
 from dalliance.pipeline.operators.arguments import PathArg
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.roles import LABELS, MASK, Boxes
+from dalliance.pipeline.operators.roles import (
+    LABELS,
+    MASK,
+    Boxes,
+)
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.base import Reader
 from dalliance.pipeline.sources.readers.coco_annotations import Annotations, Objects, Ragged
-from dalliance.pipeline.sources.readers.file_access import Paths, read_files
+from dalliance.pipeline.sources.readers.file_access import Paths, read_file
 
 
 class CocoReader(Reader, kind="readers.coco"):
@@ -55,6 +60,8 @@ class CocoReader(Reader, kind="readers.coco"):
     include_iscrowd: bool = True
     skip_empty: bool = False
     images: tuple[str, ...] | None = None
+
+    free_arguments = frozenset(["images"])
 
     def validate(self) -> None:
         super().validate()
@@ -112,34 +119,31 @@ class CocoReader(Reader, kind="readers.coco"):
         labels = self._labels.rows.tobytes() + self._labels.counts.tobytes()
         return hashlib.sha256(self.paths.fingerprint().encode() + labels).hexdigest()
 
-    def run(self, ctx: Context) -> list[Batch]:
-        indices = ctx.samples.indices
+    def run(self, ctx: Context) -> list[Sample]:
         role = Boxes("ltrb" if self.ltrb else "xywh", self.ratio, labelled=True)
-        outputs = [read_files(ctx, self.paths, indices), self._boxes.batch(indices, role)]
-        outputs.append(self._labels.batch(indices, LABELS))
+        outputs = [read_file(ctx, self.paths, ctx.index), self._boxes.sample(ctx, role)]
+        outputs.append(self._labels.sample(ctx, LABELS))
         if self.polygon_masks:
-            outputs += self._polygons.batch(indices), self._vertices.batch(indices)
+            outputs += self._polygons.sample(ctx), self._vertices.sample(ctx)
         if self.pixelwise_masks:
-            outputs.append(self._mask(ctx, indices))
+            outputs.append(self._mask(ctx))
         if self.image_ids:
-            outputs.append(Batch.from_array(self._ids[indices]))
+            outputs.append(ctx.row(self._ids, ctx.index))
         return outputs
 
-    def _mask(self, ctx: Context, indices: Array) -> Batch:
-        from dalliance.pipeline.sources.readers.coco_masks import (
-            paint_mask,  # numba is slow to import
-        )
-
-        width, height = map(as_extent, self._sizes[indices].T)
+    def _mask(self, ctx: Context) -> Sample:
+        width, height = ctx.values(ctx.row(self._sizes, ctx.index))
         mask = ctx.output((height, width, 1), I32, "HWC", index=3)
-        mask.role = MASK
         parts = self._labels, self._polygons, self._vertices, self._runs
-        tables = [each.batch(indices) for each in parts]
-        for at in range(ctx.count):
-            plane = mask.sample(at)
-            plane.fill(0)
-            paint_mask(plane.ravel(), len(plane), *(each.sample(at).ravel() for each in tables))
-        return mask
+        ctx.python(_paint, mask, *(each.sample(ctx) for each in parts), outputs=0)
+        return mask.marked(MASK)
+
+
+def _paint(mask: Array, *tables: Array) -> None:
+    from dalliance.pipeline.sources.readers.coco_masks import paint_mask  # numba is slow to import
+
+    mask.fill(0)
+    paint_mask(mask.ravel(), len(mask), *(each.ravel() for each in tables))
 
 
 def _checked_ids(ids: list[Any]) -> Array:

@@ -11,8 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch, as_extent, product
+from dalliance.kernels.batch import Array, product
 from dalliance.kernels.memory import address_of
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.sample import LASTING, Sample
 
 _FAR = 1e8  # pixels; five times this still fits the integers that draw polygons
 
@@ -26,10 +28,15 @@ class Ragged:
         self._stride = self.rows.itemsize * product(self.rows.shape[1:])
         self._offsets = (self.counts.cumsum() - self.counts) * self._stride
 
-    def batch(self, indices: Array, role: Any = None) -> Batch:
-        addresses = address_of(self.rows) + self._offsets[indices]
-        extents = as_extent(self.counts[indices]), *self.rows.shape[1:]
-        return Batch(addresses, extents, self.rows.dtype, (self.rows,), role=role)
+    def sample(self, ctx: Context, role: Any = None) -> Sample:
+        """View the rows of the image at `ctx.index`."""
+        offset, count = (
+            ctx.load(ctx.constant(each), ctx.index) for each in (self._offsets, self.counts)
+        )
+        shape = count, *self.rows.shape[1:]
+        return Sample(
+            address_of(self.rows) + offset, shape, self.rows.dtype, home=LASTING, role=role
+        )
 
 
 @dataclass(frozen=True)

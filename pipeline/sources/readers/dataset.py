@@ -9,45 +9,16 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from dalliance.kernels.batch import ELEMENT_TYPES, Array, Batch, checked_size
-from dalliance.kernels.memory import address_of
+from dalliance.kernels.batch import Array
 from dalliance.pipeline.operators.arguments import arg, static_value
-from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.errors import blame
+from dalliance.pipeline.operators.context import Context, Described
+from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.sources.base import Reader
-from dalliance.pipeline.sources.intake import as_batch, as_sample, call_user, fitted_layouts
+from dalliance.pipeline.sources.intake import as_sample, call_user, fitted_layouts
+from dalliance.pipeline.sources.readers.columns import Column
 
 _PROBES = 16  # items tried, to find one that loads and shows the structure
-_DIGESTED_ROWS, _DIGESTED_ELEMENTS = 64, 4096
-_DIGESTED_WHOLE = 1 << 24  # bytes; enough for most data sets' labels
-
-
-class _Column:
-    """An array whose first axis is the item. Its rows are not copied, if kernels can read them."""
-
-    def __init__(self, array: Array):
-        if array.dtype.newbyteorder("=") not in ELEMENT_TYPES:
-            raise TypeError(f"arrays must hold booleans, integers or floats, not {array.dtype}")
-        checked_size(array.shape[1:])
-        self.array = array
-        flags = array[:1].flags
-        usable = array.dtype in ELEMENT_TYPES and flags.c_contiguous and array.flags.aligned
-        self._address = address_of(array) if usable else None
-
-    def rows(self, indices: Array, layout: str) -> Batch:
-        array = self.array
-        if self._address is None:
-            return Batch.from_array(array[indices], layout)
-        addresses = self._address + array.strides[0] * indices
-        return Batch(addresses, array.shape[1:], array.dtype, (array,), layout)
-
-    def digest(self) -> bytes:
-        rows = np.linspace(0, len(self.array) - 1, _DIGESTED_ROWS).astype(np.int64)
-        parts = [self.array[row : row + 1].flat[:_DIGESTED_ELEMENTS].tobytes() for row in rows]
-        if self.array.nbytes <= _DIGESTED_WHOLE:
-            parts = [self.array.tobytes()]
-        return f"{self.array.shape} {self.array.dtype}".encode() + b"".join(parts)
 
 
 def _is_column(value: Any) -> bool:
@@ -91,6 +62,7 @@ class DatasetReader(Reader, kind="readers.dataset"):
 
     positional = ("dataset",)
     calls_user = True
+    free_arguments = frozenset(["dataset"])
 
     def validate(self) -> None:
         super().validate()
@@ -145,11 +117,11 @@ class DatasetReader(Reader, kind="readers.dataset"):
         if self._keys == ():
             raise ValueError("the data set's items are empty")
         self._layouts, self._modes = self._each("layout"), self._each("mode")
-        self._columns: list[_Column] = []
+        self._columns: list[Column] = []
         if self._by_columns:
             if declared and _is_column(example):
                 raise ValueError("one array gives one output, so it takes no keys or num_outputs")
-            self._columns = [_Column(array) for array in self._split(example)]
+            self._columns = [Column(array) for array in self._split(example)]
             self._layouts = self._fitted([column.array.ndim - 1 for column in self._columns])
         nodes = super().connect(identity)
         if self._keys is None:
@@ -195,31 +167,27 @@ class DatasetReader(Reader, kind="readers.dataset"):
         text = f"{type(self.dataset).__name__} {self._size}".encode()
         return hashlib.sha256(b"".join(parts) or text).hexdigest()
 
-    def run(self, ctx: Context) -> list[Batch]:
-        indices = ctx.samples.indices
+    def run(self, ctx: Context) -> Any:
         if self._columns:
-            pairs = zip(self._columns, self._layouts, strict=True)
-            return [column.rows(indices, layout) for column, layout in pairs]
-        items, failures = [], {}
-        for slot, index in enumerate(indices.tolist()):
-            try:
-                values = self._split(call_user(self.dataset.__getitem__, index))
-                items.append(list(map(_converted, values, self._modes)))
-            except Exception as error:
-                error.add_note(f"while loading {self.describe(index)}")
-                if not isinstance(error, OSError):
-                    raise
-                failures[slot] = error
-        if failures:
-            bad = ctx.bad_files({i: f"{type(e).__name__}: {e}" for i, e in failures.items()})
-            bad.user_error = failures[min(failures)]
-            blame(bad.user_error, ctx.evaluation.graph.culprit(ctx.step), from_user=True)
-            raise bad
-        layouts = self._fitted([array.ndim for array, _ in items[0]])
-        return [
-            as_batch([array for array, _ in column], layout or column[0][1], copy=False)
-            for column, layout in zip(zip(*items, strict=True), layouts, strict=True)
+            return [
+                column.row(ctx, layout)
+                for column, layout in zip(self._columns, self._layouts, strict=True)
+            ]
+        return ctx.python(self._load, ctx.index, outputs=self.output_count)
+
+    def _load(self, index: int) -> Described | list[Described]:
+        try:
+            values = self._split(call_user(self.dataset.__getitem__, index))
+            items = list(map(_converted, values, self._modes))
+        except OSError as error:
+            error.add_note(f"while loading {self.describe(index)}")
+            raise BadSample(f"{type(error).__name__}: {error}", error) from None
+        layouts = self._fitted([array.ndim for array, _ in items])
+        outputs = [
+            Described(array, layout or own)
+            for (array, own), layout in zip(items, layouts, strict=True)
         ]
+        return outputs if len(outputs) > 1 else outputs[0]
 
     def _split(self, item: Any) -> list[Any]:
         if self._keys is None:

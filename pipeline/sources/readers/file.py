@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch
+from dalliance.kernels.batch import Array
 from dalliance.pipeline.operators.arguments import PathArg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import own_frames
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.base import Reader
-from dalliance.pipeline.sources.readers.file_access import Paths, read_files
+from dalliance.pipeline.sources.readers.file_access import Paths, read_file
 from dalliance.pipeline.sources.readers.file_listing import name_filter, parse_list, scan_classes
 
 _EXTENSIONS = "jpg jpeg jfif mpo png bmp gif tif tiff pnm ppm pgm pbm jp2 webp avif"
@@ -45,6 +46,10 @@ class FileReader(Reader, kind="readers.file"):
     file_filters: tuple[str, ...] | None = None
     dir_filters: tuple[str, ...] | None = None
     case_sensitive_filter: bool = False
+
+    free_arguments = frozenset(
+        ["files", "labels", "file_filters", "dir_filters", "case_sensitive_filter"]
+    )
 
     def validate(self) -> None:
         super().validate()
@@ -111,23 +116,8 @@ class FileReader(Reader, kind="readers.file"):
     def fingerprint(self) -> str:
         return hashlib.sha256(self.paths.fingerprint().encode() + self.labels.tobytes()).hexdigest()
 
-    def run(self, ctx: Context) -> tuple[Batch, Batch]:
-        indices = ctx.samples.indices
-        labels = Batch.from_array(self.labels[indices])
-        places = _unread(ctx)
-        if places is None or len(places) == ctx.count:
-            return read_files(ctx, self.paths, indices), labels
-        spared = Batch.repeat(np.empty(0, np.uint8), ctx.count)
-        if not len(places):
-            return spared, labels
-        order = np.full(ctx.count, len(places))
-        order[places] = np.arange(len(places))
-        files = read_files(ctx.part(places), self.paths, indices[places])
-        return Batch.concatenate([files, spared]).take(order), labels
-
-
-def _unread(ctx: Context) -> Array | None:
-    """Return the samples that must be read, or None for all. Decoders that cache spare some."""
-    takers = ctx.evaluation.graph.takers.get((ctx.step.serial, 0), ())
-    known = [each for step in takers if (each := step.operator.remembers(ctx)) is not None]
-    return np.flatnonzero(~np.all(known, axis=0)) if 0 < len(known) == len(takers) else None
+    def run(self, ctx: Context) -> tuple[Sample, Sample]:
+        label = ctx.row(self.labels, ctx.index)
+        if ctx.is_needed(0):
+            return read_file(ctx, self.paths, ctx.index), label
+        return ctx.constant(np.empty(0, np.uint8)), label  # the decoders have it in their caches

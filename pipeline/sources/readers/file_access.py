@@ -1,6 +1,5 @@
 """Compact lists of paths, and reading them with no Python per file and without the GIL."""
 
-import ctypes
 import hashlib
 import os
 import stat
@@ -9,20 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Array, Batch, as_extent
+from dalliance.kernels.batch import MAX_SAMPLE_SIZE
 from dalliance.kernels.cpu.pointers import View, libc, memccpy, span, view
 from dalliance.kernels.cpu.translate import Translated
-from dalliance.kernels.expr import U8
+from dalliance.kernels.expr import I64, U8
 from dalliance.kernels.memory import address_of
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.errors import BadSample
+from dalliance.pipeline.operators.sample import Sample
 
 _open, _lseek, _pread, _close = libc("open", 32), libc("lseek"), libc("pread"), libc("close", 32)
 _FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC  # a FIFO would block the call to open
 _SEEK_END = os.SEEK_END
 _PATH_MAX = 4096
 _SLASH = ord("/")
-_EXPECTED_SIZE = 1 << 18  # bytes; pages that no file reaches are never touched
-_FAILED, _NO_ROOM = 0, 1  # in place of an address
+_EXPECTED_SIZE = 1 << 19  # bytes; a larger file is opened a second time, once there is room for it
+_FAILED = -1  # in place of a size
 
 
 class Paths:
@@ -66,9 +69,9 @@ class Paths:
         """Return the path as it is opened, whatever the working directory has become."""
         return os.path.join(bytes(self._block[: self._ends[0]]), self._name(index))
 
-    def locate(self, which: Array) -> tuple[int, Array]:
-        """Return the addresses of the root and of some names, all C strings."""
-        return self._address, self._ends[which] + (self._address + 1)
+    def locate(self, ctx: Context, index: Number) -> tuple[int, Number]:
+        """Return the addresses of the root and of a name, both C strings."""
+        return self._address, ctx.load(ctx.constant(self._ends), index) + (self._address + 1)
 
     def fingerprint(self) -> str:
         """Digest the names, leaving out the folders that all of them share."""
@@ -83,19 +86,16 @@ class Paths:
 
 @Translated
 def _read_file(row: View) -> None:
-    """Read a range of a file to the arena's next free place, and give its address and size."""
+    """Give the size of a range of a file, and read the range if there is room for it."""
     root, name = view(row[0], _PATH_MAX, np.uint8), view(row[1], _PATH_MAX, np.uint8)
-    offset, size, result = row[2], row[3], view(row[4], 2, np.int64)
-    arena, used = view(row[6], row[7], np.uint8), view(row[8], 1, np.int64)
-    if result[0] != _NO_ROOM:
-        return
-    result[0] = _FAILED
-    length = 0
+    offset, size, result = row[2], row[3], view(row[4], 1, np.int64)
+    path, target, room = view(row[6], row[7], np.uint8), row[8], row[9]
+    result[0], length = _FAILED, 0
     while name[0] != _SLASH and length < _PATH_MAX and root[length]:
-        arena[length] = root[length]
+        path[length] = root[length]
         length += 1
     left = _PATH_MAX - length
-    if not memccpy(span(arena, length, left), span(name, 0, left), 0, left):
+    if not memccpy(span(path, length, left), span(name, 0, left), 0, left):
         return
     file = _open(row[6], _FLAGS)
     if file < 0:
@@ -103,59 +103,34 @@ def _read_file(row: View) -> None:
     available = _lseek(file, 0, _SEEK_END) - offset
     size = available if size < 0 else size
     if offset >= 0 and 0 <= size <= available and size <= MAX_SAMPLE_SIZE:
-        result[1] = size
-        if used[0] + size > row[7]:
-            result[0] = _NO_ROOM
-        else:
-            address, done = span(arena, used[0], size), 0
-            while done < size:
-                got = _pread(file, address + done, size - done, offset + done)
-                if got <= 0:
-                    break
-                done += got
-            if done == size:
-                result[0] = address
-                used[0] += size + 63 & ~63
+        done = 0 if size <= room else size
+        while done < size:
+            got = _pread(file, target + done, size - done, offset + done)
+            if got <= 0:
+                break
+            done += got
+        result[0] = size if done == size else _FAILED
     _close(file)
 
 
-def read_files(
-    ctx: Context,
-    paths: Paths,
-    which: Array,
-    offsets: Array | int = 0,
-    lengths: Array | int = -1,
-) -> Batch:
-    """Return the bytes of `paths[which[i]]` for each sample, ready to be looked at.
-
-    A length of -1 reads to the end. Each sample's address is a multiple of 64.
-    """
-    count = ctx.count
-    found = np.full((count, 2), _NO_ROOM, np.int64)
-    request = (*paths.locate(which), offsets, lengths)
-    results = Batch.from_array(found)
-    # Guessing the room saves a pass for the sizes, and with it one release of the GIL.
-    room = min(max(count, 8), 256) * _EXPECTED_SIZE
-    owners: tuple[object, ...] = ()
-    while True:
-        arena = ctx.host.allocate(_PATH_MAX + room)  # paths are joined at its start
-        owners += (arena,)
-        used = ctypes.c_int64(_PATH_MAX)
-        space = (arena.address, _PATH_MAX + room, ctypes.addressof(used))
-        ctx.call(_read_file, *request, results, *space)
-        ctx.host.flush()
-        addresses, sizes = found.T
-        if addresses.min() > _NO_ROOM:
-            return Batch(addresses, (as_extent(sizes),), U8, owners)
-        if (addresses == _FAILED).any():
-            ends = np.broadcast_to(offsets + np.maximum(lengths, 0), count)
-            raise ctx.bad_files(
-                {
-                    int(i): _why(paths.absolute(which[i]), ends[i])
-                    for i in np.flatnonzero(addresses == _FAILED)
-                }
-            )
-        room = int((sizes[addresses == _NO_ROOM] + 64).sum())
+def read_file(
+    ctx: Context, paths: Paths, index: Number, offset: Number = 0, length: Number = -1
+) -> Sample:
+    """Return some bytes of `paths[index]`, at a multiple of 64. A length of -1 reads to the end."""
+    result, path = ctx.empty((), I64), ctx.empty((_PATH_MAX,), U8)
+    room = n.where(length < 0, _EXPECTED_SIZE, n.minimum(length, MAX_SAMPLE_SIZE))
+    for _ in range(2):
+        target = ctx.empty((room,), U8)
+        ctx.call(_read_file, *paths.locate(ctx, index), offset, length, result, path, target)
+        size = ctx.load(result)
+        if (size >= 0) & (size <= room):
+            return target.view(0, (size,))
+        if size < 0:
+            break
+        room = size
+    raise BadSample(
+        _why(paths.absolute(n.current(index)), n.current(offset + n.maximum(length, 0)))
+    )
 
 
 def _why(path: bytes, end: int) -> str:

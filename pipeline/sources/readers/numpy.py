@@ -9,11 +9,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch, checked_size
+from dalliance.kernels.batch import Array, checked_size
+from dalliance.kernels.convert import converted
 from dalliance.pipeline.operators.arguments import Arg, PathArg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.errors import BadSample
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.base import Reader
-from dalliance.pipeline.sources.readers.file_access import Paths, read_files
+from dalliance.pipeline.sources.readers.file_access import Paths, read_file
 from dalliance.pipeline.sources.readers.file_listing import name_filter, walk
 from dalliance.pipeline.sources.readers.npy import view_npy
 
@@ -62,6 +65,8 @@ class NumpyReader(Reader, kind="readers.numpy"):
     out_of_bounds_policy: Literal["error", "pad", "trim_to_shape"] = "error"
     fill_value: float = 0.0
 
+    free_arguments = frozenset(["files", "file_filter"])
+
     def validate(self) -> None:
         super().validate()
         self._region = [name for name in _STARTS + _ENDS if getattr(self, name) is not None]
@@ -96,26 +101,25 @@ class NumpyReader(Reader, kind="readers.numpy"):
     def fingerprint(self) -> str:
         return self.paths.fingerprint()
 
-    def run(self, ctx: Context) -> Batch:
-        indices = ctx.samples.indices
-        given = {name: ctx.arg(name).astype(np.float64) for name in self._region}
-        contents = None if given else read_files(ctx, self.paths, indices)
-        arrays, failures = [], {}
-        for slot, index in enumerate(indices.tolist()):
-            try:
-                data = contents.sample(slot) if contents else _mapped(self.paths.absolute(index))
-                array = view_npy(data)
-            except (OSError, ValueError) as error:
-                failures[slot] = getattr(error, "strerror", None) or str(error)
-                continue
-            values = {name: rows[slot % len(rows)].ravel() for name, rows in given.items()}
-            try:
-                arrays.append(self._cut(array, values) if given else array)
-            except ValueError as error:
-                raise ValueError(f"{self.describe(index)}: {error}") from None
-        if failures:
-            raise ctx.bad_files(failures)
-        return Batch.from_samples(arrays)
+    def run(self, ctx: Context) -> Sample:
+        region = [ctx.arg_sample(name) for name in self._region]
+        # Of a file with a region, only that part is read.
+        contents = None if region else read_file(ctx, self.paths, ctx.index)
+        array: Sample = ctx.python(self._load, ctx.index, contents, region)
+        return array
+
+    def _load(self, index: int, contents: Array | None, region: list[Array]) -> Array:
+        try:
+            array = view_npy(_mapped(self.paths.absolute(index)) if contents is None else contents)
+        except (OSError, ValueError) as error:
+            raise BadSample(getattr(error, "strerror", None) or str(error)) from None
+        values = {
+            k: v.astype(np.float64).ravel() for k, v in zip(self._region, region, strict=True)
+        }
+        try:
+            return self._cut(array, values) if region else array
+        except ValueError as error:
+            raise ValueError(f"{self.describe(index)}: {error}") from None
 
     def _bounds(self, shape: tuple[int, ...], values: dict[str, Array]) -> tuple[Array, Array]:
         """Return the region's start and end on every axis."""
@@ -158,7 +162,7 @@ class NumpyReader(Reader, kind="readers.numpy"):
             )
         shape = (end - start).tolist()
         checked_size(shape)
-        result = np.full(shape, _saturated(self.fill_value, dtype), dtype)
+        result = np.full(shape, converted(np.array(self.fill_value), dtype))
         if inside.size:
             result[tuple(map(slice, first - start, last - start))] = inside
         return result
@@ -167,13 +171,6 @@ class NumpyReader(Reader, kind="readers.numpy"):
 def _rounded(values: Any) -> Any:
     """Round to nearest, with ties away from zero."""
     return np.trunc(values + np.copysign(0.5, values))
-
-
-def _saturated(value: float, dtype: np.dtype[Any]) -> float:
-    if dtype.kind not in "iu":
-        return value
-    limits = np.iinfo(dtype)
-    return min(max(int(_rounded(np.nan_to_num(value))), limits.min), limits.max)
 
 
 def _lines(path: str) -> Iterator[str]:

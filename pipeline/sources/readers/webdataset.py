@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import os
 import re
@@ -11,12 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch, as_extent
+from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import U8
 from dalliance.pipeline.operators.arguments import DTypeArg, static_value
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.errors import BadSample
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.base import Reader
-from dalliance.pipeline.sources.readers.file_access import Paths, read_files
+from dalliance.pipeline.sources.readers.file_access import Paths, read_file
+from dalliance.pipeline.sources.readers.label_text import parsed_label
 from dalliance.pipeline.sources.readers.tar import Member, samples_in_archive, samples_in_index
 
 _RANGE = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}")
@@ -53,6 +57,8 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
     label_ext: tuple[str, ...] = ()
     missing_component_behavior: str = ""
     case_sensitive_extensions: bool = True
+
+    free_arguments = frozenset(["paths", "index_paths"])
 
     def validate(self) -> None:
         super().validate()
@@ -130,38 +136,27 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
         names = self._archives.fingerprint().encode()
         return hashlib.sha256(names + self._spans.astype("<i8").tobytes()).hexdigest()
 
-    def run(self, ctx: Context) -> list[Batch]:
-        indices = ctx.samples.indices
-        archives, outputs = self._archive_of(indices), []
-        columns = zip(self.ext, self._dtypes, self._spans[indices].transpose(1, 2, 0), strict=True)
-        for ext, dtype, (offsets, sizes) in columns:
-            data = read_files(ctx, self._archives, archives, offsets, sizes)
+    @functools.cached_property
+    def _archive_numbers(self) -> Array:
+        counts = np.diff(self._ends, prepend=0)
+        return np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+
+    def run(self, ctx: Context) -> list[Sample]:
+        archive, outputs = ctx.load(ctx.row(self._archive_numbers, ctx.index)), []
+        spans = ctx.values(ctx.row(self._spans, ctx.index))
+        for ext, dtype, (offset, size) in zip(self.ext, self._dtypes, spans, strict=True):
+            data = read_file(ctx, self._archives, archive, offset, size)
             if ext in self.label_ext:
-                outputs.append(Batch.from_array(_integers(ctx, ext, data)))
-                continue
-            if uneven := np.flatnonzero(sizes % dtype.itemsize).tolist():
-                reason = f"its {ext} file is not a whole number of {dtype} values"
-                raise ctx.bad_files(dict.fromkeys(uneven, reason))
-            extents = (as_extent(sizes // dtype.itemsize),)
-            outputs.append(Batch(data.addresses, extents, dtype, data.owners))
+                outputs.append(parsed_label(ctx, ext, data))
+            elif size % dtype.itemsize:
+                raise BadSample(f"its {ext} file is not a whole number of {dtype} values")
+            else:
+                outputs.append(data.view(0, (size // dtype.itemsize,), dtype=dtype))
         return outputs
 
 
 def _samples(archive: str, index: str | None) -> Iterator[list[Member]]:
     return samples_in_archive(archive) if index is None else samples_in_index(index, archive)
-
-
-def _integers(ctx: Context, ext: str, data: Batch) -> Array:
-    labels, failures = np.empty((len(data), 1), np.int32), {}
-    for slot in range(len(data)):
-        text = data.sample(slot).tobytes().removeprefix(b"\xef\xbb\xbf")
-        try:
-            labels[slot] = int(text)
-        except (ValueError, OverflowError):
-            failures[slot] = f"its {ext} file must hold a 32-bit integer, not {text[:40]!r}"
-    if failures:
-        raise ctx.bad_files(failures)
-    return labels
 
 
 def _spelled_out(name: str, given: Any) -> list[str]:

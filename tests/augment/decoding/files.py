@@ -5,7 +5,7 @@ import io
 import numpy as np
 from PIL import Image, ImageOps
 
-from dalliance import fn, types
+from dalliance import fn
 from dalliance.augment.decoding import jpeg
 from tests.running import run
 
@@ -75,20 +75,22 @@ def assert_windows_equal(data, expected, count=40, **arguments):
 
 
 def watch_decoding(monkeypatch):
-    """Return a list that gets each (records, window) of the JPEG loops, for new pipelines only.
+    """Return a list that gets the (record, window) of each file that the JPEG loops decode.
 
-    Their targets are first filled with noise, so that a pixel which is left out shows.
+    It works for pipelines that have yet to run. The loops' target is first filled with noise, so
+    that a pixel which is left out shows.
     """
-    seen, decode, start = [], jpeg.decode, types.Constant(0).step.serial
+    seen, decode = [], jpeg.Jpeg.decode
 
-    def watched(ctx, files, records, window, target, *rest):
-        if ctx.step.serial > start:
-            seen.append((records, window))
-            for at in range(len(target)):
-                target.sample(at)[:] = np.random.default_rng(at).integers(
-                    256, size=target.shape(at)
-                )
-        decode(ctx, files, records, window, target, *rest)
+    def spoil(target):
+        target[:] = np.random.default_rng(0).integers(256, size=target.shape)
 
-    monkeypatch.setattr(jpeg, "decode", watched)
+    def watched(self, ctx, target, window=None, **options):
+        ctx.python(spoil, target, outputs=0)
+        decode(self, ctx, target, window, **options)
+        ctx.python(
+            lambda record: seen.append((record.copy(), window is not None)), self.record, outputs=0
+        )
+
+    monkeypatch.setattr(jpeg.Jpeg, "decode", watched)
     return seen

@@ -84,8 +84,9 @@ def test_memory_stays_within_the_budget(folder):
         pipe = pipeline(folder, cache_size=5.5 * PICTURE_MB)
         for _ in range(3):
             epoch(pipe)
-        only = tracemalloc.Filter(True, "*/decoding/cache.py")
-        held = sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces([only]).traces)
+        # The interpreter allocates the pictures, so they are known by their size.
+        sizes = [trace.size for trace in tracemalloc.take_snapshot().traces]
+        held = sum(size for size in sizes if size == PICTURE_MB * 2**20)
     finally:
         tracemalloc.stop()
     assert 5 <= held / 2**20 / PICTURE_MB <= 5.5

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageFile
 
 from dalliance import fn, types
-from dalliance.augment.decoding import libjpeg, pillow, survey
+from dalliance.augment.decoding import header, libjpeg, pillow
 from dalliance.pipeline.operators.errors import BadFileError
 from tests.augment.decoding.files import (
     assert_windows_equal,
@@ -121,8 +121,8 @@ def test_libjpeg_gets_only_the_windows_blocks(coding, monkeypatch):
     seen = watch_decoding(monkeypatch)
     monkeypatch.setattr(pillow, "decode_picture", None)
     sliced([saved(scene(96, 96), subsampling="4:4:4", **CODINGS[coding])], [(41, 33, 20, 9)])
-    records, _ = seen[0]
-    assert records[0, [survey.HEIGHT, survey.WIDTH]].tolist() == [24, 16]
+    record, _ = seen[0]
+    assert record[[header.HEIGHT, header.WIDTH]].tolist() == [24, 16]
 
 
 @pytest.mark.parametrize("colors", [types.RGB, types.BGR, types.GRAY, types.ANY_DATA])

@@ -149,9 +149,10 @@ def test_a_lone_mask_takes_the_operators_fill(move):
         corner(300)
 
 
-def test_a_lone_mask_is_blurred_as_an_image():
-    found, wanted = run(lambda x: [fn.gaussian_blur(y, sigma=2) for y in (fn.as_mask(x), x)], MASKS)
-    np.testing.assert_equal(found, wanted)
+def test_a_lone_mask_is_spared_as_it_is_in_a_list():
+    np.testing.assert_equal(
+        run(lambda x: fn.gaussian_blur(fn.as_mask(x), sigma=2), MASKS), list(MASKS)
+    )
 
 
 def test_boxes_drop_out_with_their_labels():

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 
 from dalliance import fn, types
-from dalliance.augment.resampling import fast_blur, fast_resize, filters, separable, simd
-from dalliance.kernels.batch import Batch
+from dalliance.augment.resampling import fast_blur, fast_resize, separable, simd
 from dalliance.kernels.cpu import jit
-from dalliance.kernels.cpu.queue import HostQueue
-from dalliance.kernels.memory import Allocation, Pool
+from dalliance.kernels.plan.numbers import size_of
+from dalliance.pipeline.execution.step_context import StepContext
+from dalliance.pipeline.function import as_function
+from dalliance.pipeline.operators.operator import Operator
 from tests.running import make, pictures
 
 
@@ -99,16 +100,12 @@ def guarded(nbytes, at_end):
 
 @pytest.mark.parametrize("at_end", [False, True])
 def test_the_routines_stay_between_guard_pages(monkeypatch, routines, at_end):
-    def allocate(_, nbytes):
-        memory = guarded(nbytes, at_end)
-        return Allocation((memory, memory.ctypes.data), None)
+    def allocate(ctx, shape, dtype, layout="", index=0, on_host=False):
+        memory = ctx.python(guarded, size_of(shape) * dtype.itemsize, at_end)
+        return memory.view(0, shape, layout, dtype)
 
-    def separately(ctx, *parts):
-        return [ctx.scratch((size,), dtype) for size, dtype in parts]
-
-    monkeypatch.setattr(Pool, "allocate", allocate)
-    for module in (fast_blur, fast_resize, filters):
-        monkeypatch.setattr(module, "scratch_buffers", separately)
+    monkeypatch.setattr(StepContext, "empty", allocate)
+    monkeypatch.setattr(StepContext, "output", allocate)
     rng = np.random.default_rng(0)
     data = [guarded(h * w * 3, at_end).reshape(h, w, 3) for h, w in random_sizes(rng, 30).tolist()]
     for each in data:
@@ -117,7 +114,6 @@ def test_the_routines_stay_between_guard_pages(monkeypatch, routines, at_end):
     def graph(x, *arguments):
         return [*resizes(x, *arguments), fn.gaussian_blur(x, sigma=arguments[0] / 30)]
 
-    # One sample to a batch, so that every buffer has exactly the size that was asked for.
     pipe = make(graph, data, *resize_arguments(rng), batch_size=1)
     assert [(each.at(0) == 77).all() for batch in pipe for each in batch] == [True] * 120
     assert "resample_bytes" in pipe.explain() and "blur_bytes" in pipe.explain()
@@ -128,11 +124,17 @@ def test_bounds_checks_cover_the_routines(monkeypatch):
         (code.batch() + code.number()).load(np.dtype(np.uint8), 16)
 
     monkeypatch.setattr(simd, "BOUNDS_CHECKED", True)
-    routine, queue = simd.Routine("read_past", read_past), HostQueue(Pool())
-    batch = Batch.from_array(np.zeros((1, 20), np.uint8))
-    queue.call(routine, np.arange(1), [batch, 4])
-    queue.flush()
+    routine = simd.Routine("read_past", read_past)
+
+    class ReadPast(Operator):
+        offset: int
+
+        def run(self, ctx, x):
+            ctx.call(routine, x, self.offset)
+            return x
+
+    data = np.zeros((1, 20), np.uint8)
+    as_function(ReadPast)(data, offset=4)
     for offset in (5, -1):
-        queue.call(routine, np.arange(1), [batch, offset])
         with pytest.raises(IndexError, match="read_past"):
-            queue.flush()
+            as_function(ReadPast)(data, offset=offset)

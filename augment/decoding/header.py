@@ -6,9 +6,8 @@ from dalliance.kernels.cpu.pointers import View, load_word, span, view
 from dalliance.kernels.cpu.translate import Translated
 
 # A record's fields, all int64.
-PICTURE = slice(0, 4)
-"""A place for an address, and the height, width and channels that the decoder gives."""
-_GIVEN_HEIGHT, _GIVEN_WIDTH, CHANNELS = 1, 2, 3
+GIVEN_HEIGHT, GIVEN_WIDTH, CHANNELS = 1, 2, 3
+"""The shape that the decoder gives."""
 DATA, SIZE, HEIGHT, WIDTH, COMPONENTS, ORIENTATION, FACTOR = range(4, 11)
 """The file, its picture as it is stored, and by how much to reduce that."""
 FRAME, SCAN, INTERVAL = 11, 12, 13
@@ -56,10 +55,12 @@ def _orientation(tiff: View, size: int) -> int:
 
 
 @Translated
-def survey(row: View) -> None:
-    """Fill a zeroed record. PICTURE stays 0 unless the file is a usual grey or colour JPEG."""
+def read_header(row: View) -> None:
+    """Fill a record. Its GIVEN_HEIGHT is 0 unless the file is a usual grey or colour JPEG."""
     size, upright, reduce_to, max_pixels, channels = row[1], row[3], row[4], row[5], row[6]
     data, record = view(row[0], size, np.uint8), view(row[2], FIELDS, np.int64)
+    for field in range(FIELDS):
+        record[field] = 0
     record[DATA], record[SIZE], record[ORIENTATION] = row[0], size, 1
     if size < 4 or data[0] != 0xFF or data[1] != SOI or data[2] != 0xFF:
         return
@@ -110,5 +111,5 @@ def survey(row: View) -> None:
             factor *= 2
         if record[ORIENTATION] > 4:
             height, width = width, height
-        record[_GIVEN_HEIGHT], record[_GIVEN_WIDTH] = -(-height // factor), -(-width // factor)
+        record[GIVEN_HEIGHT], record[GIVEN_WIDTH] = -(-height // factor), -(-width // factor)
         record[FACTOR], record[CHANNELS] = factor, channels if channels else record[COMPONENTS]

@@ -1,0 +1,19 @@
+"""Says which operators the methods of a graph node, and Python's operators on it, stand for."""
+
+import functools
+
+from dalliance.augment.tensors.arithmetic import apply
+from dalliance.augment.tensors.constants import shape_of
+from dalliance.augment.tensors.functions import OPERATORS
+from dalliance.augment.tensors.indexing import subscript
+from dalliance.pipeline.operators.node import DataNode
+from dalliance.pipeline.operators.transfer import Copy
+
+DataNode._methods = {
+    **{name: functools.partial(apply, name) for name in OPERATORS},
+    "pos": lambda node: node,
+    "getitem": subscript,
+    "shape": shape_of,
+    "gpu": lambda node: Copy(device="gpu")(node),
+    "cpu": lambda node: Copy(device="cpu")(node),
+}

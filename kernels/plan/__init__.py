@@ -1,0 +1,1 @@
+"""Recorded plans: scalar arithmetic and launches, as instructions that run without the GIL."""
