@@ -17,6 +17,7 @@ from dalliance.pipeline.operators.errors import blame
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.sources.base import Reader
 from dalliance.pipeline.sources.intake import as_batch, as_sample, call_user, fitted_layouts
+from dalliance.pipeline.sources.pil_pictures import picture_as_array
 
 _PROBES = 16  # items tried, to find one that loads and shows the structure
 _DIGESTED_ROWS, _DIGESTED_ELEMENTS = 64, 4096
@@ -237,10 +238,7 @@ class DatasetReader(Reader, kind="readers.dataset"):
 def _converted(value: Any, mode: str) -> tuple[Array, str]:
     """Return one of an item's values as an array, with the layout that it implies."""
     if isinstance(value, Image.Image):
-        pixels = np.asarray(value.convert(mode) if mode and mode != value.mode else value)
-        # Pillow's bilevel pictures hold 255 for True.
-        pixels = pixels.view(np.uint8) != 0 if pixels.dtype == bool else pixels
-        return (pixels if pixels.ndim == 3 else pixels[..., None]), "HWC"
+        return picture_as_array(value, mode), "HWC"
     if isinstance(value, Mapping) and set(value) == {"bytes", "path"}:
         # A Hugging Face image with decode=False.
         value = value["bytes"] or np.fromfile(value["path"], np.uint8)

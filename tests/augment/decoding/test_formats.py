@@ -38,9 +38,7 @@ def test_every_shared_file_gives_its_value():
     for path in SHARED:
         data = path.read_bytes()
         if path.name == "monkey12.jpg":
-            with pytest.raises(BadFileError, match="12-bit"):
-                decoded([data])
-            continue
+            continue  # Pillow cannot read it; see test_depths.py
         with Image.open(path) as image:
             upright = ImageOps.exif_transpose(image)
         if upright.mode.startswith("I;16"):
@@ -122,8 +120,8 @@ def test_own_channels_and_sixteen_bits():
 
 @pytest.mark.parametrize("value", [np.float32(0.5), np.int32(65536), np.int32(-1)])
 def test_measurements_are_refused_rather_than_clipped(value):
-    with pytest.raises(BadFileError, match=f"{value.dtype} values from {value} to"):
-        decoded([saved(Image.fromarray(np.full((2, 3), value)), "TIFF")], dtype=types.FLOAT)
+    with pytest.raises(BadFileError, match=f"from {value} to.*dtype=np.{value.dtype}"):
+        decoded([saved(Image.fromarray(np.full((2, 3), value)), "TIFF")])
 
 
 def test_outside_a_pipeline_it_takes_bytes_and_not_a_path(tmp_path):

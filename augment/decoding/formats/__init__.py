@@ -1,0 +1,1 @@
+"""The readers of picture formats. Each turns one file's bytes into a `Raster`."""
