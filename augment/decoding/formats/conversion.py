@@ -35,6 +35,17 @@ def _as_stored(upright: Array, orientation: int) -> Array:
     return view[:, ::-1] if orientation in (2, 3, 7, 8) else view
 
 
+def _copy(source: Array, target: Array) -> None:
+    """Copy HWC samples. NumPy is slow where its innermost loop is over a few channels."""
+    channels = target.shape[2]
+    is_row_wise = source.flags.c_contiguous and target.flags.c_contiguous
+    if channels > 4 or (is_row_wise and source.shape == target.shape):
+        target[...] = source
+    else:
+        for channel in range(channels):
+            target[..., channel] = source[..., channel % source.shape[2]]
+
+
 def _assemble(
     raster: Raster,
     channels: int,
@@ -58,11 +69,13 @@ def _assemble(
             target = _as_stored(result, raster.orientation)
         rows = target[top : top + len(strip)]
         if final:
-            rows[...] = strip
+            _copy(strip, rows)
         else:
             for start, end in strip_bounds(len(strip), strip[0].size, _PIECE_SAMPLES):
-                rows[start:end] = convert(strip[start:end])
+                _copy(convert(strip[start:end]), rows[start:end])
         top += len(strip)
+    if top != raster.height:
+        raise Undecodable(f"it is truncated: it has {top:,} of its {raster.height:,} rows")
     return result
 
 
@@ -77,7 +90,12 @@ def _scale_table(white: int, dtype: DType) -> Array:
     """Map 0 to `white` to the range of `dtype`, which for floats is 0 to 1."""
     levels = np.arange(white + 1) / white
     table = levels if dtype.kind == "f" else np.rint(levels * np.iinfo(dtype).max)
-    return table.astype(dtype)
+    result: Array = table.astype(dtype)
+    return result
+
+
+def _scaled(levels: Array, white: int, dtype: DType) -> Array:
+    return _scale_table(white, dtype).take(levels.astype(np.intp, copy=False), mode="clip")
 
 
 def _in_colors(samples: Array, own: int, colors: DALIImageType, white: int) -> Array:
@@ -113,7 +131,9 @@ def as_picture(raster: Raster, colors: DALIImageType, dtype: DType) -> Array:
         stored = samples.dtype
         if stored.kind == "u" and stored.itemsize <= 2:
             return stored == dtype and white == 256**dtype.itemsize - 1
-        return stored.newbyteorder("=") == dtype or stored.kind == dtype.kind == "f"
+        if stored.kind == "f":
+            return dtype.kind == "f"
+        return stored.newbyteorder("=") == dtype and colors is not DALIImageType.YCbCr
 
     def convert(samples: Array) -> Array:
         stored = samples.dtype
@@ -130,14 +150,13 @@ def as_picture(raster: Raster, colors: DALIImageType, dtype: DType) -> Array:
             samples.min() >= 0 and samples.max() <= white
         ):
             raise _refuse_measurements(samples, f"not levels from 0 to {white}")
-        if colors is DALIImageType.YCbCr and white not in (255, 65535):
-            # A few levels are too coarse for the offsets, so they are stretched first.
-            levels = _scale_table(white, np.dtype(np.uint16)).take(samples, mode="clip")
-            samples = _in_colors(levels, raster.color_channels, colors, 65535)
-            return _scale_table(65535, dtype).take(samples)
-        samples = _in_colors(samples, raster.color_channels, colors, white)
-        indices = samples.astype(np.intp, copy=False)
-        return _scale_table(white, dtype).take(indices, mode="clip")
+        is_luma = colors is DALIImageType.GRAY and raster.color_channels == 3
+        if (is_luma or colors is DALIImageType.YCbCr) and white not in (255, 65535):
+            # Few levels are too coarse to mix, so they are stretched to 8 or 16 bits first.
+            wide = np.dtype(np.uint8 if white < 255 and dtype.itemsize == 1 else np.uint16)
+            samples, top = _scaled(samples, white, wide), int(np.iinfo(wide).max)
+            return _scaled(_in_colors(samples, raster.color_channels, colors, top), top, dtype)
+        return _scaled(_in_colors(samples, raster.color_channels, colors, white), white, dtype)
 
     def is_final(strip: Array) -> bool:
         return colors not in (DALIImageType.BGR, DALIImageType.YCbCr) and is_unscaled(strip)

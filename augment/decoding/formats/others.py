@@ -5,13 +5,13 @@ import struct
 from collections.abc import Iterator
 
 import numpy as np
-from PIL import Image, ImagePalette
+from PIL import ImagePalette
 
 from dalliance.augment.decoding.formats.plugins import (
     load,
     open_header,
+    plain_strips,
     raster_of,
-    run_decoder,
     strips_of,
     wanted_mode,
 )
@@ -23,7 +23,6 @@ from dalliance.augment.decoding.formats.raster import (
     color_channels,
     exif_orientation,
     import_extra,
-    strip_bounds,
 )
 from dalliance.kernels.batch import Array
 from dalliance.pipeline.operators.enums import DALIImageType
@@ -73,14 +72,16 @@ def read_jpeg(data: memoryview, request: Request) -> Raster:
         raise
     full_size, least = image.size, request.reduce_to
     # As in the JPEG loops, grey is the stored luma.
-    image.draft(wanted_mode(image, request), (least, least) if least else None)
+    mode = wanted_mode(image, request)
+    if least or mode != image.mode:
+        image.draft(mode, (least, least) if least else None)
     return raster_of(image, data, request)._replace(full_size=full_size)
 
 
 def read_bmp(data: memoryview, request: Request) -> Raster:
     image = open_header("BMP", data)
     raster = raster_of(image, data, request)
-    name, _, offset, arguments = image.tile[0]
+    name, _, _, arguments = image.tile[0]
     assert isinstance(arguments, tuple)
     (bits,) = struct.unpack_from("<H", data, 24 if data[14] == 12 else 28)
     # Pillow drops a palette of greys, and then takes the depth from the number of its entries.
@@ -88,21 +89,15 @@ def read_bmp(data: memoryview, request: Request) -> Raster:
         greys = (0, 255) if image.mode == "1" else range(256)
         image.palette = ImagePalette.raw("RGB", bytes(grey for grey in greys for _ in "RGB"))
         image._mode = "P"
-        arguments = ("P" if bits == 8 else f"P;{bits}", *arguments[1:])
+        raw_mode = "P" if bits == 8 else f"P;{bits}"
+        image.tile = [image.tile[0]._replace(args=(raw_mode, *arguments[1:]))]
         request = request if request.labels else Request(DALIImageType.GRAY)
 
     def strips() -> Iterator[Array]:
-        if name != "raw":  # run lengths
+        if name == "raw":
+            yield from plain_strips(image, data, request, arguments[1])
+        else:  # run lengths
             yield from strips_of(load(image, data), request)
-            return
-        _, stride, direction = arguments
-        for top, bottom in strip_bounds(image.height, image.width):
-            start = offset + stride * (top if direction > 0 else image.height - bottom)
-            strip = Image.new(image.mode, (image.width, bottom - top), None)
-            run_decoder(strip, name, (0, 0, *strip.size), arguments, data[start:])
-            if image.palette:
-                strip.putpalette(image.palette)
-            yield from strips_of(strip, request)
 
     return raster._replace(strips=strips())
 

@@ -1,6 +1,6 @@
 """Runs Pillow's plug-ins so that damage is always an error, and takes their pixels in strips."""
 
-import io
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +11,7 @@ from dalliance.augment.decoding.formats.raster import (
     Raster,
     Request,
     Undecodable,
+    as_file,
     exif_orientation,
     strip_bounds,
 )
@@ -23,7 +24,7 @@ _STRAIGHT_MODES = {"La": "LA", "LAB": "RGB"}
 
 def open_header(format: str, data: memoryview) -> ImageFile.ImageFile:
     """Read a file's header. `Image.open` would apply a limit that is global to the process."""
-    with io.BytesIO(data) as file:
+    with as_file(data) as file:
         return Image.OPEN[format][0](file, "")
 
 
@@ -39,10 +40,10 @@ def run_decoder(
     try:
         decoder.setimage(image.im, box)
         if decoder.pulls_fd:
-            decoder.setfd(io.BytesIO(data))
+            decoder.setfd(as_file(memoryview(data)))
             consumed, status = -1, decoder.decode(b"")[1]
         else:
-            consumed, status = decoder.decode(data)  # type: ignore[arg-type]
+            consumed, status = decoder.decode(data)
     finally:
         decoder.cleanup()
     if status == -9:  # in ImageFile.ERRORS
@@ -67,10 +68,9 @@ def load(image: ImageFile.ImageFile, data: memoryview) -> Image.Image:
         if image.format == "GIF":
             image.load_end()
         Image.Image.load(image)  # attaches the palette
-    pixels = image._new(image.im)
     vars(image).pop("_decoder", None)  # those of WebP and AVIF hold further copies of the picture
     image.fp = None
-    return pixels
+    return image
 
 
 def own_mode(image: Image.Image) -> str:
@@ -82,7 +82,7 @@ def own_mode(image: Image.Image) -> str:
 
 def wanted_mode(image: Image.Image, request: Request) -> str:
     if request.labels or image.mode[0] in "IF":
-        return "L" if image.mode == "1" and not request.labels else image.mode
+        return image.mode
     if request.colors is DALIImageType.ANY_DATA:
         return own_mode(image)
     return "L" if request.colors is DALIImageType.GRAY else "RGB"
@@ -95,6 +95,12 @@ def rows_of(image: Image.Image, top: int, bottom: int) -> Image.Image:
 
 
 def as_array(image: Image.Image) -> Array:
+    if image.mode in ("L", "P", "RGB", "RGBA"):
+        # `np.asarray` would gather these bytes in pieces, and then copy them again.
+        encoder = Image._getencoder(image.mode, "raw", image.mode)
+        encoder.setimage(image.im, (0, 0, *image.size))
+        shape = image.height, image.width, len(image.mode)
+        return np.ndarray(shape, np.uint8, encoder.encode(math.prod(shape))[2])
     pixels = np.asarray(image)
     if pixels.dtype == bool:  # Pillow's bilevel pictures hold 255 for True
         pixels = np.minimum(pixels.view(np.uint8), 1)
@@ -113,6 +119,22 @@ def strips_of(image: Image.Image, request: Request) -> Iterator[Array]:
         yield as_array(strip if strip.mode == mode else strip.convert(mode))
 
 
+def plain_strips(
+    image: ImageFile.ImageFile, data: memoryview, request: Request, stride: int
+) -> Iterator[Array]:
+    """Give the rows of an uncompressed file, `stride` bytes each, without holding them all."""
+    for _, box, offset, arguments in image.tile:
+        assert box is not None and isinstance(arguments, tuple)
+        height, (raw_mode, _, direction) = box[3] - box[1], arguments
+        for top, bottom in strip_bounds(height, image.width):
+            rows = data[offset + stride * (top if direction > 0 else height - bottom) :]
+            strip = Image.new(image.mode, (image.width, bottom - top), None)
+            run_decoder(strip, "raw", (0, 0, *strip.size), (raw_mode, stride, direction), rows)
+            if image.palette:
+                strip.putpalette(image.palette)
+            yield from strips_of(strip, request)
+
+
 def raster_of(image: ImageFile.ImageFile, data: memoryview, request: Request) -> Raster:
     """Describe a file whose pixels Pillow gives rightly."""
 
@@ -123,4 +145,5 @@ def raster_of(image: ImageFile.ImageFile, data: memoryview, request: Request) ->
     # `getexif` would fall back on XMP, which viewers ignore.
     orientation = exif_orientation(image.info.get("exif"))
     colors = len(mode.removesuffix("A"))
-    return Raster(image.height, image.width, len(mode), colors, strips(), 255, orientation)
+    width, height = image.size
+    return Raster(height, width, len(mode), colors, strips(), 255, orientation)

@@ -40,6 +40,15 @@ _PIECE = 1 << 16
 _MARK = 0xA5
 
 
+def _as_stream(rows: memoryview) -> bytes:
+    """Return the start of a zlib stream that stores these bytes (RFC 1951, section 3.2.4)."""
+    parts: list[bytes | memoryview] = [b"\x78\x01"]
+    for at in range(0, len(rows), 0xFFFF):
+        block = rows[at : at + 0xFFFF]
+        parts += struct.pack("<xHH", len(block), len(block) ^ 0xFFFF), block
+    return b"".join(parts)
+
+
 class _Png:
     def __init__(self, data: memoryview, request: Request):
         self.data, self.request = data, request
@@ -134,7 +143,7 @@ class _Png:
         # Pillow stops in silence where the stream ends, so the last pixel gets a mark to overwrite.
         last = self.width - 1, (rows - 2) | 1 if self.interlaced and rows > 1 else rows - 1
         for mode, raw_mode in self._layouts():
-            image = Image.Image()._new(Image.core.new(mode, (self.width, rows)))
+            image = Image.new(mode, (self.width, rows), None)
             image.im.putpixel(last, _MARK)
             mark = image.im.getpixel(last)
             arguments = raw_mode, bool(self.interlaced)
@@ -182,7 +191,7 @@ class _Png:
             rows = bottom - top + 1
             while len(waiting) < rows * size:
                 waiting += next(pieces)
-            images, _ = self._decode(zlib.compress(memoryview(waiting)[: rows * size], 0), rows)
+            images, _ = self._decode(_as_stream(memoryview(waiting)[: rows * size]), rows)
             del waiting[: rows * size]
             above = self._samples(images, rows - 1, rows).tobytes()
             yield from self._strips([rows_of(image, 1, rows) for image in images])

@@ -45,7 +45,7 @@ def read_pnm(data: memoryview, request: Request) -> Raster:
         spare = len(rest) - count * dtype.itemsize
         if spare < 0:
             raise Undecodable("it is truncated")
-        has_crlf = spare > 0 and data[header.end() - 1 : header.end() + 1] == b"\r\n"
+        has_crlf = spare > 0 and bytes(data[header.end() - 1 :][:2]) == b"\r\n"
         samples = np.frombuffer(rest, dtype, count, has_crlf).reshape(height, width, channels)
         yield samples[::-1] if is_float else samples
 

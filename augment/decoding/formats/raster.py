@@ -1,10 +1,11 @@
 """What a format's reader is asked, and what it answers."""
 
 import importlib
+import io
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from PIL import Image
 
@@ -47,6 +48,34 @@ class Raster(NamedTuple):
     orientation: int = 1
     full_size: tuple[int, int] | None = None
     """The width and height that the file declares, where `reduce_to` has made it smaller."""
+
+
+class _BytesInPlace(io.RawIOBase):
+    """A file that reads from memory without a copy of it."""
+
+    def __init__(self, data: memoryview):
+        self._data, self._at = data, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._at = max(0, (0, self._at, len(self._data))[whence] + offset)
+        return self._at
+
+    def readinto(self, target: Any) -> int:
+        part = self._data[self._at :][: len(target)]
+        target[: len(part)] = part
+        self._at += len(part)
+        return len(part)
+
+
+def as_file(data: memoryview) -> IO[bytes]:
+    """Return a file of these bytes. Copying a small one is quicker than reading it in place."""
+    return io.BytesIO(data) if len(data) < 1 << 20 else io.BufferedReader(_BytesInPlace(data))
 
 
 def color_channels(channels: int) -> int:

@@ -12,6 +12,7 @@ from tests.augment.decoding.writers import (
     assert_same,
     labels,
     noise,
+    packed,
     picture,
     remove_extra,
     scaled,
@@ -106,6 +107,9 @@ def test_grey_of_any_depth_is_scaled_in_a_picture_and_never_in_a_mask(bits, phot
     for order in "<>":
         stored = values.astype(bool) if bits == 1 else values
         data = tiff(stored, photometric, bitspersample=bits, byteorder=order)
+        if bits % 8:  # tifffile packs big-endian samples wrongly
+            rows = b"".join(packed(row, bits) for row in values)
+            data = data[: -len(rows)] + rows
         assert_same(labels(data), np.int32(values))
         for dtype in np.uint8, np.uint16:
             assert_same(picture(data, dtype=dtype), scaled(shown, white, dtype))
@@ -152,6 +156,7 @@ def test_bands_without_colours_are_not_guessed_at():
 
 
 @pytest.mark.parametrize("bands", [2, 5, 13])
+@pytest.mark.filterwarnings("ignore:Truncated File Read")
 def test_bands_that_lie_on_several_pages(bands):
     values = noise((*SIZE, bands), 65535)
     planes = np.moveaxis(values, -1, 0)

@@ -59,6 +59,8 @@ def test_a_cut_file_is_an_error_unless_all_its_pixels_are_there(name):
     ends |= {
         at + more for at in range(len(data)) if data[at : at + 2] == b"\xff\x90" for more in (0, 2)
     }
+    if name == "plain PPM":  # a number that is cut short is still a number
+        ends -= set(range(len(data) - 5, len(data)))
     for end in ends:
         try:
             got = picture(data[:end], dtype=np.uint16)
