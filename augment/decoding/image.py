@@ -21,9 +21,11 @@ _FILE_ARGS = """
 PICTURE_ARGS = (
     """
         output_type: `types.RGB`, `BGR`, `GRAY`, `YCbCr` (BT.601, studio range), or `ANY_DATA` for
-            the file's own channels: grey or RGB, with alpha if it has any. The others drop alpha.
+            the file's own channels: grey or RGB with any alpha, or all the bands of a TIFF. The
+            others drop alpha.
         dtype: An integer type of up to 32 bits, whose largest value is white, or a float type,
-            for 0 to 1.
+            for 0 to 1. Files of floats need a float type, and keep their values. So do files of
+            signed or 32-bit integers, given their own type.
         reduce_to: Decode large JPEGs at a half, quarter or eighth of their size, which is faster,
             as long as the shorter side keeps this many pixels. Windows are then parts of the
             reduced picture. Other formats keep their size.
@@ -37,7 +39,8 @@ class ImageDecoder(Decoder, kind="decoders.image"):
 
     The content decides the format: JPEG, PNG, WebP, AVIF, GIF, BMP, TIFF, PNM or JPEG 2000. Of
     several frames the first is taken. A file that is truncated, empty or no picture is an error,
-    or is handled as the pipeline's `on_error` says.
+    or is handled as the pipeline's `on_error` says. Bands and depths that Pillow cannot hold need
+    the extra `formats`, and are an error without it.
 
     Args:{PICTURE_ARGS}"""
 
@@ -70,8 +73,9 @@ class ImageDecoder(Decoder, kind="decoders.image"):
 class MaskDecoder(Decoder, kind="decoders.mask"):
     __doc__ = f"""Decode label maps to masks of shape (height, width, 1).
 
-    A palette picture gives its indices, not its colours, and a grey one its values, unscaled.
-    Geometric operators move the result with its image and never blend its values.
+    A palette picture gives its indices, not its colours, and a grey one the numbers that it
+    stores, unscaled at any depth. Geometric operators move the result with its image and never
+    blend its values.
 
     Args:
         dtype: An integer type. A label that does not fit in it is an error.

@@ -5,12 +5,15 @@ plug-in when they first meet its format, under that module's lock, and tifffile 
 own. A child that needed one of them would wait for ever.
 """
 
+import concurrent.futures.thread  # noqa: F401 - tifffile would add its handlers in mid-fork
 import importlib
 import os
 import sys
 import threading
 
 from PIL import Image
+
+_PATIENCE = 60  # seconds, which is more than the largest picture takes
 
 
 class ForkGuard:
@@ -45,7 +48,6 @@ class ForkGuard:
         self._entrance.release()
 
 
-_PATIENCE = 60  # seconds, which is more than the largest picture takes
 FORK_GUARD = ForkGuard()
 
 

@@ -95,7 +95,8 @@ def _scale_table(white: int, dtype: DType) -> Array:
 
 
 def _scaled(levels: Array, white: int, dtype: DType) -> Array:
-    return _scale_table(white, dtype).take(levels.astype(np.intp, copy=False), mode="clip")
+    result: Array = _scale_table(white, dtype).take(levels.astype(np.intp, copy=False), mode="clip")
+    return result
 
 
 def _in_colors(samples: Array, own: int, colors: DALIImageType, white: int) -> Array:
@@ -154,7 +155,7 @@ def as_picture(raster: Raster, colors: DALIImageType, dtype: DType) -> Array:
         if (is_luma or colors is DALIImageType.YCbCr) and white not in (255, 65535):
             # Few levels are too coarse to mix, so they are stretched to 8 or 16 bits first.
             wide = np.dtype(np.uint8 if white < 255 and dtype.itemsize == 1 else np.uint16)
-            samples, top = _scaled(samples, white, wide), int(np.iinfo(wide).max)
+            samples, top = _scaled(samples, white, wide), 256**wide.itemsize - 1
             return _scaled(_in_colors(samples, raster.color_channels, colors, top), top, dtype)
         return _scaled(_in_colors(samples, raster.color_channels, colors, white), white, dtype)
 

@@ -56,6 +56,10 @@ class _BytesInPlace(io.RawIOBase):
     def __init__(self, data: memoryview):
         self._data, self._at = data, 0
 
+    def close(self) -> None:
+        self._data = memoryview(b"")  # a library may hold on to its file
+        super().close()
+
     def readable(self) -> bool:
         return True
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from PIL import Image, ImagePalette, TiffImagePlugin
+from PIL import Image, ImagePalette, TiffImagePlugin, __version__
 from PIL.ExifTags import Base as Tag
 
 from dalliance.augment.decoding.formats.plugins import load, own_mode, plain_strips, strips_of
@@ -20,8 +20,10 @@ from dalliance.augment.decoding.formats.tiff_page import (
 from dalliance.kernels.batch import Array
 from dalliance.pipeline.operators.enums import DALIImageType
 
-_PILLOW_COMPRESSIONS = {1, 2, 3, 4, 5, 6, 7, 8, 32771, 32773, 32809, 32946, 34925, 50000}
+_PILLOW_COMPRESSIONS = {1, 2, 3, 4, 5, 6, 7, 8, 32771, 32773, 32809, 32946, 34925}
 """Those in the libtiff of Pillow's wheels, which lacks WebP, LERC and others."""
+if int(__version__.partition(".")[0]) >= 12:
+    _PILLOW_COMPRESSIONS.add(50000)  # Zstandard
 _PILLOW_SAMPLES = 6
 
 

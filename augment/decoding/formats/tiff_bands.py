@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,12 @@ _CHANNEL_AXIS = re.compile(r'"axes": "\w*C\w*YX"|^channels=(?!1$)|\bSizeC="(?!1"
 _MISSING_BANDS = "it is truncated, or some of its bands are in other files"
 
 
-def _open(data: memoryview, kind_of_file: str) -> Any:
+@contextmanager
+def _open(data: memoryview, kind_of_file: str) -> Iterator[Any]:
+    tifffile = import_extra("tifffile", kind_of_file)
     # An OME file may name other files, which must not be opened.
-    return import_extra("tifffile", kind_of_file).TiffFile(as_file(data), _multifile=False)
+    with as_file(data) as stream, tifffile.TiffFile(stream, _multifile=False) as file:
+        yield file
 
 
 def read_paged_bands(data: memoryview, page: Page, request: Request) -> Raster | None:
@@ -54,8 +58,9 @@ def read_paged_bands(data: memoryview, page: Page, request: Request) -> Raster |
     wants_bands = request.colors is DALIImageType.ANY_DATA
     if not (by_rows or (wants_bands and (is_array or _CHANNEL_AXIS.search(text)))):
         return None
-    file = _open(data, "a TIFF whose bands lie on several pages")
-    series = file.series[0]
+    kind_of_file = "a TIFF whose bands lie on several pages"
+    with _open(data, kind_of_file) as file:
+        series = file.series[0]
     axis = 0 if is_array else series.axes.find("C")
     if series.kind == "generic" or (is_array and series.shape != shape):
         raise Undecodable(_MISSING_BANDS)
@@ -64,12 +69,14 @@ def read_paged_bands(data: memoryview, page: Page, request: Request) -> Raster |
     count, step = series.shape[axis], math.prod(series.shape[axis + 1 : -2])
 
     def strips() -> Iterator[Array]:
-        with file:
+        with _open(data, kind_of_file) as file:
+            series = file.series[0]
             if len(series) <= step * (count - 1):
                 raise Undecodable(_MISSING_BANDS)
             pages = []
             for at in range(count):
-                if (each := series[at * step]) is None:
+                each = series[at * step]
+                if each is None or each.size != page.height * page.width:
                     raise Undecodable(_MISSING_BANDS)
                 check_extents(each.dataoffsets, each.databytecounts, len(data))
                 pages.append(each)
