@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 from PIL import Image
 
-from dalliance.augment.decoding.formats import others, png, pnm
+from dalliance.augment.decoding.formats import avif, bmp, jpeg, jpeg2000, png, pnm, webp
 from dalliance.augment.decoding.formats.conversion import as_labels, as_picture, output_channels
 from dalliance.augment.decoding.formats.plugins import open_header, raster_of
 from dalliance.augment.decoding.formats.raster import Raster, Request
@@ -29,14 +29,14 @@ def _read_tiff(data: memoryview, request: Request) -> Raster:
 
 
 _READERS: dict[str, Callable[[memoryview, Request], Raster] | None] = {
-    "JPEG": others.read_jpeg,
-    "BMP": others.read_bmp,
+    "JPEG": jpeg.read_jpeg,
+    "BMP": bmp.read_bmp,
     "GIF": None,
     "PPM": None,
     "TIFF": _read_tiff,
-    "WEBP": others.read_webp,
-    "AVIF": others.read_avif,
-    "JPEG2000": others.read_jpeg2000,
+    "WEBP": webp.read_webp,
+    "AVIF": avif.read_avif,
+    "JPEG2000": jpeg2000.read_jpeg2000,
 }
 """By Pillow's name. It knows more formats, but some of those run other programs on the file."""
 

@@ -127,3 +127,10 @@ def checked_samples(samples: Array, height: int, width: int, channels: int) -> A
             f"its header gives the shape {(height, width, channels)}, and its data {samples.shape}"
         )
     return samples
+
+
+def by_imagecodecs(
+    codec: str, kind_of_file: str, data: memoryview, shape: tuple[int, int, int]
+) -> Iterator[Array]:
+    decode = getattr(import_extra("imagecodecs", kind_of_file), f"{codec}_decode")
+    yield checked_samples(decode(data), *shape)
