@@ -109,8 +109,8 @@ def _in_colors(samples: Array, own: int, colors: DALIImageType, white: int) -> A
         sums: Array = rgb @ _BT601.T + _BT601_OFFSETS * white
         return sums / 255_000 if is_float else (sums + 127_500) // 255_000
     if colors is DALIImageType.GRAY and samples.shape[2] == 3:
-        sums = samples @ _LUMA[:, None]
-        return sums / 65536 if is_float else (sums + 32768) >> 16
+        luma: Array = samples @ _LUMA[:, None]
+        return luma / 65536 if is_float else (luma + 32768) >> 16
     return samples[..., ::-1] if colors is DALIImageType.BGR else samples
 
 
