@@ -1,6 +1,7 @@
 """The kernel cache on disk, which several processes may fill at once."""
 
 import atexit
+import contextlib
 import functools
 import hashlib
 import os
@@ -22,16 +23,22 @@ if hasattr(os, "register_at_fork"):
     )
 
 
+def _make_private(directory: Path) -> None:
+    """Make a directory if it is missing, and raise if another user could put code in it."""
+    directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+    status = directory.stat()
+    if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
+        raise PermissionError(f"other users can write to {directory}")
+
+
 @functools.cache
 def cache_directory() -> Path:
     """Return a directory that only this user can write to, since its contents are executed."""
     base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     directory = Path(os.environ.get("DALLIANCE_CACHE_DIR") or Path(base, "dalliance")) / "kernels"
     try:
-        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        status = directory.stat()
-        if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
-            raise PermissionError("other users can write to it")
+        directory = directory.absolute()
+        _make_private(directory)
         tempfile.TemporaryFile(dir=directory).close()
     except OSError as error:
         warnings.warn(
@@ -49,23 +56,36 @@ def digest(*parts: str) -> str:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        file.write(content)
-    os.replace(file.name, path)
+    """Write a whole file or, if anything fails or interrupts, none."""
+    _make_private(path.parent)
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(content)
+        os.replace(temporary, path)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)
+        raise
 
 
 def cached(name: str, build: Callable[[], bytes]) -> bytes:
-    """Return the file `name`, building it if it is missing or fails its checksum."""
+    """Return the file `name`, building it if it is missing, unreadable or fails its checksum."""
     path = cache_directory() / name
-    try:
+    with contextlib.suppress(OSError):
+        _make_private(path.parent)  # it may have been deleted, and made again by somebody else
         stored = path.read_bytes()
         if hashlib.sha256(stored[32:]).digest() == stored[:32]:
             return stored[32:]
-    except FileNotFoundError:
-        pass
     content = build()
+    stored = hashlib.sha256(content).digest() + content
     try:
-        write_atomically(path, hashlib.sha256(content).digest() + content)
+        try:
+            write_atomically(path, stored)
+        except FileNotFoundError:  # the directory was deleted during the write
+            write_atomically(path, stored)
     except OSError as error:
-        warnings.warn(f"a kernel could not be cached: {error}", stacklevel=1)
+        # Without the temporary file's name the text repeats, so Python shows it once.
+        reason = error.strerror or error
+        warnings.warn(f"a kernel could not be cached in {path.parent}: {reason}", stacklevel=1)
     return content

@@ -1,3 +1,8 @@
+import os
+import resource
+import shutil
+import warnings
+
 import pytest
 
 from dalliance.kernels import cache
@@ -30,3 +35,58 @@ def test_a_directory_that_others_can_write_to_is_not_used(directory):
     with pytest.warns(UserWarning, match="other users can write"):
         assert cache.cached("entry", lambda: b"first") == b"first"
     assert not list(directory.iterdir())
+
+
+def test_a_failed_write_leaves_no_file(directory):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.warns(UserWarning, match="could not be cached .* too large"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+        try:
+            content = cache.cached("entry", lambda: bytes(1000))
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert content == bytes(1000)
+    assert not list(directory.iterdir())
+
+
+def test_an_interrupted_write_leaves_no_file(directory, monkeypatch):
+    def interrupt(*paths):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "replace", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        cache.cached("entry", lambda: b"first")
+    assert not list(directory.iterdir())
+
+
+def test_an_entry_that_cannot_be_read_or_replaced_is_built(directory):
+    (cache.cache_directory() / "entry").mkdir()
+    with pytest.warns(UserWarning, match="could not be cached"):
+        assert cache.cached("entry", lambda: b"first") == b"first"
+    assert os.listdir(directory) == ["entry"]
+
+
+@pytest.mark.parametrize("moment", ["before", "while building", "while writing"])
+def test_a_deleted_directory_is_made_again(directory, monkeypatch, moment):
+    moments, replace = [moment], os.replace
+
+    def delete(now):
+        if now in moments:
+            moments.clear()
+            shutil.rmtree(directory.parent)
+
+    cache.cached("other", lambda: b"other")
+    monkeypatch.setattr(os, "replace", lambda *paths: delete("while writing") or replace(*paths))
+    delete("before")
+    with warnings.catch_warnings(action="error"):
+        cache.cached("entry", lambda: delete("while building") or b"first")
+    assert os.listdir(directory) == ["entry"]
+    assert cache.cached("entry", lambda: b"second") == b"first"
+    assert directory.stat().st_mode & 0o077 == 0
+
+
+def test_nothing_is_read_from_a_directory_that_has_become_public(directory):
+    cache.cached("entry", lambda: b"first")
+    directory.chmod(0o777)
+    with pytest.warns(UserWarning, match="other users can write"):
+        assert cache.cached("entry", lambda: b"second") == b"second"
