@@ -70,8 +70,9 @@ class _Entries:
     def holding(self, values: Any) -> Any:
         """Return a matrix of the same class and pattern, which shares no memory with this one."""
         matrix = self.matrix
-        if values.dtype == np.float16:  # neither library stores it
-            values = values.astype(np.float32)
+        # Neither library stores float16, and cupyx stores no integers.
+        if values.dtype == np.float16 or (self.xp is not np and values.dtype.kind in "iu"):
+            values = values.astype(np.promote_types(values.dtype, np.float32))
         parts = values, matrix.indices.copy(), matrix.indptr.copy()
         result = type(matrix)(parts, shape=matrix.shape)
         result.indices, result.indptr = parts[1:]  # the constructor may have narrowed int64
@@ -79,9 +80,19 @@ class _Entries:
 
 
 def _added(xp: Any, places: Any, values: Any, size: int) -> Any:
+    """Return the sum of the values at each of `size` places."""
+    dtype = values.dtype
+    # CuPy's `add.at` takes only real floats and wide integers. Signed sums wrap like unsigned.
+    if xp is not np and dtype.kind == "c":
+        total = xp.zeros(size, dtype)
+        total.real = _added(xp, places, values.real, size)
+        total.imag = _added(xp, places, values.imag, size)
+        return total
+    if xp is not np and dtype.kind != "f":
+        values = values.astype(np.uint64 if dtype.itemsize == 8 else np.uint32)
     total = xp.zeros(size, values.dtype)
     xp.add.at(total, places, values)
-    return total
+    return total.astype(dtype, copy=False)
 
 
 def product(name: str, dense: Any, csr: Any) -> Any:

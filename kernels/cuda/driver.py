@@ -118,6 +118,10 @@ class Driver:
         runtime = self._cuda.runtime
         runtime.memcpyAsync(target, source, nbytes, runtime.memcpyDeviceToHost, self.stream)
 
+    def copy_within(self, target: int, source: int, nbytes: int) -> None:
+        runtime = self._cuda.runtime
+        runtime.memcpyAsync(target, source, nbytes, runtime.memcpyDeviceToDevice, self.stream)
+
     def load(self, kernel: Kernel) -> Any:
         """Return a kernel's function. This needs no `selected()`."""
         key = self.cupy, self.device_id

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import weakref
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from dalliance.kernels.batch import Batch
 from dalliance.kernels.cuda.driver import DEFAULT_STREAM, PER_THREAD_STREAM
@@ -72,6 +74,19 @@ class Lease:
     def export(self, index: int | None) -> Export:
         return Export(self, index)
 
+    def copy(self, index: int | None) -> Lease:
+        """Return a lease on a copy of a sample, or of the whole batch, as a batch of one."""
+        source, driver = self.view(index), self._driver
+        with driver.selected():
+            self._device.reclaim()
+            self._device.follow([self._readers])  # they may have written to it
+            memory = driver.allocate(source.nbytes)
+            driver.copy_within(memory.address, source.data.ptr, source.nbytes)
+            event = driver.record(driver.stream)
+        place = np.array([memory.address], np.int64)
+        copy = replace(self._batch, addresses=place, extents=source.shape, owners=(memory,))
+        return Lease(self._device, copy, event)
+
     def to_host(self) -> Batch:
         with self._driver.selected():
             self._device.follow([self._readers])  # they may have written to it
@@ -82,7 +97,7 @@ class Export:
     """A sample or a dense batch, on its way out by DLPack or the CUDA array interface."""
 
     def __init__(self, lease: Lease, index: int | None):
-        self._lease = lease
+        self._lease, self._index = lease, index
         self._array = lease.view(index)
 
     def __dlpack_device__(self) -> Any:
@@ -90,6 +105,9 @@ class Export:
 
     def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
         leaves = options.get("dl_device") not in (None, self.__dlpack_device__())
+        if options.get("copy") and not leaves:  # CuPy copies only on the way to the host
+            copy = self._lease.copy(self._index).export(0)
+            return copy.__dlpack__(stream=stream, **options | {"copy": None})
         if stream == _NO_STREAM or leaves:
             self._lease.admit_all()
         else:

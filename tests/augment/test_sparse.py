@@ -90,12 +90,47 @@ class DeviceArray(np.ndarray):
     __cuda_array_interface__ = None
 
 
-def test_the_route_of_gpu_arrays(monkeypatch):
+class DeviceMatrix(sp.csr_array):
+    def __init__(self, *parts, **options):
+        super().__init__(*parts, **options)
+        if self.dtype.char not in "?fdFD":
+            raise ValueError("cupyx stores no such type")
+
+
+@pytest.fixture
+def numpy_as_cupy(monkeypatch):
     """NumPy stands in for CuPy, offering only what the route is known to need of it."""
-    names = "add arange array_equal minimum searchsorted unique where zeros"
+
+    def add_at(total, places, values):
+        if total.dtype.name not in ["int32", "uint32", "uint64", "float16", "float32", "float64"]:
+            raise TypeError("CuPy has no atomic sum of this type")
+        np.add.at(total, places, values)
+
+    names = "arange array_equal minimum searchsorted unique where zeros"
     cupy = types.SimpleNamespace(**{name: getattr(np, name) for name in names.split()})
-    cupy.asarray = np.asanyarray
+    cupy.asarray, cupy.add = np.asanyarray, types.SimpleNamespace(at=add_at)
     monkeypatch.setitem(sys.modules, "cupy", cupy)
+
+
+@pytest.mark.parametrize("stored", "?fF")
+@pytest.mark.parametrize("dtype", "?BbhiIlLefdFD")
+def test_gpu_arrays_of_every_type(numpy_as_cupy, stored, dtype):
+    csr, dense = matrix("duplicates"), numbers(1).astype(int).astype(dtype)
+    dense = dense * (1 + 2j) if dtype in "FD" else dense
+    rows = np.repeat(np.arange(SHAPE[0]), np.diff(csr.indptr))
+    csr.data = csr.data.astype(stored)
+    entries = dense[rows, csr.indices] * csr.data
+    expected = np.zeros(SHAPE, entries.dtype)
+    np.add.at(expected, (rows, csr.indices), entries)
+    csr = DeviceMatrix((csr.data, csr.indices, csr.indptr), shape=SHAPE)
+    csr.data, dense = csr.data.view(DeviceArray), dense.view(DeviceArray)
+    np.testing.assert_array_equal(sparse.elemwise_mul(dense, csr).data, entries)
+    of_dense, _ = sparse.elemwise_mul_backward(dense, dense, csr)
+    np.testing.assert_array_equal(of_dense, expected, strict=True)
+    assert sparse.elemwise_mul_backward(csr, dense, csr)[1].nnz == csr.nnz
+
+
+def test_the_route_of_gpu_arrays(numpy_as_cupy):
     csr, grad, dense = matrix("empty rows"), matrix("duplicates", seed=2), numbers(1)
     expected = dense * csr.toarray(), grad.toarray() * csr.toarray()
     csr.data, grad.data = csr.data.view(DeviceArray), grad.data.view(DeviceArray)

@@ -23,7 +23,7 @@ from tests.cuda.host_kernels import KernelFault
 from tests.cuda.host_streams import LOCK, Event, Lane, Stream
 
 _COUNT = 2
-_TO_DEVICE, _TO_HOST = 1, 2
+_TO_DEVICE, _TO_HOST, _WITHIN = 1, 2, 3
 
 
 class _Thread(threading.local):
@@ -57,6 +57,7 @@ class HostCupy:
             CUDARuntimeError=type("CUDARuntimeError", (RuntimeError,), {}),
             memcpyHostToDevice=_TO_DEVICE,
             memcpyDeviceToHost=_TO_HOST,
+            memcpyDeviceToDevice=_WITHIN,
             getDeviceCount=lambda: _COUNT,
             getDevice=lambda: self.thread.device_id or 0,
             setDevice=self._set_device,
@@ -117,10 +118,12 @@ class HostCupy:
 
     def _copy(self, dst, src, size, kind, stream):
         lane = self.lane(stream)
-        self.calls["uploads" if kind == _TO_DEVICE else "downloads"] += 1
+        self.calls[{_TO_DEVICE: "uploads", _TO_HOST: "downloads", _WITHIN: "copies"}[kind]] += 1
         self._require_on(lane.device_id, dst if kind == _TO_DEVICE else src, size)
         if kind == _TO_DEVICE:
             self._require_on(None, src, size)
+        if kind == _WITHIN:
+            self._require_on(lane.device_id, dst, size)
         lane.put(partial(ctypes.memmove, dst, src, size))
 
     def _record(self, event, stream):
@@ -170,11 +173,12 @@ class HostCupy:
         shape, strides = interface["shape"], interface.get("strides")
         return self.ndarray(shape, interface["typestr"], Pointer(memory, 0), strides)
 
-    def from_dlpack(self, array):
+    def from_dlpack(self, array, copy=None):
         previous, self.thread.importing = self.device_id(), True
         try:
             self._set_device(array.__dlpack_device__()[1])
-            return array.__dlpack__(stream=self.current_stream().ptr or 1, max_version=(1, 0))
+            stream = self.current_stream().ptr or 1
+            return array.__dlpack__(stream=stream, max_version=(1, 0), copy=copy)
         finally:
             self._set_device(previous)
             self.thread.importing = False

@@ -125,6 +125,8 @@ class Array:
 
     def __dlpack__(self, *, stream=None, **options):
         host = self.host
+        if options.get("copy"):
+            raise BufferError("like CuPy's, this array is copied only on its way to the host")
         if stream != -1:
             host.lane(stream or 1).follow(self._lane(), self._lane().queued)
         if host.thread.importing:

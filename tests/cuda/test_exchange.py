@@ -76,6 +76,19 @@ def test_exports_share_the_batchs_memory(cupy):
         np.asarray(batch)
 
 
+def test_a_copy_by_dlpack_has_earlier_writes_and_its_own_memory(cupy):
+    (batch,) = make(lambda x: x, list(X), device="gpu").run()
+    with cupy.cuda.Stream(non_blocking=True):
+        batch.at(0).fill(7)
+    whole, sample = cupy.from_dlpack(batch, copy=True), cupy.from_dlpack(batch[2], copy=True)
+    batch.as_array().fill(0)
+    assert_same_bits(whole.get(), np.stack([np.full_like(X[0], 7), *X[1:]]))
+    assert_same_bits(sample.get(), X[2])
+    for samples in [X[0, :0]], [X[0, 0, 0]]:
+        (batch,) = make(lambda x: x, samples, device="gpu").run()
+        assert_same_bits(cupy.from_dlpack(batch[0], copy=True).get(), np.asarray(samples[0]))
+
+
 def test_a_ragged_batch_leaves_sample_by_sample(cupy):
     (batch,) = make(lambda x: x, pictures(), device="gpu").run()
     with pytest.raises(ValueError, match="differ in shape"):
@@ -140,6 +153,19 @@ def test_cupy_arrays_multiply_cupyx_matrices():
     of_dense, of_mask = sparse.elemwise_mul_backward(mask, x, mask)
     np.testing.assert_array_equal(of_dense.get(), stored * stored)
     np.testing.assert_array_equal(of_mask.get().toarray(), stored * dense)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("stored", [bool, np.complex64])
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int16, np.int64, np.float16, np.complex128])
+def test_cupyx_matrices_of_other_types(stored, dtype):
+    from cupyx.scipy.sparse import csr_matrix
+
+    dense, values = (X[0] * 5).astype(dtype), (X[1] > 0.5).astype(stored)
+    x, mask = driver.library().asarray(dense), csr_matrix(scipy.sparse.csr_matrix(values))
+    product, (of_dense, _) = sparse.elemwise_mul(x, mask), sparse.elemwise_mul_backward(x, x, mask)
+    np.testing.assert_array_equal(product.get().toarray(), dense * values)
+    np.testing.assert_array_equal(of_dense.get(), dense * values, strict=True)
 
 
 _ASK_FOR_A_GPU = """

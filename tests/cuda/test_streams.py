@@ -31,6 +31,7 @@ def by_interface(cupy, batch):
 
 WAYS_OUT = {
     "dlpack": lambda cupy, batch: cupy.from_dlpack(batch),
+    "copy": lambda cupy, batch: cupy.from_dlpack(batch, copy=True),
     "tensor": lambda cupy, batch: cupy.from_dlpack(batch.as_tensor()),
     "as_array": lambda cupy, batch: batch.as_array(),
     "interface": by_interface,

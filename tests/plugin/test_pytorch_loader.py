@@ -1,7 +1,10 @@
+import contextlib
+import ctypes
 import gc
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -147,6 +150,90 @@ def test_feed_ndarray():
     np.testing.assert_array_equal(feed_ndarray(images.as_tensor(), torch.empty(4, 64, 64)), images)
     with pytest.raises(ValueError, match=r"shape \(64, 64\)"):
         feed_ndarray(images[0], torch.empty(4, 64, 64))
+
+
+@pytest.mark.parametrize(
+    ("stream", "expected"),
+    [
+        (77, (77, 1)),
+        (np.uint64(77), (77, 1)),
+        (ctypes.c_void_p(77), (77, 1)),
+        (SimpleNamespace(ptr=77), (77, 1)),
+        (SimpleNamespace(__cuda_stream__=lambda: (0, 77)), (77, 1)),
+        (0, ("default", 1)),
+        (ctypes.c_void_p(0), ("default", 1)),
+        (None, None),
+    ],
+)
+def test_feed_ndarray_takes_streams_and_handles(monkeypatch, stream, expected):
+    """PyTorch's streams are mocked, and the target claims to be on GPU 1."""
+    import torch
+
+    from dalliance.plugin.pytorch import feed_ndarray
+
+    images, _ = make(noisy).run()
+    target, used = torch.empty(4, 64, 64), []
+    np.testing.assert_array_equal(feed_ndarray(images, target, stream), images)
+    with pytest.raises(TypeError, match="cuda_stream must be"):
+        feed_ndarray(images, target, "default")
+    monkeypatch.setattr(torch.cuda, "ExternalStream", lambda handle, device: (handle, device))
+    monkeypatch.setattr(torch.cuda, "default_stream", lambda device: ("default", device))
+    monkeypatch.setattr(torch.cuda, "stream", lambda s: contextlib.nullcontext(used.append(s)))
+    on_gpu = SimpleNamespace(is_cuda=True, device=torch.device("cuda:1"), copy_=target.copy_)
+    on_gpu.shape, on_gpu.dtype = target.shape, target.dtype
+    feed_ndarray(images, on_gpu, stream)
+    assert used == [expected]
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({}, [1]),
+        ({"LOCAL_RANK": "3"}, [3]),
+        ({"LOCAL_RANK": "3", "count": 1}, [0]),
+        ({"LOCAL_RANK": "3", "reserved": 512}, [0]),
+        ({"LOCAL_RANK": "3", "device_id": 2}, [2]),
+        ({"current": 3, "device_id": 0}, [3]),
+        ({"bound": SimpleNamespace(index=2), "current": 3}, [2]),
+        ({"backends": "cpu:gloo,cuda:nccl"}, []),
+    ],
+)
+def test_seeds_travel_through_the_ranks_own_gpu(monkeypatch, given, expected):
+    """This is rank 5 of 8 in a mocked NCCL group, on a machine with four GPUs."""
+    import torch
+
+    from dalliance.plugin.pytorch import Loader
+
+    selected, used = [], []
+
+    @contextlib.contextmanager
+    def device(index):
+        selected.append(index)
+        yield
+        selected.pop()
+
+    def gather(gathered, shards, group):
+        used.append(selected.copy())
+        gathered[:] = [[shards[0]._replace(shard_id=rank)] for rank in range(8)]
+
+    for module, name, value in [
+        (torch.distributed, "is_initialized", True),
+        (torch.distributed, "get_world_size", 8),
+        (torch.distributed, "get_rank", 5),
+        (torch.distributed, "get_backend_config", given.get("backends", "cuda:nccl")),
+        (torch.cuda, "current_device", given.get("current", 0)),
+        (torch.cuda, "device_count", given.get("count", 4)),
+        (torch.cuda, "memory_reserved", given.get("reserved", 0)),
+    ]:
+        monkeypatch.setattr(module, name, lambda *_, value=value: value)
+    monkeypatch.setattr(torch.distributed, "all_gather_object", gather)
+    monkeypatch.setattr(torch.cuda, "device", device)
+    monkeypatch.delenv("LOCAL_RANK", raising=False)
+    if "LOCAL_RANK" in given:
+        monkeypatch.setenv("LOCAL_RANK", given["LOCAL_RANK"])
+    pipe = make(noisy, device_id=given.get("device_id"), last_batch="pad")
+    Loader(pipe, group=SimpleNamespace(bound_device_id=given.get("bound")))
+    assert used == [expected]
 
 
 def test_ranks_take_shards_and_one_seed(tmp_path):

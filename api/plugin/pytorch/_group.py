@@ -1,9 +1,12 @@
 """Makes the pipelines of a torch.distributed group, or of one process, shards of one order."""
 
+import contextlib
+import os
 import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import torch
 import torch.distributed as distributed
 
 from dalliance.pipeline import ranks
@@ -29,6 +32,32 @@ def _world_size(group: Any) -> int:
     return distributed.get_world_size(group) if running else 1
 
 
+def _rank_gpu(pipe: Pipeline, group: Any) -> int:
+    """Return this rank's GPU. PyTorch's current one is 0 both by choice and before any choice."""
+    bound = (group or distributed.group.WORLD).bound_device_id
+    if bound is not None:
+        return int(bound.index)
+    if current := torch.cuda.current_device():
+        return int(current)
+    if pipe.device_id is not None:
+        return pipe.device_id
+    if torch.cuda.memory_reserved(0):
+        return 0
+    return int(os.environ.get("LOCAL_RANK", distributed.get_rank())) % int(
+        torch.cuda.device_count()
+    )
+
+
+def _gathered(shards: list[_Shard], pipe: Pipeline, group: Any) -> list[_Shard]:
+    # NCCL sends objects through the current GPU, and fails or hangs if two ranks use the same.
+    backends = distributed.get_backend_config(group)
+    on_gpu = "cuda:" in backends and "cpu:" not in backends
+    gathered: list[Any] = [None] * _world_size(group)
+    with torch.cuda.device(_rank_gpu(pipe, group)) if on_gpu else contextlib.nullcontext():
+        distributed.all_gather_object(gathered, shards, group)
+    return [shard for each in gathered for shard in each]
+
+
 def take_shard(pipe: Pipeline, group: Any) -> None:
     """Make a pipeline that was given no shard this rank's."""
     if _world_size(group) > 1 and ranks.requested_shard(pipe) == (None, None):
@@ -46,9 +75,7 @@ def share_seeds(pipes: Sequence[Pipeline], group: Any = None) -> None:
         return
     shards = list(map(_described, pipes))
     if count > len(pipes):
-        gathered: list[Any] = [None] * _world_size(group)
-        distributed.all_gather_object(gathered, shards, group)
-        shards = [shard for each in gathered for shard in each]
+        shards = _gathered(shards, pipes[0], group)
     if len({shard.data for shard in shards}) > 1:
         raise ValueError(
             "the shards must read one data set, but their readers list different items "
