@@ -12,6 +12,7 @@ from dalliance.kernels.batch import Array
 from dalliance.pipeline.epochs.order import LastBatch, Order
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.sources.base import Reader
+from dalliance.pipeline.sources.pairing import pair_readers
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ def requested_order_seed(graph: Graph, request: OrderRequest) -> int | None:
 
 
 def settle_order(graph: Graph, request: OrderRequest) -> Order:
+    pair_readers(readers_of(graph))
     readers = readers_of(graph).items()
     size = _agreed("length", ((who, reader.size) for who, reader in readers))
     shuffle = _agreed(

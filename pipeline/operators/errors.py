@@ -1,6 +1,7 @@
 """Errors that say which operator failed, and where the user defined it."""
 
 import inspect
+import warnings
 from dataclasses import dataclass
 from types import FrameType
 
@@ -45,6 +46,11 @@ def user_line() -> str:
     """Return the file and line of the nearest caller outside this package."""
     frame = own_frames()[-1].f_back
     return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else "an unknown line"
+
+
+def warn_user(message: str) -> None:
+    """Warn at the line of the nearest caller outside this package."""
+    warnings.warn(message, stacklevel=len(own_frames()) + 1)
 
 
 def blame(error: BaseException, culprit: str, *, from_user: bool = False) -> None:

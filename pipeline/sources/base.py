@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 from dalliance.kernels.batch import Batch
@@ -39,6 +40,8 @@ class Reader(_Origin):
     shuffle_after_epoch_seed: int | None = arg(None, min=0)
 
     def validate(self) -> None:
+        self.paired_with: Reader | None = None
+        """The reader that this one has been paired with, or checked against."""
         if self.shuffle_after_epoch and self.shuffle_after_epoch_seed is not None:
             self.seed = checked_seed(self.shuffle_after_epoch_seed)
 
@@ -56,6 +59,18 @@ class Reader(_Origin):
 
         Moving the data set's folder must not change it.
         """
+        raise NotImplementedError
+
+    def item_path(self, index: int) -> str | None:
+        """Return the path by which an item is paired with another reader's, if items have one."""
+        return None
+
+    def pairs_by_stem(self) -> bool | None:
+        """Whether it asks for another reader's order. None asks for a warning if they disagree."""
+        return None
+
+    def select(self, indices: Sequence[int]) -> None:
+        """If it `pairs_by_stem`: keep these items, in this order."""
         raise NotImplementedError
 
 

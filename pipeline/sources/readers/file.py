@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,11 @@ import numpy as np
 from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.operators.arguments import PathArg
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.errors import own_frames
+from dalliance.pipeline.operators.errors import warn_user
 from dalliance.pipeline.sources.base import Reader
 from dalliance.pipeline.sources.readers.file_access import Paths, read_files
-from dalliance.pipeline.sources.readers.file_listing import name_filter, parse_list, scan_classes
+from dalliance.pipeline.sources.readers.file_list import read_labelled_list
+from dalliance.pipeline.sources.readers.file_listing import name_filter, scan_classes
 
 _EXTENSIONS = "jpg jpeg jfif mpo png bmp gif tif tiff pnm ppm pgm pbm jp2 webp avif"
 _IMAGE_FILTERS = tuple(f"*.{extension}" for extension in _EXTENSIONS.split())
@@ -26,7 +27,7 @@ class FileReader(Reader, kind="readers.file"):
         file_root: A folder of class folders, which are labelled from 0 in sorted order and
             searched to any depth; or a folder of files, which all get label 0. Hidden files and
             folders are left out. With `file_list` or `files`, what their paths are relative to.
-        file_list: A UTF-8 text file with a path and an integer label on each line. Without
+        file_list: A text or CSV file with a path and an integer label on each line. Without
             `file_root`, the paths are relative to its folder.
         files: A list of paths.
         labels: An integer for each of `files`; by default its index.
@@ -34,6 +35,10 @@ class FileReader(Reader, kind="readers.file"):
             default the usual extensions of pictures.
         dir_filters: Glob patterns for the names of the class folders.
         case_sensitive_filter: Whether the patterns tell upper from lower case.
+        file_list_encoding: The encoding of `file_list`, such as "utf-16" or "cp1252".
+        pair_by_stem: True takes, for each item of the graph's other reader, the file with its stem:
+            1_mask.png for 1.jpg. By default readers are paired by position, with a warning if
+            their stems disagree. False pairs by position without the warning.
         random_shuffle: Take the files in a new order in each epoch.
         shard_id, num_shards: Take one of `num_shards` parts of each epoch, counted from 0.
     """
@@ -45,6 +50,8 @@ class FileReader(Reader, kind="readers.file"):
     file_filters: tuple[str, ...] | None = None
     dir_filters: tuple[str, ...] | None = None
     case_sensitive_filter: bool = False
+    file_list_encoding: str = "utf-8"
+    pair_by_stem: bool | None = None
 
     def validate(self) -> None:
         super().validate()
@@ -59,7 +66,7 @@ class FileReader(Reader, kind="readers.file"):
             self.paths, labels = self._given()
         elif self.file_list is not None:
             root = os.path.dirname(self.file_list) if self.file_root is None else self.file_root
-            self.paths, labels = parse_list(self.file_list, root)
+            self.paths, labels = read_labelled_list(self.file_list, root, self.file_list_encoding)
         elif self.file_root:
             self.paths, labels = self._found()
         else:
@@ -90,10 +97,9 @@ class FileReader(Reader, kind="readers.file"):
                 "for other names, give file_filters"
             )
         if loose and self.dir_filters is None:
-            warnings.warn(
+            warn_user(
                 f"{self.file_root} has class folders, so the files beside them are left out "
-                f"({len(loose)}, such as {loose[0]}); move them into one, or give files=",
-                stacklevel=len(own_frames()) + 1,
+                f"({len(loose)}, such as {loose[0]}); move them into one, or give files="
             )
         return paths, labels
 
@@ -107,6 +113,16 @@ class FileReader(Reader, kind="readers.file"):
 
     def describe(self, index: int) -> str:
         return self.paths[index]
+
+    def item_path(self, index: int) -> str:
+        return self.paths[index]
+
+    def pairs_by_stem(self) -> bool | None:
+        return self.pair_by_stem
+
+    def select(self, indices: Sequence[int]) -> None:
+        self.paths = Paths(map(self.paths.absolute, indices))
+        self.labels = self.labels[list(indices)]
 
     def fingerprint(self) -> str:
         return hashlib.sha256(self.paths.fingerprint().encode() + self.labels.tobytes()).hexdigest()

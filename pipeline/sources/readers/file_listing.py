@@ -1,4 +1,4 @@
-"""Finds a data set's files and labels, in class folders or in a text list."""
+"""Finds a data set's files and labels, in a folder or in class folders."""
 
 import fnmatch
 import os
@@ -66,36 +66,3 @@ def scan_classes(root: str, wanted: Filter, is_class: Filter) -> tuple[Paths, Ar
     if len(paths):
         return paths, np.array(labels, np.int32), loose
     return Paths(loose, root), np.zeros(len(loose), np.int32), []
-
-
-def _label(text: str) -> int:
-    """Read an integer, also as pandas, NumPy and spreadsheets write it: 3.0, 3e+00 or "3"."""
-    value = float(text.strip('"').replace("_", " "))  # Python would read 1_0 as 10
-    if not value.is_integer():
-        raise ValueError(text)
-    return int(value)
-
-
-def parse_list(file_list: str, root: str) -> tuple[Paths, Array]:
-    """Read lines of a path, blanks or tabs, and an integer label."""
-    labels = array("i")
-
-    def names() -> Iterator[bytes]:
-        with open(file_list, encoding="utf-8-sig", errors="surrogateescape") as lines:
-            for number, line in enumerate(lines, 1):
-                if line.isspace():
-                    continue
-                if "\0" in line:
-                    raise ValueError(f"{file_list}, line {number}, is not text; save it as UTF-8")
-                try:
-                    name, label = line.strip().rsplit(None, 1)
-                    labels.append(_label(label))
-                except (ValueError, OverflowError):
-                    raise ValueError(
-                        f"{file_list}, line {number}: expected a path, then a space or tab, then "
-                        f"a 32-bit integer label, but found {line.strip()[:200]!r}"
-                    ) from None
-                name = name[1:-1] if name[0] == '"' == name[-1] else name
-                yield name.encode(errors="surrogateescape")  # the list's own bytes, in any locale
-
-    return Paths(names(), root), np.array(labels, np.int32)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import mmap
 import os
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +14,7 @@ from dalliance.pipeline.operators.arguments import Arg, PathArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.sources.base import Reader
 from dalliance.pipeline.sources.readers.file_access import Paths, read_files
+from dalliance.pipeline.sources.readers.file_list import read_list
 from dalliance.pipeline.sources.readers.file_listing import name_filter, walk
 from dalliance.pipeline.sources.readers.npy import view_npy
 
@@ -32,7 +33,7 @@ class NumpyReader(Reader, kind="readers.numpy"):
     Args:
         file_root: A folder that is searched to any depth. With `file_list` or `files`, what
             their paths are relative to.
-        file_list: A UTF-8 text file with a path on each line. Without `file_root`, the paths are
+        file_list: A text file with a path on each line. Without `file_root`, the paths are
             relative to its folder.
         files: A list of paths.
         file_filter: A glob pattern for the names of the files to find under `file_root`.
@@ -44,6 +45,10 @@ class NumpyReader(Reader, kind="readers.numpy"):
         out_of_bounds_policy: What a region that leaves the array does: "error", "pad" with
             `fill_value`, or "trim_to_shape".
         fill_value: The value of padding.
+        file_list_encoding: The encoding of `file_list`, such as "utf-16" or "cp1252".
+        pair_by_stem: True takes, for each item of the graph's other reader, the file with its stem:
+            1_mask.png for 1.jpg. By default readers are paired by position, with a warning if
+            their stems disagree. False pairs by position without the warning.
         random_shuffle: Take the files in a new order in each epoch.
         shard_id, num_shards: Take one of `num_shards` parts of each epoch, counted from 0.
     """
@@ -61,6 +66,8 @@ class NumpyReader(Reader, kind="readers.numpy"):
     roi_axes: tuple[int, ...] = ()
     out_of_bounds_policy: Literal["error", "pad", "trim_to_shape"] = "error"
     fill_value: float = 0.0
+    file_list_encoding: str = "utf-8"
+    pair_by_stem: bool | None = None
 
     def validate(self) -> None:
         super().validate()
@@ -76,7 +83,8 @@ class NumpyReader(Reader, kind="readers.numpy"):
         if self.files is not None:
             self.paths = Paths.given("files", self.files, root)
         elif self.file_list is not None:
-            self.paths = Paths(_lines(self.file_list), root or os.path.dirname(self.file_list))
+            root = root or os.path.dirname(self.file_list)
+            self.paths = read_list(self.file_list, root, self.file_list_encoding)
         elif self.file_root is not None:
             self.paths = Paths(walk(root, "", name_filter([self.file_filter], False)), root)
             if not len(self.paths):
@@ -92,6 +100,15 @@ class NumpyReader(Reader, kind="readers.numpy"):
 
     def describe(self, index: int) -> str:
         return self.paths[index]
+
+    def item_path(self, index: int) -> str:
+        return self.paths[index]
+
+    def pairs_by_stem(self) -> bool | None:
+        return self.pair_by_stem
+
+    def select(self, indices: Sequence[int]) -> None:
+        self.paths = Paths(map(self.paths.absolute, indices))
 
     def fingerprint(self) -> str:
         return self.paths.fingerprint()
@@ -174,11 +191,6 @@ def _saturated(value: float, dtype: np.dtype[Any]) -> float:
         return value
     limits = np.iinfo(dtype)
     return min(max(int(_rounded(np.nan_to_num(value))), limits.min), limits.max)
-
-
-def _lines(path: str) -> Iterator[str]:
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as lines:
-        yield from filter(None, map(str.strip, lines))
 
 
 def _mapped(path: bytes) -> Array:

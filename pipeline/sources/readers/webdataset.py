@@ -15,20 +15,23 @@ from dalliance.kernels.batch import Array, Batch, as_extent
 from dalliance.kernels.expr import U8
 from dalliance.pipeline.operators.arguments import DTypeArg, static_value
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.errors import warn_user
 from dalliance.pipeline.sources.base import Reader
 from dalliance.pipeline.sources.readers.file_access import Paths, read_files
-from dalliance.pipeline.sources.readers.tar import Member, samples_in_archive, samples_in_index
+from dalliance.pipeline.sources.readers.tar import files_in_archive, files_in_index
+from dalliance.pipeline.sources.readers.tar_samples import Grouping, Sample
+from dalliance.pipeline.sources.readers.text import label_in_file
 
 _RANGE = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}")
 _MAX_RANGE = 1_000_000
 
 
 class WebdatasetReader(Reader, kind="readers.webdataset"):
-    """Read WebDataset shards: tar archives in which neighbouring files of one name are a sample.
+    """Read WebDataset shards: tar archives in which the files of one name are a sample.
 
     There is an output for each of `ext`, which holds that file's bytes. Samples are shuffled and
     sharded one by one over all archives, so these must be local and not compressed. Hidden files,
-    links and folders are left out.
+    folders and `__meta__` entries are left out. A truncated or damaged archive is an error.
 
     Args:
         paths: The archives. A range of numbers such as "train-{0000..0146}.tar" is spelled out.
@@ -42,6 +45,9 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
         missing_component_behavior: What a sample without one of the files does: "empty" (the
             default) gives no bytes, "skip" leaves the sample out, and "error" raises.
         case_sensitive_extensions: Whether `ext` tells upper from lower case.
+        dotted_keys: True lets a sample's name have dots, so that b.v2.jpg is the "jpg" of b.v2.
+            False makes it the "v2.jpg" of b. By default b.v2 is a sample if it has a file for each
+            of several outputs and b has none, and a doubtful case gets a warning.
         random_shuffle: Take the samples in a new order in each epoch.
         shard_id, num_shards: Take one of `num_shards` parts of each epoch, counted from 0.
     """
@@ -53,6 +59,7 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
     label_ext: tuple[str, ...] = ()
     missing_component_behavior: str = ""
     case_sensitive_extensions: bool = True
+    dotted_keys: bool | None = None
 
     def validate(self) -> None:
         super().validate()
@@ -76,40 +83,72 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
         self._archives = Paths(archives)
         self._list_samples(archives, indexes)
 
-    def _folded(self, extension: bytes) -> bytes:
-        return extension if self.case_sensitive_extensions else extension.lower()
+    def _doubt(self, kind: str, message: str) -> None:
+        """Warn of the first ambiguity of each kind, since a data set may have millions."""
+        if kind not in self._doubts:
+            self._doubts.add(kind)
+            warn_user(message)
+
+    def _samples(self, grouping: Grouping, archive: str, index: str | None) -> Iterator[Sample]:
+        if index is None:
+            return grouping.samples(archive, files_in_archive(archive, self._doubt))
+        listed, rest = files_in_index(index, archive, self._doubt)
+        for key, _ in (each for each in grouping.samples(archive, rest) if any(each.spans)):
+            self._doubt(
+                "index",
+                f"{archive} has files after the last one in {index}, such as those of "
+                f"{os.fsdecode(key)}. They are not read; to read them, leave out index_paths",
+            )
+        return grouping.samples(archive, listed)
+
+    def _check_partial(self, archive: str, sample: Sample, before: Sample | None) -> None:
+        """Check a sample that lacks a file. `before` has its key in the previous archive."""
+        name, lacking = os.fsdecode(sample.key), self.ext[sample.spans.index(None)]
+        if self._missing == "error":
+            raise ValueError(
+                f"{archive}: the sample {name} has no file with the extension {lacking}"
+            )
+        if before is None or not any(before.spans) or not any(sample.spans):
+            return
+        if not any(
+            ours and theirs for ours, theirs in zip(sample.spans, before.spans, strict=True)
+        ):
+            self._doubt(
+                "split",
+                f"{archive}: the sample {name} has no {lacking} file, and some of its files are in "
+                "the previous archive; pack each sample's files into one archive",
+            )
 
     def _list_samples(self, archives: list[str], indexes: list[str]) -> None:
-        wanted = [set(self._folded(os.fsencode(each)).split(b";")) for each in self.ext]
-        spans, counts, seen = array("q"), [0] * len(archives), set[bytes]()
+        self._doubts: set[str] = set()
+        grouping = Grouping(self.ext, self.case_sensitive_extensions, self.dotted_keys, self._doubt)
+        spans, counts = array("q"), [0] * len(archives)
 
         def keys() -> Iterator[bytes]:
+            partial: dict[bytes, Sample] = {}
             for number, archive in enumerate(archives):
-                for sample in _samples(archive, indexes[number] if indexes else None):
-                    files = [(self._folded(each.extension), each) for each in sample]
-                    found = [next((m for e, m in files if e in each), None) for each in wanted]
-                    if len(seen) < 20:
-                        seen.update(each.extension for each in sample)
-                    if None in found and self._missing != "empty":
+                before, partial = partial, {}
+                for sample in self._samples(
+                    grouping, archive, indexes[number] if indexes else None
+                ):
+                    if None in sample.spans:
+                        self._check_partial(archive, sample, before.get(sample.key))
+                        partial[sample.key] = sample
                         if self._missing == "skip":
                             continue
-                        raise ValueError(
-                            f"{archive}: the sample {os.fsdecode(sample[0].key)} has no file with "
-                            f"the extension {self.ext[found.index(None)]}"
-                        )
-                    for member in found:
-                        spans.extend(member[2:] if member else (0, 0))
+                    for span in sample.spans:
+                        spans.extend(span or (0, 0))
                     counts[number] += 1
-                    yield sample[0].key
+                    yield sample.key
 
         self._keys = Paths(keys())
-        self._spans = np.frombuffer(spans, np.int64).reshape(-1, len(wanted), 2)
+        self._spans = np.frombuffer(spans, np.int64).reshape(-1, len(self.ext), 2)
         """The offset and the size of each sample's file for each output."""
         self._ends = np.cumsum(counts)
         if not self._spans.any():
             raise ValueError(
                 f"no sample has the files {list(self.ext)}; the archives' extensions are "
-                f"{sorted(map(os.fsdecode, seen))}"
+                f"{sorted(map(os.fsdecode, grouping.extensions))}"
             )
 
     @property
@@ -125,6 +164,10 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
 
     def describe(self, index: int) -> str:
         return f"{self._archives[self._archive_of(index)]}:{self._keys[index]}"
+
+    def item_path(self, index: int) -> str:
+        extension = re.split("[.;]", self.ext[0])[-1]
+        return f"{self._archives[self._archive_of(index)]}/{self._keys[index]}.{extension}"
 
     def fingerprint(self) -> str:
         names = self._archives.fingerprint().encode()
@@ -147,18 +190,13 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
         return outputs
 
 
-def _samples(archive: str, index: str | None) -> Iterator[list[Member]]:
-    return samples_in_archive(archive) if index is None else samples_in_index(index, archive)
-
-
 def _integers(ctx: Context, ext: str, data: Batch) -> Array:
     labels, failures = np.empty((len(data), 1), np.int32), {}
     for slot in range(len(data)):
-        text = data.sample(slot).tobytes().removeprefix(b"\xef\xbb\xbf")
         try:
-            labels[slot] = int(text)
-        except (ValueError, OverflowError):
-            failures[slot] = f"its {ext} file must hold a 32-bit integer, not {text[:40]!r}"
+            labels[slot] = label_in_file(data.sample(slot).tobytes())
+        except ValueError as error:
+            failures[slot] = f"its {ext} file {error}"
     if failures:
         raise ctx.bad_files(failures)
     return labels

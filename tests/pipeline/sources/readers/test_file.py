@@ -93,46 +93,6 @@ def test_files_and_labels(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        "a.jpg 3\nmy  dir/é 1.jpg 10\n",
-        "\ufeffa.jpg 3\r\nmy  dir/é 1.jpg 10\r\n",
-        "a.jpg\t3\rmy  dir/é 1.jpg\t10",
-        "\n  a.jpg   3 \n \t\n./my  dir/é 1.jpg \t010\t\n\n",
-        '"a.jpg" 3\n"my  dir/é 1.jpg" 10\n',
-        '"a.jpg"\t"3"\n"my  dir/é 1.jpg"\t"10"\n',
-        "a.jpg 3.0\nmy  dir/é 1.jpg 1.000e+01\n",
-    ],
-)
-def test_file_lists_as_people_save_them(tmp_path, text):
-    write(tmp_path, "a.jpg", "my  dir/é 1.jpg")
-    (tmp_path / "list.txt").write_bytes(text.encode())
-    assert read(file_list=tmp_path / "list.txt") == [("a.jpg", 3), ("my  dir/é 1.jpg", 10)]
-
-
-def test_a_file_list_with_a_root(tmp_path):
-    write(tmp_path, "root/a", "b")
-    (tmp_path / "list.txt").write_text(f"a 1\n{tmp_path / 'b'} 2\n")
-    listed = read(file_list=tmp_path / "list.txt", file_root=tmp_path / "root")
-    assert listed == [("root/a", 1), ("b", 2)]
-
-
-@pytest.mark.parametrize(
-    "line", ["b.jpg", "b.jpg cat", "b.jpg,1", "b 1.5", "b 3000000000", "b 1_0", "b nan", "b inf"]
-)
-def test_a_bad_line_is_reported_with_its_number(tmp_path, line):
-    (tmp_path / "list.txt").write_text(f"a.jpg 0\n\n{line}\n")
-    with pytest.raises(ValueError, match=f"list.txt, line 3: .*{line}"):
-        reader(file_list=tmp_path / "list.txt")
-
-
-def test_utf16_is_refused_by_name(tmp_path):
-    (tmp_path / "list.txt").write_text("a.jpg 0\n", "utf-16")
-    with pytest.raises(ValueError, match="save it as UTF-8"):
-        reader(file_list=tmp_path / "list.txt")
-
-
-@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({}, "give file_root, file_list or files"),

@@ -49,6 +49,7 @@ def read(paths, ext, **arguments):
     return rows(make(lambda: fn.readers.webdataset(paths=paths, ext=ext, **arguments)))
 
 
+@pytest.mark.filterwarnings("ignore:.*case of its extension")
 @pytest.mark.parametrize("format", [tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
 def test_samples_are_runs_of_files_with_one_name(tmp_path, format):
     long = "földer.v2/" * 12 + "a b"
@@ -66,7 +67,8 @@ def test_samples_are_runs_of_files_with_one_name(tmp_path, format):
     }
     path = write(tmp_path / "a.tar", files, format)
     ext, whole = ["jpg;png", "seg.png"], [(b"A" * 512, b"mask"), (b"B" * 513, b"")]
-    assert read(path, ext) == [*whole, (b"", b"")]
+    with pytest.warns(UserWarning, match=r"a bc\.JPG is not read.*case_sensitive_extensions"):
+        assert read(path, ext) == [*whole, (b"", b"")]
     assert read(path, ext, case_sensitive_extensions=False) == [*whole, (b"C", b"")]
     assert read(path, ext, missing_component_behavior="skip") == whole
     with pytest.raises(ValueError, match=r"a\.tar: the sample .*a bc has no file .* jpg;png"):
@@ -108,6 +110,19 @@ def test_dtypes_and_labels(tmp_path):
     }
 
 
+def test_labels_as_windows_and_spreadsheets_save_them(tmp_path):
+    good = [b"\xef\xbb\xbf12\r\n", b"12 \r\n\x1a", b'"12"', b"12.0", b"1.2e+01\n", b"12;\r\n"]
+    bad = [b"1_2", b"1.5", b"1\n2", b"1,2", b"2147483648", b"nan", b"", "12".encode("utf-16")]
+    texts = [*good, *bad, *good]
+    path = write(tmp_path / "a.tar", {f"{at:02}.cls": text for at, text in enumerate(texts)})
+    arguments = {"paths": path, "ext": "cls", "label_ext": "cls"}
+    pipe = make(lambda: fn.readers.webdataset(**arguments), batch_size=20, on_error="skip")
+    assert pipe.run()[0].as_array().tolist() == [[12]] * 12
+    reasons = {int(each.path[-2:]): each.reason for each in pipe.errors}
+    assert sorted(reasons) == list(range(6, 14))
+    assert "save it as UTF-8" in reasons[13]
+
+
 @pytest.mark.parametrize("format", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
 def test_a_sample_after_a_file_of_nine_gigabytes(tmp_path, format):
     huge = tarfile.TarInfo("a.video")
@@ -115,13 +130,16 @@ def test_a_sample_after_a_file_of_nine_gigabytes(tmp_path, format):
     with open(tmp_path / "a.tar", "wb") as file:
         file.write(huge.tobuf(format))
         file.seek(huge.size, os.SEEK_CUR)
-        file.write(write(tmp_path / "tail.tar", {"b.txt": b"far"}).read_bytes())
+        tail = write(tmp_path / "tail.tar", {"b.txt": b"far"}, tarfile.USTAR_FORMAT)
+        file.write(tail.read_bytes()[:2048])
     assert read(tmp_path / "a.tar", "txt") == [(b"",), (b"far",)]
 
 
 INDEXES = [
     "v1.2 2\nbin 512 3 a b.bin cls 1536 1 a b.cls\ncls 2560 2 c 1 2 d.cls\n",
     "v1.1 2\r\nbin 512 3 cls 1536 1\r\ncls 2560 2\r\n\r\n",
+    "\ufeffv1.1 2 \rbin 512 3 cls 1536 1 \r \rcls 2560 2\r\x1a",
+    "v1.1\t2\t\t\t\t\r\nbin\t512\t3\tcls\t1536\t1\r\ncls\t2560\t2\t\t\t\r\n",
 ]
 
 
@@ -145,6 +163,10 @@ def test_index_files(tmp_path, text):
         ("v1.1 1\nbin 512\n", "sample 1 is damaged"),
         ("v1.1 1\nbin 512 99999\n", "does not fit"),
         ("v1.1 1\nbin 500 3\n", "does not fit"),
+        ("v1.1 1\nbin 512 4\n", "does not fit"),
+        ("v1.1 1\nbin 512 3 cls 1024 1\n", "does not fit"),
+        ("v1.1 1\nbin 512 3 cls 1536\n", "sample 1 is damaged"),
+        ("v\x001\x00", "save it as UTF-8"),
     ],
 )
 def test_bad_index_files(tmp_path, text, message):
