@@ -18,10 +18,6 @@ from dalliance.pipeline.operators.enums import DALIImageType
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.sample import Sample, Shape
 
-# By EXIF orientation: whether the stored rows, and the stored columns, are shown in reverse.
-FLIPS_ROWS = np.isin(np.arange(9), (3, 4, 6, 7))
-FLIPS_COLUMNS = np.isin(np.arange(9), (2, 3, 7, 8))
-
 _CHANNELS = {DALIImageType.GRAY: 1, DALIImageType.ANY_DATA: 0}
 _FAILURES = {
     libjpeg.TRUNCATED: "it is truncated",

@@ -9,6 +9,7 @@ from dalliance.kernels.expr import I32
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.sample import Sample
+from dalliance.pipeline.sources.readers.text import label_in_file
 
 _ZERO, _NEWLINE = b"0\n"
 _MOST_DIGITS = 9  # which an int32 always holds
@@ -27,11 +28,10 @@ def _plain_label(row: View) -> None:
 
 
 def _any_label(ext: str, data: Array) -> Array:
-    text = data.tobytes().removeprefix(b"\xef\xbb\xbf")
     try:
-        return np.array([int(text)], np.int32)
-    except (ValueError, OverflowError):
-        raise BadSample(f"its {ext} file must hold a 32-bit integer, not {text[:40]!r}") from None
+        return np.array([label_in_file(data.tobytes())], np.int32)
+    except ValueError as error:
+        raise BadSample(f"its {ext} file {error}") from None
 
 
 def parsed_label(ctx: Context, ext: str, data: Sample) -> Sample:
