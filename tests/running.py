@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,14 @@ def run(graph, *inputs, **settings):
     outputs = [each.as_cpu() for each in make(graph, *inputs, **settings).run()]
     samples = [[each.at(index) for index in range(len(each))] for each in outputs]
     return samples[0] if len(samples) == 1 else samples
+
+
+def warnings_of(graph, *inputs):
+    """Run one batch, and return the text of each warning."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        run(graph, *inputs)
+    return [str(each.message) for each in caught]
 
 
 def python(script, *, check=True, timeout=120, **environment):

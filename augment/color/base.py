@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dalliance.augment.geometry.picture import Picture
+from dalliance.augment.ranges import check_unit_range
 from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import F16, F32, I16, I32, U8, U16, Expr, Operand, clamp, fma
 from dalliance.kernels.plan import numbers as n
@@ -73,9 +74,16 @@ class Tone(Pointwise):
     role_rules = SPARES_ALL
     input_types: ClassVar[tuple[DType, ...]] = PICTURE_TYPES
 
+    @property
+    def needs_white(self) -> bool:
+        """Whether its result depends on which level is white."""
+        return True
+
     def run(self, ctx: Context, *inputs: Any) -> Any:
         (x,) = inputs
         require_type(x, self.input_types)
+        if self.needs_white:
+            check_unit_range(ctx, x)
         return super().run(ctx, x)
 
 
@@ -96,6 +104,7 @@ class Filter(Operator):
             raise ValueError(
                 f"HWC pictures must have 1 to {MAX_LANES} channels, not {picture.channels}"
             )
+        check_unit_range(ctx, x)
         output = picture.output(ctx, picture.height, picture.width)
         self.filter(ctx, picture, output)
         return output

@@ -41,6 +41,18 @@ class _Linear(Tone):
             names = " or ".join(map(str, LINEAR_TYPES))
             raise TypeError(f"dtype must be {names}, not {self.dtype}")
 
+    @property
+    def needs_white(self) -> bool:
+        """Gains and turns work in any unit. A default centre, and a shift of floats, do not."""
+
+        def is_set(name: str, neutral: float) -> bool:
+            value = vars(self).get(name, np.array(neutral))
+            return not isinstance(value, np.ndarray) or bool((value != neutral).any())
+
+        if is_set("brightness_shift", 0) and (self.dtype is None or self.dtype.kind == "f"):
+            return True
+        return is_set("contrast", 1) and vars(self).get("contrast_center") is None
+
     def result_type(self, x: Expr) -> DType:
         dtype: DType = x.dtype if self.dtype is None else self.dtype
         return dtype

@@ -49,6 +49,10 @@ class ColorSpaceConversion(Tone, kind="color_space_conversion"):
         if _ANY in (self.image_type, self.output_type):
             raise ValueError("image_type and output_type must be RGB, BGR, GRAY or YCbCr")
 
+    @property
+    def needs_white(self) -> bool:
+        return (self.image_type == _YCBCR) != (self.output_type == _YCBCR)
+
     def output_shape(self, ctx: Context, *inputs: Sample) -> tuple[Shape, str]:
         (x,) = inputs
         require_pixels(x, [1 if self.image_type == _GRAY else 3])
@@ -87,6 +91,10 @@ class Grayscale(Tone, kind="grayscale"):
     def validate(self) -> None:
         if self.num_output_channels not in (None, 1, 3):
             raise ValueError(f"num_output_channels must be 1 or 3, not {self.num_output_channels}")
+
+    @property
+    def needs_white(self) -> bool:
+        return False
 
     def output_shape(self, ctx: Context, *inputs: Sample) -> tuple[Shape, str]:
         (x,) = inputs

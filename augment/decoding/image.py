@@ -1,5 +1,7 @@
 """The operators that decode whole pictures and masks, or read only a picture's shape."""
 
+from typing import Literal
+
 import numpy as np
 
 from dalliance.augment.decoding import jpeg, libjpeg
@@ -56,6 +58,11 @@ class ImageDecoder(Decoder, kind="decoders.image"):
             )
         if self.use_fast_idct:
             raise ValueError("use_fast_idct is not supported, since its pixels vary; leave it out")
+
+    @property
+    def geometry_change(self) -> Literal["scale", "window"] | None:
+        crops = type(self).region is not Decoder.region
+        return "window" if crops else "scale" if self.reduce_to else None
 
     def decode_file(self, data: Array) -> Array:
         from dalliance.augment.decoding.pillow import decode_picture

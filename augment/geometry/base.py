@@ -26,14 +26,16 @@ Further inputs, such as a window or a matrix, are `Arg` fields named in `positio
 
 from __future__ import annotations
 
+import copy
 import inspect
 from collections.abc import Sequence
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from dalliance.augment.geometry import mistakes
 from dalliance.augment.geometry.affine import Affine
-from dalliance.augment.geometry.boxes import kept_rows, moved_boxes
+from dalliance.augment.geometry.boxes import follow_picture
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
@@ -41,6 +43,7 @@ from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import (
     Boxes,
+    Instances,
     Labels,
     Mask,
     Rule,
@@ -71,6 +74,7 @@ class Geometric(Generic[PlanT], Operator):
     """
 
     role_rules = Rules(Rule.MOVED)
+    history = mistakes.History()
 
     def plan(self, ctx: Context, picture: Picture) -> PlanT:
         """Decide from a picture's size, not its channels or type, where its pixels go."""
@@ -97,12 +101,19 @@ class Geometric(Generic[PlanT], Operator):
         """False if the whole input stays in view, so that boxes need not bring their labels."""
         return True
 
+    @property
+    def changes_values(self) -> bool:
+        """Whether a picture's output may hold values that its input does not."""
+        return False
+
     @classmethod
     def input_parameters(cls) -> list[inspect.Parameter]:
         return [inspect.Parameter("x", inspect.Parameter.POSITIONAL_ONLY)]
 
     def connect_group(self, identity: Identity, groups: list[list[DataNode]]) -> Any:
-        step = Operator.connect(self, identity, *(group[0] for group in groups)).step
+        nodes, operator = [group[0] for group in groups], copy.copy(self)
+        operator.history = mistakes.History.of(nodes)
+        step = Operator.connect(operator, identity, *nodes).step
         return [DataNode(step, index) for index in range(len(groups))]
 
     def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
@@ -112,18 +123,56 @@ class Geometric(Generic[PlanT], Operator):
         if len(inputs) == 1 and isinstance(inputs[0].role, Mask):
             inputs = (inputs[0].marked(self.lone_role(inputs[0].role)),)
         outputs: dict[int, Sample] = {}
-        for leader, members in _followers(inputs).items():
+        planned = []
+        for leader, places in followers(inputs).items():
             picture = Picture(inputs[leader], leader)
-            plan = self.plan(ctx, picture)
-            for index in members:
-                if isinstance(inputs[index].role, Boxes):
-                    outputs |= self._boxes(ctx, picture, plan, inputs, index)
-                elif not isinstance(inputs[index].role, Labels):
-                    follower = _follower(picture, inputs[index], index)
-                    outputs[index] = self.move(ctx, follower, plan)
+            planned.append((picture, plan := self.plan(ctx, picture)))
+            outputs |= self._moved(ctx, picture, plan, {at: inputs[at] for at in places})
         if len(outputs) < len(inputs):
             raise ValueError("labels must come right after their boxes: [image, boxes, labels]")
+        if len(planned) > 1:
+            self._compare(ctx, planned)
         return [outputs[index] for index in range(len(inputs))]
+
+    def _moved(
+        self, ctx: Context, picture: Picture, plan: PlanT, members: dict[int, Sample]
+    ) -> dict[int, Sample]:
+        """Move a picture and all that follows it."""
+        outputs = {}
+        if any(isinstance(x.role, Boxes) for x in members.values()):
+            sizes = picture.width, picture.height, plan.width, plan.height
+            maps = self.mapping(ctx, picture, plan)
+            outputs = follow_picture(ctx, members, maps, sizes, crops=self.drops_boxes)
+            mistakes.check_boxes(ctx, picture, members, outputs, self.history)
+        for index, x in members.items():
+            if not isinstance(x.role, Boxes | Labels):
+                x = outputs.get(index, x)
+                if isinstance(x.role, Instances) and x.shape[0] == 0:
+                    outputs[index] = Picture(x, index).output(ctx, plan.height, plan.width)
+                else:
+                    outputs[index] = self.move(ctx, _follower(picture, x, index), plan)
+        return outputs
+
+    def _compare(self, ctx: Context, planned: list[tuple[Picture, PlanT]]) -> None:
+        """Warn where the pictures of one list seem not to be meant as they are treated."""
+        pictures = [picture for picture, _ in planned]
+        if self.changes_values:
+            mistakes.check_unmarked_masks(ctx, pictures, self.history)
+        first = pictures[0]
+        for picture, plan in planned[1:] if self.drops_boxes else ():
+            if (picture.height != first.height) | (picture.width != first.width):
+                views = [self.view(ctx, *each) for each in (planned[0], (picture, plan))]
+                mistakes.check_regions(ctx, *views)
+
+    def view(self, ctx: Context, picture: Picture, plan: PlanT) -> mistakes.View:
+        """Return the part of a picture that the output shows."""
+        xx, xy, x0, yx, yy, y0 = self.backwards(ctx, picture, plan)
+        right, bottom = xx * plan.width + xy * plan.height, yx * plan.width + yy * plan.height
+        return [(x0, x0 + right, picture.width), (y0, y0 + bottom, picture.height)]
+
+    def backwards(self, ctx: Context, picture: Picture, plan: PlanT) -> Affine:
+        """Return the map from the output's points to the input's, or to the last step's input."""
+        return self.mapping(ctx, picture, plan)[-1].inverted("to compare pictures")
 
     def lone_role(self, role: Mask) -> Mask:
         """With no image in the call, a fill other than the default 0 can only mean the mask."""
@@ -131,33 +180,14 @@ class Geometric(Generic[PlanT], Operator):
         if isinstance(fill, DataNode) or np.size(fill) != 1:
             raise ValueError("a mask's fill value must be one constant")
         value = np.ravel(fill)[0]
-        return Mask(float(value)) if value else role
-
-    def _boxes(
-        self, ctx: Context, picture: Picture, plan: PlanT, inputs: Sequence[Sample], index: int
-    ) -> dict[int, Sample]:
-        """Move boxes and their labels. They stay on the host, so a GPU is never waited for."""
-        end = index + 1
-        while end < len(inputs) and isinstance(inputs[end].role, Labels):
-            end += 1
-        alone = inputs[index].role.labelled and end == index + 1
-        if alone and self.drops_boxes:
-            raise ValueError(
-                "boxes may drop out here, so their labels must come too: [image, boxes, labels]"
-            )
-        maps, sizes = (
-            self.mapping(ctx, picture, plan),
-            (picture.width, picture.height, plan.width, plan.height),
-        )
-        boxes, selection = moved_boxes(ctx, inputs[index], maps, sizes, drop=self.drops_boxes)
-        labels = {at: kept_rows(ctx, inputs[at], selection) for at in range(index + 1, end)}
-        return {index: boxes, **labels}
+        return type(role)(float(value)) if value else role
 
 
-def _followers(inputs: Sequence[Sample]) -> dict[int, list[int]]:
+def followers(inputs: Sequence[Sample]) -> dict[int, list[int]]:
     """Return, for each picture that gets a plan, the places of all that follows that plan."""
     leaders = [index for index, x in enumerate(inputs) if x.role is None]
-    leaders = leaders or [i for i, x in enumerate(inputs) if isinstance(x.role, Mask)]
+    leaders = leaders or [i for i, x in enumerate(inputs) if type(x.role) is Mask]
+    leaders = leaders or [i for i, x in enumerate(inputs) if type(x.role) is Instances][:1]
     if not leaders:
         raise ValueError("boxes move with their picture, so give a list: [image, boxes, labels]")
     starts, ends = [0, *leaders[1:]], [*leaders[1:], len(inputs)]
@@ -165,7 +195,7 @@ def _followers(inputs: Sequence[Sample]) -> dict[int, list[int]]:
 
 
 def _follower(leader: Picture, x: Sample, index: int) -> Picture:
-    if index == leader.index:
+    if x is leader.sample and index == leader.index:
         return leader
     picture = Picture(x, index)
     if (picture.height != leader.height) | (picture.width != leader.width):

@@ -11,7 +11,9 @@ from dalliance.augment.geometry.bbox_search import Criteria, search_kernel, stay
 from dalliance.augment.geometry.boxes import (
     from_corners,
     kept_rows,
+    marked_rows,
     relative_role,
+    role_with,
     selected,
     to_corners,
 )
@@ -113,10 +115,13 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
         count = 2 + len(inputs) + self.output_bbox_indices
         return tuple(DataNode(step, index) for index in range(count))
 
-    def _role(self, boxes: Sample, labelled: bool) -> Boxes:
+    def _role(self, boxes: Sample, rows: list[Sample]) -> Boxes:
         ltrb = self.ltrb if self.bbox_layout is None else self.bbox_layout == "xyXY"
         role = relative_role(boxes, ltrb, "ltrb")
-        return Boxes(role.format, relative=True, labelled=labelled)
+        result = role_with(role.format, True, rows)
+        if role.masked and not result.masked:
+            raise ValueError("boxes may drop out here, so give their masks as a further input")
+        return result
 
     def _size(self, ctx: Context, name: str) -> tuple[Number, Number]:
         """Return a width and a height."""
@@ -157,7 +162,8 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
         return result.view(0, (4,)), stays
 
     def run(self, ctx: Context, boxes: Sample, *labels: Sample) -> list[Sample]:
-        role = self._role(boxes, bool(labels))
+        rows = list(map(marked_rows, labels))
+        role = self._role(boxes, rows)
         corners = to_corners(ctx, boxes, role)
         window, stays = self._search(ctx, corners)
         selection = selected(ctx, stays)
@@ -174,5 +180,5 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
             ctx.tensor(place[2:], F32),
             from_corners(ctx, corners, role),
         ]
-        outputs += [kept_rows(ctx, each, selection).marked(LABELS) for each in labels]
+        outputs += [kept_rows(ctx, each, selection).marked(each.role) for each in rows]
         return [*outputs, selection.places.marked(LABELS)] if self.output_bbox_indices else outputs

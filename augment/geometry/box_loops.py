@@ -106,10 +106,13 @@ def _clip(points: View, cut: View, count: int, axis: int, edge: Any, inward: Any
 
 @Translated
 def move(row: View) -> None:
-    """Replace each box by the bounds of its part that is still in view after every map."""
+    """Replace each box by the bounds of its part that is still in view after every map.
+
+    Flag the boxes that began inside the picture and still have an area.
+    """
     corners, is_kept = view(row[0], row[1], np.float64), view(row[2], row[3], np.uint8)
     maps, sizes = view(row[4], row[5], np.float64), view(row[6], row[7], np.float64)
-    half, is_relative, may_drop = row[9] >> 1, row[10], row[11]
+    half, is_relative = row[9] >> 1, row[10]
     points, cut = view(row[8], half, np.float64), view(row[8] + 8 * half, half, np.float64)
     is_slanted = False
     for at in range(0, row[5], 6):
@@ -121,6 +124,9 @@ def move(row: View) -> None:
                 unit = sizes[axis] if is_relative else 1.0
                 points[2 * k + axis] = corners[4 * box + 2 * is_far + axis] * unit
         count = 4
+        is_kept[box] = True
+        for axis in range(2):
+            is_kept[box] &= points[4 + axis] > _SLIVER and points[axis] < sizes[axis] - _SLIVER
         for at in range(0, row[5], 6):
             for k in range(count):
                 x, y = points[2 * k], points[2 * k + 1]
@@ -131,13 +137,12 @@ def move(row: View) -> None:
             for side in range(4 * is_slanted):
                 edge = sizes[2 + (side >> 1)] if side & 1 else 0.0
                 count = _clip(points, cut, count, side >> 1, edge, -1.0 if side & 1 else 1.0)
-        is_kept[box] = True
         for axis in range(2):
             size = sizes[2 + axis]
             low = high = _clamped(points[axis], size)
             for k in range(1, count):
                 value = _clamped(points[2 * k + axis], size)
                 low, high = min(low, value), max(high, value)
-            is_kept[box] &= high - low > _SLIVER or not may_drop
+            is_kept[box] &= high - low > _SLIVER
             unit = size if is_relative else 1.0
             corners[4 * box + axis], corners[4 * box + 2 + axis] = low / unit, high / unit

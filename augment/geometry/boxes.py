@@ -14,7 +14,7 @@ from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import F32, F64, I32, I64
 from dalliance.kernels.plan.numbers import Number, size_of
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.roles import Boxes, BoxFormat
+from dalliance.pipeline.operators.roles import LABELS, Boxes, BoxFormat, Instances, Labels, Mask
 from dalliance.pipeline.operators.sample import Sample
 
 RELATIVE_LIMIT = 1.5
@@ -33,7 +33,7 @@ class Selection(NamedTuple):
 
 def to_corners(ctx: Context, boxes: Sample, role: Boxes) -> Sample:
     """Check boxes, and return a float64 copy of them as left, top, right and bottom."""
-    if boxes.ndim != 2 or (boxes.shape[1] != 4) & (boxes.size != 0):
+    if boxes.size != 0 if boxes.ndim != 2 else (boxes.shape[1] != 4) & (boxes.size != 0):
         raise ValueError(f"boxes must have the shape (count, 4), not {boxes.shape}")
     corners, is_valid = (
         ctx.empty(*each, on_host=True) for each in (((boxes.size // 4, 4), F64), ((), I64))
@@ -86,9 +86,10 @@ def relative_role(boxes: Sample, ltrb: bool | None, default: BoxFormat) -> Boxes
 
 def require_row_for_each(labels: Sample, count: Number) -> None:
     if labels.ndim == 0 or labels.shape[0] != count:
+        name = "masks" if isinstance(labels.role, Instances) else "labels"
         raise ValueError(
-            f"a sample has {count} boxes, but labels of shape {labels.shape}; give every "
-            "operator that may drop boxes their labels too"
+            f"a sample has {count} boxes, but {name} of shape {labels.shape}; give every "
+            f"operator that may drop boxes their {name} too"
         )
 
 
@@ -102,10 +103,13 @@ def selected(ctx: Context, flags: Sample) -> Selection:
 def kept_rows(ctx: Context, rows: Sample, selection: Selection) -> Sample:
     """Return the rows of the boxes that are kept, from a sample with a row for each box."""
     require_row_for_each(rows, selection.total)
+    is_stack = isinstance(rows.role, Instances)
+    if is_stack and selection.places.size == selection.total:  # too large to copy for nothing
+        return rows
     kept = ctx.empty((selection.places.size, *rows.shape[1:]), rows.dtype, on_host=True)
     row_bytes = size_of(rows.shape[1:]) * rows.dtype.itemsize
     ctx.call(loops.take_rows, selection.places, ctx.on_host(rows).address, kept.address, row_bytes)
-    return kept
+    return kept.reshape(kept.shape, rows.layout).marked(rows.role) if is_stack else kept
 
 
 def swaps_sides(perm: Sequence[int]) -> bool:
@@ -115,7 +119,7 @@ def swaps_sides(perm: Sequence[int]) -> bool:
 
 def moved_boxes(
     ctx: Context, boxes: Sample, maps: Sequence[Affine], sizes: Sequence[Number], *, drop: bool
-) -> tuple[Sample, Selection]:
+) -> tuple[Sample, Selection | None]:
     """Map boxes from one picture to another, and clip them. With `drop`, those with no area go.
 
     `sizes` are the first picture's width and height, and then the second's.
@@ -126,6 +130,65 @@ def moved_boxes(
     # Each side of the picture may add a corner to a box, at each map.
     polygons = ctx.empty((2, 4 + 4 * len(maps), 2), F64, on_host=True)
     geometry = ctx.tensor(maps, F64), ctx.tensor(sizes, F64)
-    ctx.call(loops.move, corners, has_area, *geometry, polygons, role.relative, drop)
+    ctx.call(loops.move, corners, has_area, *geometry, polygons, role.relative)
     selection = selected(ctx, has_area)
-    return from_corners(ctx, kept_rows(ctx, corners, selection), role), selection
+    if drop:
+        return from_corners(ctx, kept_rows(ctx, corners, selection), role), selection
+    if selection.places.size != selection.total:
+        ctx.warn(
+            "a box has no area inside its picture, and was kept because its labels or masks are "
+            "not in the list; give them too, so that they drop out together"
+        )
+    return from_corners(ctx, corners, role), None
+
+
+def follow_picture(
+    ctx: Context, members: dict[int, Sample], maps: Sequence[Affine], sizes: Sequence[Number],
+    *, crops: bool,
+) -> dict[int, Sample]:  # fmt: skip
+    """Move the boxes among a picture's followers, and drop their labels and masks with them.
+
+    Return these by their place in the list. The stacks of masks have yet to be moved. Boxes and
+    labels stay on the host, so a GPU is never waited for.
+    """
+    results = {}
+    for index, others in _companions(members).items():
+        role, kinds = members[index].role, {type(members[at].role) for at in others}
+        missing = "labels" if role.labelled and Labels not in kinds else None
+        missing = missing or ("masks" if role.masked and Instances not in kinds else None)
+        if missing and crops:
+            raise ValueError(
+                f"boxes may drop out here, so their {missing} must come too: "
+                f"[image, boxes, {missing}]"
+            )
+        results[index], selection = moved_boxes(ctx, members[index], maps, sizes, drop=not missing)
+        for at in others:
+            results[at] = kept_rows(ctx, members[at], selection) if selection else members[at]
+    return results
+
+
+def _companions(members: dict[int, Sample]) -> dict[int, list[int]]:
+    """Return, for the place of each set of boxes, the places of its labels and stacks of masks."""
+    places: dict[int, list[int]] = {at: [] for at, x in members.items() if type(x.role) is Boxes}
+    owner, is_adjacent = min(places), False
+    for at, x in members.items():
+        if at in places:
+            owner, is_adjacent = at, True
+        elif isinstance(x.role, Instances) or (isinstance(x.role, Labels) and is_adjacent):
+            places[owner].append(at)
+        else:
+            is_adjacent = False
+    return places
+
+
+def marked_rows(rows: Sample) -> Sample:
+    """Give its role to a sample that has a row for each box: a stack of masks, or labels."""
+    if isinstance(rows.role, Mask) and rows.ndim == 3:
+        return rows.reshape(rows.shape, "CHW").marked(Instances(rows.role.fill))
+    return rows.marked(LABELS)
+
+
+def role_with(format: BoxFormat, relative: bool, rows: Sequence[Sample]) -> Boxes:
+    """Return the role of boxes to which some results of `marked_rows` belong."""
+    kinds = {type(each.role) for each in rows}
+    return Boxes(format, relative, labelled=Labels in kinds, masked=Instances in kinds)

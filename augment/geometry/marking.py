@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from dalliance.augment.geometry.boxes import require_row_for_each, to_corners
+from dalliance.augment.geometry.boxes import (
+    marked_rows,
+    require_row_for_each,
+    role_with,
+    to_corners,
+)
 from dalliance.kernels.expr import F32
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import (
-    LABELS,
-    Boxes,
     BoxFormat,
+    Instances,
     Mask,
     Rule,
     Rules,
@@ -29,19 +33,40 @@ class AsMask(Operator, kind="as_mask"):
     Args:
         fill_value: The label of new pixels, where its image is padded or filled. Give the loss's
             ignore index, often 255, to leave them out of training.
+        instances: It is a stack of shape (count, height, width), with a mask for each object. In
+            a list with boxes, each mask drops out with its box.
     """
 
     fill_value: float = 0
+    instances: bool = False
 
     role_rules = Rules(Rule.ASSIGNED)
     runs_at_once = False
 
     def run(self, ctx: Context, x: Sample) -> Sample:
+        Mask(self.fill_value).fill_for(x.dtype)
+        if x.ndim == 1 and x.size == 0:  # `[]`, for a picture without objects
+            x = x.reshape((0, 0, 0), "CHW")
+        if self.instances or isinstance(x.role, Instances):
+            if x.ndim != 3:
+                raise ValueError(f"a stack of masks must be (count, height, width), not {x.shape}")
+            return x.reshape(x.shape, "CHW").marked(Instances(self.fill_value))
         if x.ndim not in (2, 3):
             raise ValueError(f"a mask must be HW, HWC or CHW, not of shape {x.shape}")
-        mask = Mask(self.fill_value)
-        mask.fill_for(x.dtype)
-        return x.marked(mask)
+        return x.marked(Mask(self.fill_value))
+
+
+class AsImage(Operator, kind="as_image"):
+    """Take a node's mark away, so that it counts as a picture or as plain numbers.
+
+    Use it to blur, recolour or interpolate a mask on purpose. Nothing is copied.
+    """
+
+    role_rules = Rules(Rule.DROPPED)
+    runs_at_once = False
+
+    def run(self, ctx: Context, x: Sample) -> Sample:
+        return x
 
 
 class AsBoxes(Operator, kind="as_boxes"):
@@ -51,6 +76,9 @@ class AsBoxes(Operator, kind="as_boxes"):
     arrays with a row for each box, such as classes or crowd flags. Geometric operators given
     `[image, boxes, labels]` move and clip the boxes, and drop those that leave the picture together
     with their labels. Boxes become float32, and keep their format and unit.
+
+    A further node that is marked as a mask is a stack of shape (count, height, width). Its masks
+    move with the picture, and drop out with their boxes.
 
     Args:
         format: "ltrb" (left, top, right, bottom), "xywh" (left, top, width, height, as in COCO)
@@ -71,11 +99,9 @@ class AsBoxes(Operator, kind="as_boxes"):
         return outputs if len(outputs) > 1 else outputs[0]
 
     def run(self, ctx: Context, boxes: Sample, *labels: Sample) -> list[Sample]:
-        role = Boxes(self.format, self.relative, labelled=bool(labels))
+        rows = list(map(marked_rows, labels))
+        role = role_with(self.format, self.relative, rows)
         shape = to_corners(ctx, boxes, role).shape
-        for each in labels:
+        for each in rows:
             require_row_for_each(each, shape[0])
-        return [
-            ctx.converted(boxes, F32).reshape(shape).marked(role),
-            *(x.marked(LABELS) for x in labels),
-        ]
+        return [ctx.converted(boxes, F32).reshape(shape).marked(role), *rows]

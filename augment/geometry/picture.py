@@ -6,7 +6,7 @@ from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.plan.numbers import Number, fixed
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.layout import Axes, extent, implied_layout
-from dalliance.pipeline.operators.roles import Mask
+from dalliance.pipeline.operators.roles import Instances, Mask
 from dalliance.pipeline.operators.sample import Sample, Shape
 
 
@@ -18,7 +18,8 @@ class Picture:
         self.index = index
         """The step's output that it becomes."""
         self.is_mask = isinstance(sample.role, Mask)
-        self.layout = implied_layout(sample, is_mask=self.is_mask)
+        self.is_stack = isinstance(sample.role, Instances)
+        self.layout = "CHW" if self.is_stack else implied_layout(sample, is_mask=self.is_mask)
         if self.layout not in ("HWC", "CHW", "HW"):
             raise _no_picture(sample)
         self.axes = axes = Axes.of(self.layout)
@@ -72,5 +73,6 @@ def _no_picture(x: Sample) -> ValueError:
     return ValueError(
         f"the samples, of shape {x.shape}, have no layout and are not plainly HWC; give "
         'layout="HWC", "CHW" or "HW" to their source, or to fn.reshape. Mark masks with '
-        "fn.as_mask, and boxes and their labels with fn.as_boxes"
+        "fn.as_mask, a stack of them with instances=True, and boxes and their labels with "
+        "fn.as_boxes"
     )

@@ -85,6 +85,13 @@ class _Warping(Geometric[Warp]):
         )
         return output
 
+    @property
+    def changes_values(self) -> bool:
+        return self.interp_type != DALIInterpType.INTERP_NN
+
+    def backwards(self, ctx: Context, picture: Picture, plan: Warp) -> Affine:
+        return plan.matrix
+
     def mapping(self, ctx: Context, picture: Picture, plan: Warp) -> list[Affine]:
         return [plan.matrix.inverted("to move boxes")]
 

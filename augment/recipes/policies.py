@@ -17,6 +17,7 @@ from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.enums import DALIInterpType
+from dalliance.pipeline.operators.roles import Mask
 from dalliance.pipeline.operators.sample import Sample
 
 _NAMES = np.array(ops.NAMES)
@@ -95,6 +96,13 @@ class _Policy(Geometric[_Plan]):
         """Return each round's uniform draws for its operation and its sign, and the magnitude."""
         raise NotImplementedError
 
+    @property
+    def changes_values(self) -> bool:
+        return True
+
+    def backwards(self, ctx: Context, picture: Picture, plan: _Plan) -> Affine:
+        return Affine()  # it crops nothing, and its shifts follow each picture's size
+
     def plan(self, ctx: Context, picture: Picture) -> _Plan:
         picks, signs, bins = self.draw(ctx)
         rounds = [
@@ -125,11 +133,22 @@ class _Policy(Geometric[_Plan]):
         )
 
     def move(self, ctx: Context, picture: Picture, plan: _Plan) -> Sample:
+        if not picture.is_stack or not plan.rounds:
+            return self._apply(ctx, picture, plan)
+        output, shape = picture.output(ctx, plan.height, plan.width), (plan.height, plan.width)
+        for start in (plane * picture.area for plane in range(picture.channels)):
+            mask = picture.sample.view(start, shape, "HW").marked(Mask(picture.sample.role.fill))
+            self._apply(ctx, Picture(mask), plan, output.view(start, shape, "HW"))
+        return output
+
+    def _apply(
+        self, ctx: Context, picture: Picture, plan: _Plan, output: Sample | None = None
+    ) -> Sample:
         x = picture.sample
         if not picture.is_mask:
             require_type(x, [U8])
             require_pixels(x, (1, 3))
-        elif picture.planar or picture.channels > 4:
+        elif (picture.planar and picture.channels > 1 and plan.rounds) or picture.lanes > 4:
             raise ValueError("a mask must be HW, or HWC with at most 4 channels")
         if not plan.rounds:
             return x
@@ -138,7 +157,7 @@ class _Policy(Geometric[_Plan]):
         linear = self.interp_type == DALIInterpType.INTERP_LINEAR and not picture.is_mask
         for round in plan.rounds:
             if round is plan.rounds[-1]:
-                target = picture.output(ctx, plan.height, plan.width)
+                target = output or picture.output(ctx, plan.height, plan.width)
             else:
                 target = ctx.empty(x.shape, x.dtype, picture.layout).marked(x.role)
             source = Picture(x)

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from dalliance.augment.geometry.base import Affine, Geometric, Picture
+from dalliance.augment.ranges import check_statistics
 from dalliance.augment.resampling.sizing import axis_pair
 from dalliance.augment.resampling.transfer import Levels, Window, transfer
 from dalliance.kernels.batch import Array
@@ -219,6 +220,14 @@ class CropMirrorNormalize(Crop, kind="crop_mirror_normalize"):
     def plan(self, ctx: Context, picture: Picture) -> Window:
         return super().plan(ctx, picture)._replace(flip_horizontal=ctx.arg("mirror") != 0)
 
+    @property
+    def changes_values(self) -> bool:
+        given = self.mean, self.std, self.scale, self.shift
+        pairs = zip(given, (0, 1, 1, 0), strict=True)
+        return not all(
+            isinstance(each, np.ndarray) and (each == usual).all() for each, usual in pairs
+        )
+
     def denormalized(self, pixels: Array) -> Array:
         """Undo a constant normalisation of RGB pixels, so that a preview shows their colours."""
         given = self.mean, self.std, self.scale, self.shift
@@ -235,11 +244,12 @@ class CropMirrorNormalize(Crop, kind="crop_mirror_normalize"):
         return ctx.tensor([(m, scale / s, shift) for m, s in zip(mean, std, strict=True)], F32)
 
     def move(self, ctx: Context, picture: Picture, plan: Window) -> Sample:
-        if picture.is_mask and picture.layout == "HW":
+        if picture.is_stack or (picture.is_mask and picture.layout == "HW"):
             return super().move(ctx, picture, plan)
         channels, dtype, normalization = picture.channels, picture.sample.dtype, None
         if not picture.is_mask:
             normalization = self._normalization(ctx, channels)
+            check_statistics(ctx, picture.sample, ctx.arg("mean").flat, ctx.arg("std").flat)
             dtype = F32 if self.dtype is None else self.dtype
             channels = 1 << (channels - 1).bit_length() if self.pad_output else channels
         layout = self.output_layout or picture.layout

@@ -94,8 +94,12 @@ class _Resampler(Geometric[Resampling]):
             return frozenset(range(len(RADII)))
         return frozenset(int(value.item()) for value in values)
 
+    @property
+    def changes_values(self) -> bool:
+        return self._filters != {Interp.INTERP_NN}
+
     def plan(self, ctx: Context, picture: Picture) -> Resampling:
-        if picture.sample.size == 0:
+        if (picture.area if picture.is_stack else picture.sample.size) == 0:
             raise ValueError("an empty picture cannot be resized")
         y, x = self.intervals(ctx, (picture.height, picture.width))
         down, across = (

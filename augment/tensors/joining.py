@@ -96,7 +96,10 @@ class _Join(Operator):
     def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
         """Only parts of one kind keep it. Masks may differ in their fill, and take the first's."""
         first = inputs[0]
-        alike = (x.role == first.role or type(x.role) is type(first.role) is Mask for x in inputs)
+        alike = (
+            x.role == first.role or (type(x.role) is type(first.role) and isinstance(x.role, Mask))
+            for x in inputs
+        )
         return first if all(alike) else None
 
     def connect_group(self, identity: Identity, groups: list[list[DataNode]]) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from dalliance.augment.ranges import check_statistics
 from dalliance.augment.tensors.axes import at_most_one, chosen
 from dalliance.augment.tensors.folding import Fold, fold_into, fold_length, folded_extents
 from dalliance.kernels.batch import Array, Batch
@@ -69,6 +70,11 @@ class Normalize(Pointwise, kind="normalize"):
     def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:
         operands = super().operands(ctx, *inputs)
         if self.mean is not None and self.stddev is not None:
+            statistics = self.mean, self.stddev
+            if inputs[0].ndim >= 2 and all(
+                isinstance(v, np.ndarray) and v.size <= 4 for v in statistics
+            ):
+                check_statistics(ctx, inputs[0], *(v.ravel().tolist() for v in statistics))
             return operands
         x = inputs[0].stored()
         name = "stddev" if self.mean is None else "mean"

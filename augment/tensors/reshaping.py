@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Sequence
+from typing import Any
 
-from dalliance.augment.geometry.boxes import swaps_sides, to_corners
+from dalliance.augment.geometry.base import Affine, Geometric, followers
+from dalliance.augment.geometry.boxes import follow_picture, swaps_sides, to_corners
 from dalliance.augment.tensors.axes import (
     at_most_one,
     check_layout,
@@ -21,9 +24,12 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import implied_layout
+from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import (
     Boxes,
+    Instances,
     Labels,
     Mask,
     Rule,
@@ -221,11 +227,51 @@ class Transpose(Operator, kind="transpose"):
         if self.perm is not None:
             numbered(self.perm, len(self.perm), "perm")
 
-    def run(self, ctx: Context, x: Sample) -> Sample:
+    @classmethod
+    def input_parameters(cls) -> list[inspect.Parameter]:
+        return Geometric.input_parameters()
+
+    def connect_group(self, identity: Identity, groups: list[list[DataNode]]) -> Any:
+        step = self.connect(identity, *(group[0] for group in groups)).step
+        return [DataNode(step, index) for index in range(len(groups))]
+
+    def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
+        return inputs[index]
+
+    def run(self, ctx: Context, *inputs: Sample) -> list[Sample]:
+        moved = self._followed(ctx, inputs) if ctx.in_list else {}
+        return [
+            moved[index]
+            if index in moved and not isinstance(x.role, Mask)
+            else self._reordered(ctx, moved.get(index, x), index)
+            for index, x in enumerate(inputs)
+        ]
+
+    def _followed(self, ctx: Context, inputs: Sequence[Sample]) -> dict[int, Sample]:
+        """Move the boxes that come with a picture, and drop those that lie outside it."""
+        moved: dict[int, Sample] = {}
+        if all(isinstance(x.role, Boxes | Labels) for x in inputs):
+            return moved
+        for leader, places in followers(inputs).items():
+            x, members = inputs[leader], {at: inputs[at] for at in places}
+            if any(isinstance(m.role, Boxes) for m in members.values()):
+                layout = "CHW" if isinstance(x.role, Instances) else implied_layout(x)
+                if x.ndim - ("C" in layout) == 2:
+                    height, width = (e for a, e in enumerate(x.shape) if a != layout.find("C"))
+                    swaps = swaps_sides(self.perm or (1, 0))
+                    sizes = (width, height, *((height, width) if swaps else (width, height)))
+                    maps = [Affine(0, 1, 0, 1, 0, 0) if swaps else Affine()]
+                    moved |= follow_picture(ctx, members, maps, sizes, crops=False)
+        return moved
+
+    def _reordered(self, ctx: Context, x: Sample, index: int) -> Sample:
         if isinstance(x.role, Boxes | Labels) and ctx.in_list:
             return (
                 _transposed_boxes(ctx, x, self.perm or (1, 0)) if isinstance(x.role, Boxes) else x
             )
+        if isinstance(x.role, Instances) and ctx.in_list:
+            swaps = swaps_sides(self.perm or (1, 0))
+            return transposed(ctx, x, (0, 2, 1) if swaps else (0, 1, 2), x.layout, index)
         order = range(x.ndim)[::-1] if self.perm is None else self.perm
         layout, wanted = x.layout, self.output_layout or ""
         if isinstance(x.role, Mask) and x.ndim == 2 and ctx.in_list:
@@ -236,4 +282,4 @@ class Transpose(Operator, kind="transpose"):
             layout = check_layout(wanted, x.ndim, "output_layout")
         elif layout and self.transpose_layout:
             layout = "".join(layout[axis] for axis in order)
-        return transposed(ctx, x, order, layout)
+        return transposed(ctx, x, order, layout, index)

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from dalliance.augment.geometry.base import Affine, Geometric, Picture
+from dalliance.augment.geometry.mistakes import View, check_regions
 from dalliance.augment.tensors.axes import (
     at_most_one,
     named,
@@ -22,6 +23,7 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import implied_layout
 from dalliance.pipeline.operators.roles import Mask
 from dalliance.pipeline.operators.sample import Sample
 
@@ -44,6 +46,13 @@ class _Window:
     @property
     def width(self) -> Number:
         return self.shape[self.layout.index("W")]
+
+
+def _view(x: Sample, window: _Window) -> View:
+    """Return a window's place along the height and width, if the sample is a picture."""
+    layout = implied_layout(x)
+    axes = [layout.index(name) for name in "HW"] if "H" in layout and "W" in layout else []
+    return [(window.starts[a], window.starts[a] + window.shape[a], x.shape[a]) for a in axes]
 
 
 class Slice(Geometric[_Window], kind="slice"):
@@ -112,10 +121,11 @@ class Slice(Geometric[_Window], kind="slice"):
     def run(self, ctx: Context, *inputs: Sample) -> Sample | Sequence[Sample]:
         if len(inputs) > 1 and any(each.role is not None for each in inputs):
             return super().run(ctx, *inputs)
-        return [
-            self._cut(ctx, x, self._window(ctx, x, x.layout), index)
-            for index, x in enumerate(inputs)
-        ]
+        windows = [self._window(ctx, x, x.layout) for x in inputs]
+        for x, window in zip(inputs[1:], windows[1:], strict=True):
+            if (first := _view(inputs[0], windows[0])) and (other := _view(x, window)):
+                check_regions(ctx, first, other)
+        return [self._cut(ctx, x, windows[index], index) for index, x in enumerate(inputs)]
 
     def plan(self, ctx: Context, picture: Picture) -> _Window:
         return self._window(ctx, picture.sample, picture.layout)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import threading
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from dalliance.kernels.batch import MAX_AXES, Array, Batch, DType, as_extent, require_alike
 
 DESCRIPTOR = 2 + MAX_AXES
@@ -53,6 +55,18 @@ class Signatures:
         for row, extent in enumerate(batch.extents, 2):
             rows[row] = extent
 
+    def _conformed(self, rows: Array) -> Array | None:
+        """Give samples of no rows, such as `[]`, another's signature, if that changes anything."""
+        ranks = np.array([len(self._listed[number].shape) for number in rows[1]])
+        is_empty = (ranks > 0) & (rows[min(2, len(rows) - 1)] == 0)
+        model = int(is_empty.argmin())
+        if not ranks[model] or (rows[1, is_empty] == rows[1, model]).all():
+            return None
+        rows = rows.copy()
+        rows[1:, is_empty] = rows[1:, model, None]
+        rows[2, is_empty] = 0
+        return rows
+
     def batch(self, rows: Array, owners: tuple[object, ...] = ()) -> Batch:
         """Undo `describe`, for samples that must agree in dtype, rank and layout."""
         shape, dtype, layout, device, _, role = self._listed[rows.item(1, 0)]
@@ -61,6 +75,9 @@ class Signatures:
             extents = tuple(known[1:, 0].tolist())
         else:
             all_found = map(self._listed.__getitem__, set(known[0].tolist()))
-            require_alike({(s.dtype, len(s.shape), s.layout, s.device) for s in all_found})
+            kinds = {(s.dtype, len(s.shape), s.layout, s.device) for s in all_found}
+            if len(kinds) > 1 and (conformed := self._conformed(rows)) is not None:
+                return self.batch(conformed, owners)
+            require_alike(kinds)
             extents = tuple(map(as_extent, known[1:].copy()))
         return Batch(rows[0].copy(), extents, dtype, owners, layout, device, role)

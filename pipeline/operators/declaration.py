@@ -128,6 +128,11 @@ class Declaration(_Declared):
         """If its outputs depend on `Context.index` alone, the number of indices."""
         return None
 
+    @property
+    def geometry_change(self) -> Literal["scale", "window"] | None:
+        """What it changes of a picture, if it cannot take boxes along, as a decoder cannot."""
+        return None
+
     def remembers(self, ctx: Context) -> Number:
         """Whether it can compute this sample without looking at its first input."""
         return False

@@ -26,6 +26,10 @@ class Role(ABC):
         """Whether a sample of this shape can have the role."""
         return output.ndim > 0
 
+    def adapted(self, output: Sample) -> "Role":
+        """Return the form that the role takes in an output which keeps it."""
+        return self
+
     @abstractmethod
     def is_kept(self, source: Sample, output: Sample) -> bool:
         """Whether the output has the source's shape, as far as that matters to the role."""
@@ -57,6 +61,18 @@ class Mask(Role):
 
 
 @dataclass(frozen=True)
+class Instances(Mask):
+    """A stack of masks (N, H, W), one for each box, which drops out with its box."""
+
+    def adapted(self, output: Sample) -> Role:
+        is_stack = output.ndim == 3 and output.layout in ("", "CHW")
+        return self if is_stack else Mask(self.fill)
+
+    def is_kept(self, source: Sample, output: Sample) -> bool:
+        return super().is_kept(Sample(0, source.shape, source.dtype, "CHW"), output)
+
+
+@dataclass(frozen=True)
 class Boxes(Role):
     """A row of four numbers for each box."""
 
@@ -65,6 +81,8 @@ class Boxes(Role):
     """Whether the unit is the picture's width and height, not the pixel."""
     labelled: bool = False
     """Whether labels belong to them, which must be at hand wherever a box may drop out."""
+    masked: bool = False
+    """The same for a stack of masks."""
 
     kind = "boxes"
 

@@ -19,6 +19,7 @@ from dalliance.pipeline.sources.external_feeds import (
     takes_info,
 )
 from dalliance.pipeline.sources.intake import as_batch, fitted_layouts
+from dalliance.pipeline.sources.untyped import SampleType
 
 
 class ExternalSource(Source, kind="external_source"):
@@ -91,6 +92,7 @@ class ExternalSource(Source, kind="external_source"):
             if len(values) != self.output_count:
                 raise ValueError(f"{name} must be one value, or one for each output")
             setattr(self, name, [static_value(name, each, kind) for each in values])
+        self._types = list(map(SampleType, self.dtype, self.ndim))
 
     def _check_source(self) -> None:
         source = self.source
@@ -136,7 +138,8 @@ class ExternalSource(Source, kind="external_source"):
         self, values: Sequence[Any], *, copy: bool, layout: str | None = None
     ) -> tuple[Batch, ...]:
         """Return each output's batch, checked against what was declared."""
-        batches = [as_batch(value, copy=copy) for value in values]
+        pairs = zip(self._types, values, strict=True)
+        batches = [as_batch(known.fitted_batch(value), copy=copy) for known, value in pairs]
         for index, batch in enumerate(batches):
             for name, found in ("dtype", batch.dtype), ("ndim", batch.ndim):
                 declared = getattr(self, name)[index]

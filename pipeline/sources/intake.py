@@ -7,6 +7,7 @@ import numpy as np
 
 from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.sources.tensors import TensorList
+from dalliance.pipeline.sources.untyped import is_untyped
 
 _SMALL = 1 << 13  # bytes
 
@@ -35,6 +36,8 @@ def _on_gpu(value: Any) -> bool:
 
 def kept_sample(value: Any, *, copy: bool) -> Any:
     """Return one sample, of either device, in a form that `as_batch` takes in a list."""
+    if isinstance(value, list | tuple) and is_untyped(value):  # its dtype is settled later
+        return np.array(value).tolist()
     return as_batch([value], copy=copy) if _on_gpu(value) else as_sample(value, copy=copy)
 
 

@@ -14,6 +14,7 @@ from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import MASK, Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.intake import as_batch, as_sample, call_user
+from dalliance.pipeline.sources.untyped import SampleType
 
 
 class PythonFunction(Operator, kind="python_function"):
@@ -102,6 +103,7 @@ class PythonFunction(Operator, kind="python_function"):
         generators = map(_generator, keys.tolist(), positions.tolist())
         extra = {"rng": list(generators)} if self.rng else {}
         columns = self._split(call_user(self.function, *lists, **extra))
+        columns = [SampleType().fitted_batch(column) for column in columns]
         outputs = list(map(as_batch, columns, self._layouts))
         if any(len(output) != count for output in outputs):
             counts = [len(output) for output in outputs]

@@ -42,7 +42,17 @@ def on_boxes(boxes, labels):
     )
 
 
+def instances(image, boxes, labels):
+    masks = fn.python_function(
+        image, labels, function=lambda x, rows: x[None, :, :, 0] + np.uint8(rows)[:, None, None]
+    )
+    marked = fn.as_boxes(boxes, labels, fn.as_mask(masks), format="ltrb", relative=True)
+    image, *others, masks = fn.random_resized_crop([image, *marked], size=(9, 12))
+    return image, *others, fn.as_image(masks)
+
+
 CASES = [
+    Case("instances", instances, lambda: [pictures(), *boxes_and_labels()]),
     Case("warp_affine", warp, lambda dtype: [pictures(dtype)], dtypes=PICTURE_TYPES),
     Case(
         "rotate_planes",

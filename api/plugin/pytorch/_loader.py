@@ -1,11 +1,12 @@
 """`Loader`: a pipeline in the place of a PyTorch DataLoader."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from dalliance.pipeline import ranks
 from dalliance.pipeline.operators.arguments import static_value
-from dalliance.pipeline.operators.roles import Boxes, Labels, Mask
+from dalliance.pipeline.operators.roles import Boxes, Instances, Labels, Mask
 from dalliance.pipeline.pipeline import Pipeline
 from dalliance.pipeline.sources.tensors import TensorList
 from dalliance.plugin.pytorch._group import share_seeds, take_shard
@@ -24,8 +25,8 @@ class Loader:
         labels: The places of the outputs to make ready for `cross_entropy`: int64, and without a
             channel axis of length 1. By default these are the integer outputs that hold one number
             for each sample, and those marked as masks.
-        ragged: The places of outputs to give as a list of tensors in every batch. Boxes and their
-            labels always are; any other output is in the batches where its shapes differ.
+        ragged: The places of outputs to give as a list of tensors in every batch. Boxes, their
+            labels and stacks of masks always are; any other output is where its shapes differ.
         group: The process group whose ranks are the shards. The default is all ranks.
     """
 
@@ -44,6 +45,7 @@ class Loader:
         self._labels = None if labels is None else self._places("labels", labels)
         self._ragged = self._places("ragged", ragged)
         self._samples: BatchSamples | None = None
+        self._squeezed: dict[int, bool] = {}
         take_shard(pipeline, group)
         share_seeds([pipeline], group)
 
@@ -92,23 +94,42 @@ class Loader:
         return tuple(self._output(place, batch) for place, batch in enumerate(outputs))
 
     def _output(self, place: int, batch: TensorList) -> Any:
-        rows = place in self._ragged or isinstance(batch.role, Boxes | Labels)
+        rows = place in self._ragged or isinstance(batch.role, Boxes | Labels | Instances)
         result = as_torch(batch, rows)
         is_list = isinstance(result, list)
+        is_label: bool | None
         if self._labels is not None:
             is_label = place in self._labels
-        elif batch.dtype.kind not in "iu":
+        elif batch.dtype.kind not in "iu" or isinstance(batch.role, Instances):
             is_label = False
+        elif isinstance(batch.role, Mask | Labels):
+            is_label = True
         else:
-            single = not is_list and result.shape[1:] in ((), (1,))
-            is_label = single or isinstance(batch.role, Mask | Labels)
+            is_label = (
+                True if not is_list and result.ndim == 1 else None
+            )  # None: only if of length 1
+        layout = batch.layout()
+        axis = layout.find("C") - len(layout) if "C" in layout else -1
+        tensors = result if is_list else [result]
+        if is_label is None:
+            is_label = squeezes = self._squeezes(place, not is_list and result.shape[1:] == (1,))
+        else:
+            # A tensor's only axis stays: it counts a batch's samples, or a sample's boxes.
+            may = is_label and tensors[0].ndim > 1 and not isinstance(batch.role, Instances)
+            squeezes = may and self._squeezes(place, all(x.shape[axis] == 1 for x in tensors))
         if not is_label:
             return result
-        layout = batch.layout()
-        return [_as_labels(x, layout) for x in result] if is_list else _as_labels(result, layout)
+        tensors = [(x.squeeze(axis) if squeezes else x).long() for x in tensors]
+        return tensors if is_list else tensors[0]
 
-
-def _as_labels(tensor: Any, layout: str) -> Any:
-    """A tensor's only axis stays: it counts a batch's samples, or a sample's boxes."""
-    channels = layout.find("C") - len(layout) if "C" in layout else -1
-    return (tensor.squeeze(channels) if tensor.ndim > 1 else tensor).long()
+    def _squeezes(self, place: int, fits: bool) -> bool:
+        """Whether an output loses an axis of length 1. It never does after it was once longer."""
+        if not fits and self._squeezed.get(place):
+            warnings.warn(
+                f"output {place} lost an axis of length 1 in earlier batches, but now that axis "
+                f"has another length, and stays from here on; give ragged=[{place}] and labels= "
+                "without it, or mark a stack of masks with fn.as_mask(x, instances=True)",
+                stacklevel=2,
+            )
+        self._squeezed[place] = fits and self._squeezed.get(place, True)
+        return self._squeezed[place]

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
+import sys
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from dalliance.kernels.batch import Array
 from dalliance.pipeline.operators.arguments import arg, static_value
 from dalliance.pipeline.operators.context import Context, Described
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.operators.roles import MASK
 from dalliance.pipeline.sources.base import Reader
 from dalliance.pipeline.sources.intake import as_sample, call_user, fitted_layouts
 from dalliance.pipeline.sources.pil_pictures import picture_as_array
 from dalliance.pipeline.sources.readers.columns import Column
+from dalliance.pipeline.sources.untyped import SampleType, is_untyped
 
 _PROBES = 16  # items tried, to find one that loads and shows the structure
+_TYPE_PROBES = 256  # items tried, to find a list that is not empty
 
 
 def _is_column(value: Any) -> bool:
@@ -49,7 +53,8 @@ class DatasetReader(Reader, kind="readers.dataset"):
             once to find the structure.
         layout: One for each output, or one such as "HWC" for all that have that many axes.
         mode: The PIL mode, such as "RGB", to convert pictures to: one for each output or one for
-            all. By default they stay as they are, so a palette picture gives its indices.
+            all. By default they stay as they are, so a palette picture gives its indices,
+            and is marked as a mask, as a `tv_tensors.Mask` is.
         random_shuffle: Take the items in a new order each epoch.
         shard_id, num_shards: Shard r of n takes positions r, r + n, ... of the order.
         seed: Seeds the order, in place of the pipeline's seed.
@@ -119,6 +124,7 @@ class DatasetReader(Reader, kind="readers.dataset"):
             raise ValueError("the data set's items are empty")
         self._layouts, self._modes = self._each("layout"), self._each("mode")
         self._columns: list[Column] = []
+        self._types: dict[int, SampleType] = {}
         if self._by_columns:
             if declared and _is_column(example):
                 raise ValueError("one array gives one output, so it takes no keys or num_outputs")
@@ -179,16 +185,31 @@ class DatasetReader(Reader, kind="readers.dataset"):
     def _load(self, index: int) -> Described | list[Described]:
         try:
             values = self._split(call_user(self.dataset.__getitem__, index))
-            items = list(map(_converted, values, self._modes))
+            items = list(map(_converted, map(self._typed, range(len(values)), values), self._modes))
         except OSError as error:
             error.add_note(f"while loading {self.describe(index)}")
             raise BadSample(f"{type(error).__name__}: {error}", error) from None
-        layouts = self._fitted([array.ndim for array, _ in items])
+        layouts = self._fitted([item.array.ndim for item in items])
         outputs = [
-            Described(array, layout or own)
-            for (array, own), layout in zip(items, layouts, strict=True)
+            item._replace(layout=layout) if layout else item
+            for item, layout in zip(items, layouts, strict=True)
         ]
         return outputs if len(outputs) > 1 else outputs[0]
+
+    def _typed(self, place: int, value: Any) -> Any:
+        """Give a list or an empty array the type that the first items show for its place."""
+        if not is_untyped(value):
+            return value
+        if place not in self._types:
+            known = SampleType()
+            for index in range(min(_TYPE_PROBES, self._size)):
+                if index >= _PROBES and known.is_known:
+                    break
+                with contextlib.suppress(Exception):  # it is reported when its turn comes
+                    item = call_user(self.dataset.__getitem__, index)
+                    known.learn([self._split(item)[place]])
+            self._types[place] = known
+        return self._types[place].fitted(value)
 
     def _split(self, item: Any) -> list[Any]:
         if self._keys is None:
@@ -203,10 +224,11 @@ class DatasetReader(Reader, kind="readers.dataset"):
             raise ValueError(f"each item must have the keys {self._keys}, not {found}") from None
 
 
-def _converted(value: Any, mode: str) -> tuple[Array, str]:
-    """Return one of an item's values as an array, with the layout that it implies."""
+def _converted(value: Any, mode: str) -> Described:
+    """Return one of an item's values as an array, with the layout and role that it implies."""
     if isinstance(value, Image.Image):
-        return picture_as_array(value, mode), "HWC"
+        is_mask = value.mode == "P" and mode in ("", "P")
+        return Described(picture_as_array(value, mode), "HWC", MASK if is_mask else None)
     if isinstance(value, Mapping) and set(value) == {"bytes", "path"}:
         # A Hugging Face image with decode=False.
         value = value["bytes"] or np.fromfile(value["path"], np.uint8)
@@ -216,4 +238,8 @@ def _converted(value: Any, mode: str) -> tuple[Array, str]:
             f"an item holds a {type(value).__name__} that is not an array of numbers; "
             "pick the other values with keys="
         )
-    return array, ""
+    tv_tensors = sys.modules.get("torchvision.tv_tensors")
+    if isinstance(value, getattr(tv_tensors, "Mask", ())):
+        # torchvision puts channels first, but people also wrap arrays of shape (H, W, 1).
+        return Described(array, "CHW" if array.ndim == 3 and array.shape[2] != 1 else "", MASK)
+    return Described(array)

@@ -1,0 +1,109 @@
+"""Every operator of the catalog, given a mask in place of its first input."""
+
+import functools
+
+import numpy as np
+import pytest
+
+from dalliance import fn
+from dalliance.pipeline.operators.node import DataNode, current_scope
+from dalliance.pipeline.operators.roles import Mask
+from tests.catalog import all_cases
+from tests.running import make, run
+
+SIDES = (22, 23)  # which no case's arguments have
+PIXEL_OPERATORS = """
+    autocontrast brightness brightness_contrast coarse_dropout color_jitter color_space_conversion
+    color_twist contrast dropout equalize erase gamma gaussian_blur grayscale hsv hue invert
+    noise.gaussian noise.salt_and_pepper noise.shot noise.speckle noise.uniform normalize posterize
+    random_erasing saturation sharpness solarize
+""".split()  # noqa: SIM905
+# They need file contents, boxes or matrices, or refuse masks.
+REFUSING = (
+    "decoders.",
+    "peek_",
+    "transforms.",
+    "sparse",
+    "mixup",
+    "cutmix",
+    "as_boxes",
+    "bb",
+    "random_bbox",
+)
+
+
+def labels(channels=3):
+    return np.random.default_rng(0).choice(np.uint8([0, 10]), (*SIDES, channels))
+
+
+@functools.cache
+def first_cases():
+    found = {}
+    for case in all_cases():
+        for identity in case.pipeline(case.data())._written:
+            if identity.by_user and identity.inputs and isinstance(identity.inputs[0], DataNode):
+                found.setdefault(identity.kind, case)
+    return found
+
+
+def on_mask(kind, listed=False):
+    """Call an operator with its case's arguments. The mask stands in for all its picture inputs."""
+    case = first_cases()[kind]
+    data = case.data()
+    count = len(data[0]) if data else 2
+
+    def graph(mask, *inputs):
+        case.graph(*inputs)
+        called = next(
+            each
+            for each in current_scope().written
+            if each.kind == kind and each.by_user and isinstance(each.inputs[0], DataNode)
+        )
+        marked = fn.as_mask(mask, fill_value=7)
+        if listed:
+            return called.operator([mask, marked])[-1]
+        return called.operator(*(marked if isinstance(x, DataNode) else x for x in called.inputs))
+
+    layouts = ["HWC", *[case.layout] * len(data)]
+    return make(graph, [labels()] * count, *data, layout=layouts).run()[0]
+
+
+@pytest.mark.parametrize("kind", sorted(first_cases()))
+def test_a_mask_stays_a_mask_while_it_keeps_its_height_and_width(kind):
+    if kind.startswith(REFUSING):
+        with pytest.raises((ValueError, TypeError)):
+            on_mask(kind)
+        return
+    result = on_mask(kind)
+    shape = result.shape()[0]
+    is_drawn = kind.startswith("random.") and kind not in ("random.shuffle", "random.choice")
+    if kind == "as_image" or is_drawn:
+        assert result.role is None
+    elif SIDES in zip(shape, shape[1:], strict=False):
+        assert result.role == (Mask() if kind == "as_mask" else Mask(7))
+
+
+@pytest.mark.parametrize("listed", [False, True])
+@pytest.mark.parametrize("kind", PIXEL_OPERATORS)
+def test_pixel_operators_spare_a_mask_alone_or_in_a_list(kind, listed):
+    result = on_mask(kind, listed)
+    assert result.role == Mask(7)
+    np.testing.assert_array_equal(result.at(0), labels(), strict=True)
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_a_mask_from_a_python_function_is_not_blended(batch):
+    def graph(x):
+        options = {"output_layouts": "HWC", "batch_processing": batch}
+        return fn.resize(
+            fn.python_function(fn.as_mask(x), function=lambda m: m, **options), size=50
+        )
+
+    assert set(np.unique(run(graph, [labels(1)])[0])) == {0, 10}
+
+
+def test_as_image_lets_a_mask_be_blurred():
+    (wanted,) = run(lambda x: fn.gaussian_blur(x, sigma=1), [labels()])
+    (found,) = run(lambda x: fn.gaussian_blur(fn.as_image(fn.as_mask(x)), sigma=1), [labels()])
+    np.testing.assert_array_equal(found, wanted)
+    assert len(np.unique(found)) > 2
