@@ -164,6 +164,9 @@ def follow_picture(
         results[index], selection = moved_boxes(ctx, members[index], maps, sizes, drop=not missing)
         for at in others:
             results[at] = kept_rows(ctx, members[at], selection) if selection else members[at]
+            if isinstance(results[at].role, Instances) and results[at].shape[0] == 0:
+                # `[]` does not tell the height and width.
+                results[at] = results[at].reshape((0, sizes[1], sizes[0]), "CHW")
     return results
 
 

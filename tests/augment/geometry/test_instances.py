@@ -142,6 +142,14 @@ def test_a_picture_without_objects_passes_every_operator(name, source):
     assert masks.shape() == [(0, *batches[1][3].shape()[0][1:])]
 
 
+def test_no_boxes_pass_the_operators_that_take_boxes_alone():
+    def graph(boxes):
+        *_, boxes = fn.random_bbox_crop(fn.bbox_paste(fn.bb_flip(boxes), ratio=2))
+        return fn.coord_flip(fn.reshape(fn.random.shuffle(boxes), [-1, 2]))
+
+    assert run(graph, [[]])[0].shape == (0, 2)
+
+
 def test_a_function_may_return_an_empty_list():
     def graph(boxes):
         return fn.python_function(boxes, function=lambda rows: [r for r in rows if r[0] > 50])

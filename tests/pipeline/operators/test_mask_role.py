@@ -1,11 +1,12 @@
 """Every operator of the catalog, given a mask in place of its first input."""
 
 import functools
+import itertools
 
 import numpy as np
 import pytest
 
-from dalliance import fn
+from dalliance import fn, types
 from dalliance.pipeline.operators.node import DataNode, current_scope
 from dalliance.pipeline.operators.roles import Mask
 from tests.catalog import all_cases
@@ -18,18 +19,31 @@ PIXEL_OPERATORS = """
     noise.gaussian noise.salt_and_pepper noise.shot noise.speckle noise.uniform normalize posterize
     random_erasing saturation sharpness solarize
 """.split()  # noqa: SIM905
-# They need file contents, boxes or matrices, or refuse masks.
+# They need file contents, boxes, numbers or matrices, or refuse masks.
 REFUSING = (
     "decoders.",
     "peek_",
     "transforms.",
     "sparse",
+    "vector",
     "mixup",
     "cutmix",
     "as_boxes",
     "bb",
     "random_bbox",
 )
+# Their cases have arguments that suit other inputs.
+CALLS = {
+    "coord_transform": lambda x: fn.coord_transform(x, M=2),
+    "python_function": lambda x: fn.python_function(x, function=np.negative),
+    "random.normal": fn.random.normal,
+    "random.uniform": fn.random.uniform,
+    "reductions.std_dev": lambda x: fn.reductions.std_dev(x, 0.0, axes=2),
+    "reductions.variance": lambda x: fn.reductions.variance(x, 0.0, axes=2),
+    "reinterpret": lambda x: fn.reinterpret(x, dtype=types.INT8),
+    "squeeze": lambda x: fn.squeeze(x[None], axes=0),
+    "warp_affine": lambda x: fn.warp_affine(x, [1, 0, 0.5, 0, 1, 0.5]),
+}
 
 
 def labels(channels=3):
@@ -53,15 +67,19 @@ def on_mask(kind, listed=False):
     count = len(data[0]) if data else 2
 
     def graph(mask, *inputs):
+        marked = fn.as_mask(mask, fill_value=7)
+        if kind in CALLS:
+            return CALLS[kind](marked)
+        start = len(current_scope().written)
         case.graph(*inputs)
         called = next(
             each
-            for each in current_scope().written
+            for each in current_scope().written[start:]
             if each.kind == kind and each.by_user and isinstance(each.inputs[0], DataNode)
         )
-        marked = fn.as_mask(mask, fill_value=7)
         if listed:
-            return called.operator([mask, marked])[-1]
+            results = called.operator([mask, marked])
+            return (results[0] if isinstance(results, tuple) else results)[1]
         return called.operator(*(marked if isinstance(x, DataNode) else x for x in called.inputs))
 
     layouts = ["HWC", *[case.layout] * len(data)]
@@ -79,7 +97,7 @@ def test_a_mask_stays_a_mask_while_it_keeps_its_height_and_width(kind):
     is_drawn = kind.startswith("random.") and kind not in ("random.shuffle", "random.choice")
     if kind == "as_image" or is_drawn:
         assert result.role is None
-    elif SIDES in zip(shape, shape[1:], strict=False):
+    elif SIDES in itertools.pairwise(shape):
         assert result.role == (Mask() if kind == "as_mask" else Mask(7))
 
 
