@@ -15,33 +15,11 @@ from torchvision import io
 from torchvision.transforms import InterpolationMode, v2
 
 from benchmarks.entrants import Start, data_loader, nvidia, ours
+from benchmarks.graphs import MEAN, SIZE, STD, cropped, heavy, noisy, normalised, plain
 from benchmarks.timing import BATCH_SIZE, OURS, Job
-from dalliance import fn, types
+from dalliance import fn
 
-MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
-SIZE = [224, 224]
 PLAIN = "decode, random resized crop, flip, normalise"
-
-
-def _cropped(fn: Any, files: Sequence[Path], **decoding: Any) -> tuple[Any, Any]:
-    labels = [index % 10 for index in range(len(files))]
-    data, labels = fn.readers.file(files=list(map(str, files)), labels=labels, random_shuffle=True)
-    return fn.resize(fn.decoders.image_random_crop(data, **decoding), size=SIZE), labels
-
-
-def _normalised(fn: Any, x: Any) -> Any:
-    return fn.crop_mirror_normalize(x, mean=MEAN, std=STD, mirror=fn.random.coin_flip())
-
-
-def plain(fn: Any, files: Sequence[Path], **decoding: Any) -> tuple[Any, Any]:
-    x, labels = _cropped(fn, files, **decoding)
-    return _normalised(fn, x), labels
-
-
-def _noisy(fn: Any, files: Sequence[Path], dropout: Callable[[Any], Any]) -> tuple[Any, Any]:
-    x, labels = _cropped(fn, files)
-    x = fn.noise.gaussian(x, stddev=fn.random.uniform(range=(0, 20)))
-    return _normalised(fn, dropout(x)), labels
 
 
 def _dali_dropout(x: Any) -> Any:
@@ -53,20 +31,13 @@ def _dali_decoded(pictures: Sequence[Any]) -> Any:
         return [pictures[(iteration * BATCH_SIZE + at) % len(pictures)] for at in range(BATCH_SIZE)]
 
     x = dali.fn.external_source(batch, layout="HWC", no_copy=True)
-    return _normalised(dali.fn, dali.fn.random_resized_crop(x, size=SIZE))
-
-
-def _heavy(files: Sequence[Path]) -> Any:
-    x, labels = _cropped(fn, files)
-    x = fn.rand_augment(x, n=2, m=9, interp_type=types.INTERP_LINEAR)
-    x = fn.random_erasing(_normalised(fn, x), probability=0.25)
-    return fn.mixup(x, labels, num_classes=10, alpha=0.2)
+    return normalised(dali.fn, dali.fn.random_resized_crop(x, size=SIZE))
 
 
 def _dali_heavy(files: Sequence[Path]) -> Any:
     fn = dali.fn
-    x, labels = _cropped(fn, files)
-    x = _normalised(fn, rand_augment(x, n=2, m=9, fill_value=0))
+    x, labels = cropped(fn, files)
+    x = normalised(fn, rand_augment(x, n=2, m=9, fill_value=0))
     extent = fn.random.uniform(range=(0.14, 0.57), shape=2) * fn.random.coin_flip(probability=0.25)
     anchor = fn.random.uniform(range=(0, 1), shape=2) * (1 - extent)
     x = fn.erase(x, anchor=anchor, shape=extent, normalized=True)
@@ -125,8 +96,8 @@ def recipe_jobs(files: Sequence[Path], threads: int) -> list[Job]:
             "Albumentations": loader(_albumentations(numpy_read)),
         },
         "the same with noise and dropout": {
-            OURS: ours(lambda: _noisy(fn, listed, lambda x: fn.dropout(x, 0.1)), threads),
-            "DALI": theirs(lambda: _noisy(dali.fn, listed, _dali_dropout)),
+            OURS: ours(lambda: noisy(fn, listed, lambda x: fn.dropout(x, 0.1)), threads),
+            "DALI": theirs(lambda: noisy(dali.fn, listed, _dali_dropout)),
             "torchvision": loader(_torchvision(torch_read, [_torch_noise])),
             "Albumentations": loader(_albumentations(numpy_read, noise, dropout)),
         },
@@ -139,7 +110,7 @@ def recipe_jobs(files: Sequence[Path], threads: int) -> list[Job]:
             "Albumentations": loader(_albumentations(np.asarray), pictures),
         },
         "the first with RandAugment, erasing and mixup": {
-            OURS: ours(lambda: _heavy(listed), threads),
+            OURS: ours(lambda: heavy(listed), threads),
             "DALI": theirs(lambda: _dali_heavy(listed), enable_conditionals=True),
             "torchvision": loader(
                 _torchvision(torch_read, [policy], [v2.RandomErasing(0.25, inplace=True)]),
