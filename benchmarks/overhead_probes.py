@@ -35,21 +35,26 @@ def _pipeline(folder: str, graph: str, batch_size: int, threads: int) -> Pipelin
     return define(batch_size=batch_size, num_threads=threads, seed=1)
 
 
-def _least_per_image(pipe: Pipeline, batches: int, meter: Callable[[], float]) -> float:
-    """Return how far a meter advances for each image, in the best of three passes."""
-    readings = []
+def _least_per_image(pipe: Pipeline, batches: int, meter: Callable[[float], float]) -> float:
+    """Return how far a meter advances for each image, in the best of three passes.
+
+    The meter is given the CPU time that this function has spent on waiting.
+    """
+    readings, waiting = [], 0.0
     for _ in range(4):  # the first pass warms up
         for _ in range(batches):
             pipe.run()
+        start = time.thread_time()
         settle()  # so that the batches in flight are counted whole
-        readings.append(meter())
+        waiting += time.thread_time() - start
+        readings.append(meter(waiting))
     pipe.close()
     return float(np.diff(readings).min()) / batches / pipe.batch_size
 
 
 def cpu_microseconds(folder: str, graph: str, batch_size: int, batches: int) -> float:
     pipe = _pipeline(folder, graph, batch_size, 1)
-    return 1e6 * _least_per_image(pipe, batches, time.process_time)
+    return 1e6 * _least_per_image(pipe, batches, lambda own: time.process_time() - own)
 
 
 def calls(folder: str, graph: str, batch_size: int, threads: int, batches: int) -> float:
@@ -69,7 +74,7 @@ def calls(folder: str, graph: str, batch_size: int, threads: int, batches: int) 
     pipe = _pipeline(folder, graph, batch_size, threads)
     plain_run = pipe.run
     with mock.patch.object(pipe, "run", run):
-        return _least_per_image(pipe, batches, lambda: count)
+        return _least_per_image(pipe, batches, lambda own: count)
 
 
 def gil_microseconds(folder: str, graph: str, batch_size: int, threads: int, batches: int) -> float:
@@ -93,7 +98,7 @@ def gil_microseconds(folder: str, graph: str, batch_size: int, threads: int, bat
     for module, name in itertools.product(modules, ["RELEASING_GIL", "_RELEASING_GIL"]):
         if hasattr(module, name):
             setattr(module, name, timed)
-    return 1e6 * _least_per_image(pipe, batches, lambda: time.process_time() - sum(free))
+    return 1e6 * _least_per_image(pipe, batches, lambda own: time.process_time() - own - sum(free))
 
 
 def peak_megabytes(folder: str, threads: int) -> float:

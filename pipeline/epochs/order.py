@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,6 +19,8 @@ from dalliance.pipeline.sources.samples import Samples
 
 LastBatch: TypeAlias = Literal["partial", "drop", "pad"]
 
+_AHEAD = 4096  # positions; computing this many costs little more than computing one
+_NO_SAMPLES = Samples(-1, *np.zeros((3, 1), np.int64))
 _host = HostQueue(Pool())
 
 
@@ -53,6 +55,8 @@ class Order:
     last_batch: LastBatch = "partial"
     cumulative_weights: Array | None = None
     """If given, each position draws an item with replacement."""
+    _ahead: list[Samples] = field(default_factory=lambda: [_NO_SAMPLES], init=False)
+    """The samples that were last computed, which reach over the next batches."""
 
     def steps_left(self, position: int = 0, shard_id: int | None = None) -> int | None:
         """Count a shard's batches from a position to the epoch's end."""
@@ -73,7 +77,13 @@ class Order:
         if self.size is not None and self.last_batch == "partial":
             stop = min(stop, self.size)
         first = cursor.position + (self.shard_id if shard_id is None else shard_id)
-        return self.at(cursor.epoch, np.arange(first, stop, self.num_shards, dtype=np.int64))
+        count, ahead = len(range(first, stop, self.num_shards)), self._ahead[0]
+        skipped, rest = divmod(first - ahead.positions.item(0), self.num_shards)
+        if ahead.epoch != cursor.epoch or rest or not 0 <= skipped <= len(ahead) - count:
+            stop = first + max(count, min(_AHEAD, self.size or _AHEAD)) * self.num_shards
+            ahead = self.at(cursor.epoch, np.arange(first, stop, self.num_shards, dtype=np.int64))
+            self._ahead[0], skipped = ahead, 0
+        return ahead.take(slice(skipped, skipped + count))
 
     def at(self, epoch: int, positions: Array) -> Samples:
         if self.size is None:

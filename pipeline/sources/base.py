@@ -140,6 +140,10 @@ class Source(_Origin):
         raise TypeError("a source's samples arrive with the batch")
 
 
+class Input(Source, kind="input"):
+    """An array that is given with each call, outside any pipeline."""
+
+
 def describe_sample(step: Step, position: int, index: int) -> str:
     """Name a sample for people: by its file, if the step's first input comes from a reader."""
     while step.inputs:
