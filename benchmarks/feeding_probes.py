@@ -26,7 +26,7 @@ def _train(noise: bool = True, cache_size: int = 0, **reading: Any) -> tuple[Any
     return fn.crop_mirror_normalize(x, mean=MEAN, std=STD, mirror=fn.random.coin_flip()), labels
 
 
-def _megabytes(field: str = "VmRSS") -> float:
+def megabytes(field: str = "VmRSS") -> float:
     """Return the resident memory, or with "VmHWM" its peak."""
     return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
@@ -49,7 +49,7 @@ def long_list(folder: str, threads: int, listing: str, length: int) -> list[floa
         file.writelines(f"{names[at % len(names)]} {at % 1000}\n" for at in range(length))
     start = time.perf_counter()
     _train(file_root=folder, file_list=listing, num_threads=threads).run()
-    return [time.perf_counter() - start, _megabytes("VmHWM")]
+    return [time.perf_counter() - start, megabytes("VmHWM")]
 
 
 def churn(folder: str, threads: int, count: int) -> list[float]:
@@ -60,7 +60,7 @@ def churn(folder: str, threads: int, count: int) -> list[float]:
             _train(file_root=folder, num_threads=threads, batch_size=16).run()
         time.sleep(0.5)  # dropping a pipeline does not wait for its threads
         counts = [len(os.listdir(f"/proc/self/{name}")) for name in ("task", "fd")]
-        return np.array([_megabytes(), *counts])
+        return np.array([megabytes(), *counts])
 
     before = use(20)
     return list(use(count) - before)
@@ -72,7 +72,7 @@ def long_run(folder: str, threads: int, batches: int) -> list[float]:
     for _ in range(2):
         for _ in range(batches // 2):
             _held = pipe.run()  # as a training loop holds its batch
-        peaks.append(_megabytes("VmHWM"))
+        peaks.append(megabytes("VmHWM"))
     return [peaks[1], peaks[1] - peaks[0]]
 
 

@@ -12,7 +12,15 @@ from dalliance.pipeline.operators.arguments import PathArg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.roles import LABELS, MASK, Boxes
 from dalliance.pipeline.sources.base import Reader
-from dalliance.pipeline.sources.readers.coco_annotations import Annotations, Objects, Ragged
+from dalliance.pipeline.sources.readers.coco_annotations import (
+    LEAST_SIDE,
+    Ragged,
+    read_labels,
+    read_objects,
+)
+from dalliance.pipeline.sources.readers.coco_file import CocoFile
+from dalliance.pipeline.sources.readers.coco_json import whole_number
+from dalliance.pipeline.sources.readers.coco_shapes import read_shapes
 from dalliance.pipeline.sources.readers.file_access import Paths, read_files
 
 
@@ -21,7 +29,9 @@ class CocoReader(Reader, kind="readers.coco"):
 
     The outputs are each file's bytes, its float32 boxes of shape (count, 4) and their int32 labels;
     then the polygons and vertices, or the mask, and the image's id, if they are asked for. Boxes,
-    labels and the mask are marked, so that geometric operators move them with the image.
+    labels and the mask are marked, so that geometric operators move them with the image. An
+    annotation that is left out, mended or doubtful gets a warning, as does a picture whose size is
+    not the one that was annotated.
 
     Args:
         annotations_file: The JSON file.
@@ -51,7 +61,7 @@ class CocoReader(Reader, kind="readers.coco"):
     polygon_masks: bool = False
     image_ids: bool = False
     avoid_class_remapping: bool = False
-    size_threshold: float = 0.1
+    size_threshold: float = LEAST_SIDE
     include_iscrowd: bool = True
     skip_empty: bool = False
     images: tuple[str, ...] | None = None
@@ -63,39 +73,38 @@ class CocoReader(Reader, kind="readers.coco"):
         root = os.path.dirname(self.annotations_file) if self.file_root is None else self.file_root
         if root and not os.path.isdir(root):
             raise FileNotFoundError(f"there is no folder at {root}")
-        outlines = self.pixelwise_masks or self.polygon_masks
-        file = Annotations(
-            self.annotations_file, outlines=outlines, remap=not self.avoid_class_remapping
+        file = CocoFile(self.annotations_file, root)
+        chosen = file.chosen(self.images)
+        objects = read_objects(
+            file,
+            chosen,
+            least_side=self.size_threshold,
+            crowds=self.include_iscrowd,
+            skip_empty=self.skip_empty,
         )
-        images, objects = self._selected(file)
-        self.paths = Paths((image["file_name"] for image in images), root)
+        pictures = objects.pictures.tolist()
+        if not pictures:
+            raise ValueError(f"{file.path} lists no pictures" + " with objects" * bool(len(chosen)))
+        self.paths = Paths((file.names[picture] for picture in pictures), root)
+        self._stated_sizes = self._sizes = file.sizes[pictures]
         if self.ratio or self.pixelwise_masks:
-            self._sizes = np.array([file.size(image) for image in images], np.int64)
+            self._sizes = self._stated_sizes.copy()
+            for at in np.flatnonzero(self._sizes[:, 0] == 0):
+                self._sizes[at] = file.size(pictures[at])
         if self.image_ids:
-            self._ids = _checked_ids([image["id"] for image in images])
-        self._boxes, self._labels, self._polygons, self._vertices, self._runs = (
-            Ragged([getattr(each, name) for each in objects])
-            for name in ("boxes", "labels", "polygons", "vertices", "runs")
-        )
+            self._ids = _checked_ids([file.pictures[picture].id for picture in pictures])
+        labels = read_labels(file, objects.annotations, remap=not self.avoid_class_remapping)
+        self._labels = Ragged(labels, objects.counts)
+        self._boxes = Ragged(objects.boxes.astype(np.float32), objects.counts)
+        if self.pixelwise_masks or self.polygon_masks:
+            shapes = read_shapes(file, objects, painted=self.pixelwise_masks)
+            self._polygons, self._vertices, self._runs = shapes
         if self.ltrb:
             self._boxes.rows[:, 2:] += self._boxes.rows[:, :2]
         if self.ratio:
             self._boxes.rows /= np.repeat(np.tile(self._sizes, 2), self._boxes.counts, axis=0)
         if self.ratio and self.polygon_masks:
-            self._vertices.rows /= np.repeat(self._sizes, self._vertices.counts, axis=0)
-
-    def _selected(self, file: Annotations) -> tuple[list[dict[str, Any]], list[Objects]]:
-        images = file.images
-        if self.images is not None:
-            by_name = dict(zip(file.names, images, strict=True))
-            if missing := [name for name in self.images if name not in by_name]:
-                raise ValueError(f"images names {missing[0]}, which {file.path} does not list")
-            images = [by_name[name] for name in self.images]
-        found = [file.objects(each, self.size_threshold, self.include_iscrowd) for each in images]
-        kept = [at for at, each in enumerate(found) if len(each.boxes) or not self.skip_empty]
-        if not kept:
-            raise ValueError(f"{file.path} lists no pictures" + " with objects" * bool(images))
-        return [images[at] for at in kept], [found[at] for at in kept]
+            self._vertices.rows /= np.repeat(self._sizes.astype("f"), self._vertices.counts, axis=0)
 
     @property
     def output_count(self) -> int:
@@ -143,7 +152,8 @@ class CocoReader(Reader, kind="readers.coco"):
 
 
 def _checked_ids(ids: list[Any]) -> Array:
-    for each in ids:
-        if not isinstance(each, int) or abs(each) >= 2**31:
+    numbers = [whole_number(each) for each in ids]
+    for each, number in zip(ids, numbers, strict=True):
+        if number is None or abs(number) >= 2**31:
             raise ValueError(f"image_ids needs ids that are 32-bit integers, not {each!r}")
-    return np.array(ids, np.int32)[:, None]
+    return np.array(numbers, np.int32)[:, None]

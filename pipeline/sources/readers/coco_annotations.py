@@ -1,10 +1,8 @@
-"""Turns a COCO annotation file into a few flat arrays, which hold no Python object per box."""
+"""Turns COCO's annotations into a few flat arrays, which hold no Python object per box."""
 
 from __future__ import annotations
 
 import json
-import os
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,16 +11,24 @@ import numpy as np
 
 from dalliance.kernels.batch import Array, Batch, as_extent, product
 from dalliance.kernels.memory import address_of
+from dalliance.pipeline.sources.readers.coco_file import FAR, CocoFile
+from dalliance.pipeline.sources.readers.coco_json import NO_BOX, places_of, whole_number
+from dalliance.pipeline.sources.readers.coco_outlines import (
+    coordinates,
+    corners_of_runs,
+    inside_runs,
+    parts_of,
+    run_lengths,
+)
 
-_FAR = 1e8  # pixels; five times this still fits the integers that draw polygons
+LEAST_SIDE = 0.1  # pixels; DALI's default for size_threshold
 
 
 class Ragged:
     """Some rows for each image, back to back."""
 
-    def __init__(self, parts: Sequence[Array]):
-        self.rows = np.concatenate(parts)
-        self.counts = np.array([len(part) for part in parts], np.int64)
+    def __init__(self, rows: Array, counts: Array):
+        self.rows, self.counts = rows, counts
         self._stride = self.rows.itemsize * product(self.rows.shape[1:])
         self._offsets = (self.counts.cumsum() - self.counts) * self._stride
 
@@ -34,132 +40,183 @@ class Ragged:
 
 @dataclass(frozen=True)
 class Objects:
-    """One image's annotations, in pixels."""
+    """The objects of the samples, those of each sample in turn."""
 
+    pictures: Array
+    """Each sample's picture in the file."""
+    counts: Array
+    """The number of each sample's objects."""
+    samples: Array
+    annotations: Array
     boxes: Array
-    labels: Array
-    polygons: Array
-    """Each polygon's box, and its first and past-the-last vertex."""
-    vertices: Array
-    runs: Array
-    """Each run's box, start and length, counting the pixels column by column."""
+    """Left, top, width and height in float64 pixels."""
 
 
-class Annotations:
-    def __init__(self, path: str, *, outlines: bool, remap: bool):
-        def lean(entry: dict[str, Any]) -> dict[str, Any]:
-            entry.pop("segmentation", None)  # most of the file
-            return entry
+def read_objects(
+    file: CocoFile, pictures: Array, *, least_side: float, crowds: bool, skip_empty: bool
+) -> Objects:
+    annotations, samples = file.annotations_of(pictures)
+    if not crowds:
+        single = ~_are_crowds(file, annotations)
+        annotations, samples = annotations[single], samples[single]
+    boxes = _mended_boxes(file, annotations)
+    missing = np.isnan(boxes[:, 0])
+    if len(boxes) == len(file.annotations) > 0 and missing.all():
+        raise file.fault(
+            annotations[0],
+            "it has neither a bbox nor a segmentation, nor has any other; give a file of "
+            "instances, not of captions or panoptic segments",
+        )
+    file.warn(annotations[missing], "is left out: it has no bbox or segmentation; give it either")
+    small = boxes[:, 2:].min(axis=1) < least_side
+    if least_side == LEAST_SIDE:  # the user has not asked for it
+        file.warn(
+            annotations[small],
+            f"is left out: a side of its bbox is below {LEAST_SIDE} pixels; give size_threshold=0 "
+            "to keep it",
+        )
+    kept = ~(missing | small)
+    annotations, samples, boxes = annotations[kept], samples[kept], boxes[kept]
+    _warn_of_misplaced_boxes(file, annotations, boxes)
+    counts = np.bincount(samples, minlength=len(pictures))
+    if skip_empty:
+        pictures, counts = pictures[counts > 0], counts[counts > 0]
+    return Objects(pictures, counts, np.arange(len(counts)).repeat(counts), annotations, boxes)
 
-        self.path, self._outlines = path, outlines
-        with open(path, "rb") as file:
-            try:
-                document = json.load(file, object_hook=None if outlines else lean)
-            except ValueError as error:
-                raise ValueError(f"{path} is not valid JSON: {error}") from None
+
+def read_labels(file: CocoFile, annotations: Array, *, remap: bool) -> Array:
+    file.warn_of_merged_categories()
+    given = file.annotations.category_ids
+    listed = [each.id for each in file.categories]
+    ids = list(dict.fromkeys(listed if listed or remap else given.values))
+    places = places_of(given.values, ids)[given.places[annotations]]
+    for annotation in annotations[places < 0][:1]:
+        remedy = "list it there" if listed else "list them, or give avoid_class_remapping=True"
+        raise file.fault(
+            annotation,
+            f"its category_id {given.value_of(annotation)!r} is not among the categories; {remedy}",
+        )
+    if remap:
+        return (places + 1).astype(np.int32)
+    numbers = [whole_number(each) for each in ids]
+    table = np.array(
+        [np.inf if each is None else min(max(each, -(FAR**2)), FAR**2) for each in numbers]
+    )
+    labels = table[places]
+    for annotation in annotations[np.abs(labels) >= 2**31][:1]:
+        raise file.fault(
+            annotation,
+            f"its category_id {given.value_of(annotation)!r} is no 32-bit integer, which "
+            "avoid_class_remapping needs",
+        )
+    if (background := labels <= 0).any():
+        file.warn(
+            annotations[background],
+            f"has the category_id {labels[background][0]:.0f}, which is background in a mask and "
+            "to most detectors; without avoid_class_remapping, labels start at 1",
+        )
+    return labels.astype(np.int32)
+
+
+def _are_crowds(file: CocoFile, annotations: Array) -> Array:
+    given = file.annotations.crowds
+    truths = np.array([_truth(each) for each in given.values], np.int8)[given.places[annotations]]
+    for annotation in annotations[truths < 0][:1]:
+        raise file.fault(
+            annotation, f"its iscrowd must be 0 or 1, not {given.value_of(annotation)!r}"
+        )
+    return np.asarray(truths > 0)
+
+
+def _truth(value: Any) -> int:
+    """Return 0 or 1, or -1 for text that means neither."""
+    if not isinstance(value, str):
+        return bool(value)
+    if (number := whole_number(value.strip() or 0)) is not None:
+        return bool(number)
+    return {"false": 0, "true": 1}.get(value.strip().lower(), -1)
+
+
+def _mended_boxes(file: CocoFile, annotations: Array) -> Array:
+    """Return boxes without negative sides. An annotation that gives no place at all gets NaN."""
+    boxes = _stated_boxes(file, annotations)
+    # What tools write in place of a box that they do not have.
+    blank = np.flatnonzero((boxes == 0).all(axis=1) | (boxes == -1).all(axis=1))
+    for at in blank:
+        annotation = annotations[at]
         try:
-            self.images: list[dict[str, Any]] = sorted(document["images"], key=lambda i: i["id"])
-            self.names = [os.fspath(image["file_name"]) for image in self.images]
-            ids = dict.fromkeys(category["id"] for category in document.get("categories", ()))
-            self._labels = {each: n if remap else each for n, each in enumerate(ids, 1)}
-            self._entries = defaultdict(list)
-            for entry in document.get("annotations", ()):
-                self._entries[entry["image_id"]].append(entry)
-        except (KeyError, TypeError) as error:
-            raise ValueError(f"{path} is not in COCO's format: {_reason(error)}") from None
-        if self._entries and not any(image["id"] in self._entries for image in self.images):
-            raise ValueError(
-                f"{path} has annotations for none of its pictures: no picture has the id "
-                f"{next(iter(self._entries))!r}"
-            )
+            boxes[at] = _bounds(file, annotation)
+        except ValueError as error:
+            raise file.fault(annotation, error) from None
+    file.warn(
+        annotations[blank[~np.isnan(boxes[blank, 0])]],
+        "has an empty bbox, so it gets the bounds of its segmentation; give it a bbox",
+    )
+    file.warn(
+        annotations[(boxes[:, 2:] < 0).any(axis=1)],
+        "has a bbox of negative width or height, which is read as drawn from its far corner; write "
+        "it as left, top, width, height",
+    )
+    boxes[:, :2] += np.minimum(boxes[:, 2:], 0)
+    boxes[:, 2:] = np.abs(boxes[:, 2:])
+    return boxes
 
-    def size(self, image: dict[str, Any]) -> tuple[int, int]:
-        """Return the width and height."""
-        size = image.get("width"), image.get("height")
-        if not all(isinstance(side, int | float) and 1 <= side < _FAR for side in size):
-            raise ValueError(f"{self.path}: {image['file_name']} needs a positive width and height")
-        return int(image["width"]), int(image["height"])
 
-    def objects(self, image: dict[str, Any], least_side: float, crowds: bool) -> Objects:
+def _stated_boxes(file: CocoFile, annotations: Array) -> Array:
+    boxes: Array = file.annotations.boxes[annotations]
+    for at in np.flatnonzero(~((boxes > -FAR) & (boxes < FAR)).all(axis=1)):
+        given = file.annotations.field(annotations[at], "bbox")
         try:
-            entries = [
-                entry
-                for entry in self._entries.get(image["id"], ())
-                if (crowds or not entry.get("iscrowd")) and not min(entry["bbox"][2:]) < least_side
-            ]
-            boxes = _coordinates([entry["bbox"] for entry in entries])
-            if entries and boxes.shape[1:] != (4,):
-                raise ValueError("a bbox must have four numbers")
-            labels = np.array([self._label(entry["category_id"]) for entry in entries], np.int32)
-            shapes = self._shapes(image, entries) if self._outlines else _NO_SHAPES
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
-            raise ValueError(
-                f"{self.path}: an annotation of {image['file_name']} is faulty: {_reason(error)}"
-            ) from None
-        return Objects(boxes.reshape(-1, 4), labels, *shapes)
-
-    def _label(self, category: Any) -> Any:
-        if category not in self._labels:
-            raise ValueError(f"its category_id {category!r} is not among the categories")
-        return self._labels[category]
-
-    def _shapes(self, image: dict[str, Any], entries: list[Any]) -> tuple[Array, Array, Array]:
-        numbers: list[float] = []
-        polygons, runs = [], [_NO_SHAPES[2]]
-        for box, entry in enumerate(entries):
-            outline = entry.get("segmentation") or ()
-            if isinstance(outline, dict):
-                runs.append(_runs(box, outline, self.size(image)))
-                continue
-            for polygon in outline:
-                if not isinstance(polygon, list) or len(polygon) % 2:
-                    raise ValueError("a segmentation must be lists of x, y pairs, or run lengths")
-                polygons.append((box, len(numbers) // 2, (len(numbers) + len(polygon)) // 2))
-                numbers += polygon
-        vertices = _coordinates(numbers).reshape(-1, 2)
-        return np.array(polygons, np.int32).reshape(-1, 3), vertices, np.concatenate(runs)
+            boxes[at] = _box(given or NO_BOX)
+        except ValueError as error:
+            reason = f"{error}, but its bbox is {json.dumps(given):.80}"
+            raise file.fault(annotations[at], reason) from None
+    return boxes
 
 
-_NO_SHAPES = np.empty((0, 3), np.int32), np.empty((0, 2), np.float32), np.empty((0, 3), np.int32)
+def _box(value: Any) -> Sequence[float]:
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if not isinstance(value, list) or len(value) not in (0, 4):
+        raise ValueError("a bbox must have four numbers: left, top, width and height")
+    return NO_BOX if all(each is None for each in value) else coordinates(value)
 
 
-def _reason(error: Exception) -> str:
-    return f"the key {error} is missing" if isinstance(error, KeyError) else str(error)
+def _bounds(file: CocoFile, annotation: int) -> Array:
+    """Return the box around an annotation's segmentation, or NaN if that is empty."""
+    polygons, encodings = parts_of(file.annotations.field(annotation, "segmentation"))
+    for encoding in encodings:
+        size = file.size(file.owners[annotation])
+        polygons.append(corners_of_runs(inside_runs(run_lengths(encoding, size)), size[1]))
+    # Four numbers alone could be two points or a box.
+    if not encodings and all(len(polygon) < 6 for polygon in polygons):
+        return np.full(4, np.nan)
+    points = np.concatenate(polygons).reshape(-1, 2)
+    if not len(points):
+        return np.full(4, np.nan)
+    return np.concatenate([points.min(axis=0), np.ptp(points, axis=0)])
 
 
-def _coordinates(numbers: list[Any]) -> Array:
-    values = np.array(numbers, np.float64)
-    if not (np.abs(values) < _FAR).all():
-        raise ValueError(f"coordinates must be numbers below {_FAR:g}")
-    return values.astype(np.float32)
-
-
-def _runs(box: int, outline: dict[str, Any], size: tuple[int, int]) -> Array:
-    """Return the runs of an object from the lengths that alternate between outside and inside."""
-    counts = outline["counts"]
-    lengths = np.array(_decompressed(counts) if isinstance(counts, str) else counts, np.int64)
-    pixels = size[0] * size[1]
-    fits = ((lengths >= 0) & (lengths <= pixels)).all() and lengths.sum() <= pixels
-    if tuple(outline["size"]) != size[::-1] or not fits:
-        raise ValueError(f"its run lengths do not fit the picture's {size[0]}x{size[1]} pixels")
-    starts = (lengths.cumsum() - lengths)[1::2]
-    return np.stack([np.full_like(starts, box), starts, lengths[1::2]], axis=1).astype(np.int32)
-
-
-def _decompressed(text: str) -> list[int]:
-    """Read COCO's text form: signed numbers in groups of 5 bits, each a letter counted from "0".
-
-    From the fourth on, a number is the difference from the length two places before it.
-    """
-    lengths: list[int] = []
-    value = shift = 0
-    for letter in text:
-        more, bits = divmod(ord(letter) - ord("0"), 32)
-        value, shift = value | bits << shift, shift + 5
-        if more not in (0, 1) or shift > 64:
-            raise ValueError("its run lengths are damaged")
-        if not more:
-            value -= (bits >> 4) << shift
-            lengths.append(value + (lengths[-2] if len(lengths) > 2 else 0))
-            value = shift = 0
-    return lengths
+def _warn_of_misplaced_boxes(file: CocoFile, annotations: Array, boxes: Array) -> None:
+    sizes = file.sizes[file.owners[annotations]]
+    limits = np.where(sizes, sizes, np.inf)
+    starts, sides = boxes[:, :2], boxes[:, 2:]
+    if (boxes <= 1).all() and (boxes % 1).any() and (limits > 2).all():
+        file.warn(annotations, "has a bbox within 0 to 1, as all have; COCO's boxes are in pixels")
+    elif (starts < sides).all() and (sides <= limits).all():
+        file.warn(
+            annotations[(starts + sides > limits + 1).any(axis=1)],
+            "has a bbox that leaves its picture, and all boxes would fit as left, top, right, "
+            "bottom; COCO's are left, top, width, height",
+        )
+    file.warn(
+        annotations[((starts >= limits) | (starts + sides < 0)).any(axis=1)],
+        "has a bbox that lies outside its picture; mend it, or the picture's width and height",
+    )
+    rotations = file.annotations.rotations
+    turned = np.array([degrees % 180 != 0 for degrees in rotations.values], bool)
+    file.warn(
+        annotations[turned[rotations.places[annotations]]],
+        "has a rotation among its attributes, which is not applied to its bbox; export it as a "
+        "polygon",
+    )

@@ -11,8 +11,8 @@ import numba
 import numpy as np
 
 from dalliance.kernels.batch import Array
+from dalliance.pipeline.sources.readers.coco_shapes import FINE
 
-_FINE = 5
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -44,13 +44,16 @@ def _crossing(x0: int, y0: int, x1: int, y1: int, middle: int) -> int:
 
 @_compiled
 def _paint(mask: Array, flips: Array, height: int, width: int, xy: Array, label: int) -> None:
-    """`flips` is a cleared plane with one row more than the mask, and is left cleared."""
+    """Paint a polygon whose vertices are on the fine grid.
+
+    `flips` is a cleared plane with one row more than the mask, and is left cleared.
+    """
     top, bottom, left, right = height, 0, width, 0
-    x1, y1 = _traced(0, xy[len(xy) - 2], _FINE), _traced(0, xy[len(xy) - 1], _FINE)
+    x1, y1 = int(xy[len(xy) - 2]), int(xy[len(xy) - 1])
     for at in range(0, len(xy), 2):
-        x0, y0, x1, y1 = x1, y1, _traced(0, xy[at], _FINE), _traced(0, xy[at + 1], _FINE)
-        for x in range(max((min(x0, x1) + 2) // _FINE, 0), min((max(x0, x1) + 2) // _FINE, width)):
-            y = min(max((_crossing(x0, y0, x1, y1, _FINE * x + 2) + 2) // _FINE, 0), height)
+        x0, y0, x1, y1 = x1, y1, int(xy[at]), int(xy[at + 1])
+        for x in range(max((min(x0, x1) + 2) // FINE, 0), min((max(x0, x1) + 2) // FINE, width)):
+            y = min(max((_crossing(x0, y0, x1, y1, FINE * x + 2) + 2) // FINE, 0), height)
             flips[y * width + x] ^= 1
             top, bottom, left, right = min(top, y), max(bottom, y), min(left, x), max(right, x + 1)
     for y in range(top, bottom):

@@ -6,11 +6,11 @@ import pytest
 from PIL import Image
 
 from dalliance import fn
+from tests.pipeline.sources.readers.coco_files import listed, read, rectangle
 from tests.running import make, run
 
-
-def rectangle(x, y, width, height):
-    return [x, y, x + width, y, x + width, y + height, x, y + height]
+# DOCUMENT has such annotations. test_coco_exports.py tests the warnings.
+pytestmark = pytest.mark.filterwarnings("ignore:.*an annotation.*(is left out|has no polygons)")
 
 
 def entry(image, category, bbox, outline=None, **more):
@@ -45,14 +45,6 @@ def write(folder, document=DOCUMENT, encoding="utf-8"):
     path = folder / "instances.json"
     path.write_text(json.dumps(document, ensure_ascii=False), encoding)
     return path
-
-
-def read(path, **arguments):
-    return run(lambda: fn.readers.coco(annotations_file=path, **arguments), batch_size=9)
-
-
-def listed(samples):
-    return [each.tolist() for each in samples]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
@@ -142,9 +134,9 @@ def test_a_faulty_annotation_is_named_with_its_picture(tmp_path, change, message
     [
         ([], {}, "not in COCO's format"),
         ({"images": []}, {}, "lists no pictures"),
-        ({"images": [{"id": 1, "file_name": "a.png"}]}, {"ratio": True}, "width and height"),
+        ({"images": [{"id": 1, "file_name": "z.png"}]}, {"ratio": True}, "width and height"),
         ({"images": [{"id": "x", "file_name": "a.png"}]}, {"image_ids": True}, "32-bit"),
-        (DOCUMENT | {"annotations": [entry("9", 7, [1, 1, 2, 2])]}, {}, "has the id '9'"),
+        (DOCUMENT | {"annotations": [entry("a", 7, [1, 1, 2, 2])]}, {}, "has the id 'a'"),
         (DOCUMENT, {"images": ["z.png"]}, "z.png"),
         (DOCUMENT, {"pixelwise_masks": True, "polygon_masks": True}, "not both"),
     ],
@@ -161,6 +153,7 @@ def test_a_cut_off_file_is_named(tmp_path):
 
 
 @pytest.mark.peers
+@pytest.mark.filterwarnings("ignore:.*an annotation of")
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -182,8 +175,9 @@ def test_dali_reads_the_same_and_paints_the_same_pixels(tmp_path, arguments):
         categories = [90, 7, 30] if max(width, height) > 96 else [7]
         for category in rng.choice(categories, rng.integers(4)).tolist():
             points = rng.uniform(-8, 95, 2 * rng.integers(3, 9)).round(rng.integers(3))
+            points = points.astype(np.float32)  # as DALI rounds them, unlike pycocotools
             annotations.append(
-                entry(number, category, points[:4].tolist(), [points.tolist()], iscrowd=0)
+                entry(number, category, abs(points[:4]).tolist(), [points.tolist()], iscrowd=0)
             )
     images.append(DOCUMENT["images"][0] | {"id": 60})
     annotations.append(
