@@ -1,6 +1,7 @@
 """Errors that say which operator failed, and where the user defined it."""
 
 import inspect
+import warnings
 from dataclasses import dataclass
 from types import FrameType
 
@@ -25,6 +26,18 @@ class BadFileError(ValueError):
         """What a user's own loading code raised. With `on_error="raise"` it is raised instead."""
 
 
+class BadSample(Exception):
+    """An operator raises this when the sample's file is at fault. The message says how.
+
+    The user gets a `BadFileError` that names the file, unless `on_error` says otherwise.
+    """
+
+    def __init__(self, reason: str, user_error: Exception | None = None):
+        super().__init__(reason)
+        self.user_error = user_error
+        """What a user's own loading code raised."""
+
+
 def own_frames() -> list[FrameType]:
     """Return the calls in progress since the user's code last called this package."""
     frames, frame = [], inspect.currentframe()
@@ -47,9 +60,14 @@ def user_line() -> str:
     return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else "an unknown line"
 
 
+def warn_user(message: str) -> None:
+    """Warn at the line of the nearest caller outside this package."""
+    warnings.warn(message, stacklevel=len(own_frames()) + 1)
+
+
 def blame(error: BaseException, culprit: str, *, from_user: bool = False) -> None:
     """Name the operator in an error, once. Its type and traceback stay as they are."""
-    if isinstance(error, BadFileError) or vars(error).get("_blamed"):
+    if isinstance(error, BadFileError | BadSample) or vars(error).get("_blamed"):
         return
     vars(error)["_blamed"] = True
     plain = type(error) in (ValueError, TypeError, RuntimeError, FileNotFoundError)

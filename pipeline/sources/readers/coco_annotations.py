@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch, as_extent, product
+from dalliance.kernels.batch import Array, product
 from dalliance.kernels.memory import address_of
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.sample import LASTING, Sample
 from dalliance.pipeline.sources.readers.coco_file import FAR, CocoFile
 from dalliance.pipeline.sources.readers.coco_json import NO_BOX, places_of, whole_number
 from dalliance.pipeline.sources.readers.coco_outlines import (
@@ -32,10 +34,15 @@ class Ragged:
         self._stride = self.rows.itemsize * product(self.rows.shape[1:])
         self._offsets = (self.counts.cumsum() - self.counts) * self._stride
 
-    def batch(self, indices: Array, role: Any = None) -> Batch:
-        addresses = address_of(self.rows) + self._offsets[indices]
-        extents = as_extent(self.counts[indices]), *self.rows.shape[1:]
-        return Batch(addresses, extents, self.rows.dtype, (self.rows,), role=role)
+    def sample(self, ctx: Context, role: Any = None) -> Sample:
+        """View the rows of the image at `ctx.index`."""
+        offset, count = (
+            ctx.load(ctx.constant(each), ctx.index) for each in (self._offsets, self.counts)
+        )
+        shape = count, *self.rows.shape[1:]
+        return Sample(
+            address_of(self.rows) + offset, shape, self.rows.dtype, home=LASTING, role=role
+        )
 
 
 @dataclass(frozen=True)

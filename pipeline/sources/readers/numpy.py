@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import mmap
 import os
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 
-from dalliance.kernels.batch import Array, Batch, checked_size
+from dalliance.kernels.batch import Array, checked_size
+from dalliance.kernels.convert import converted
 from dalliance.pipeline.operators.arguments import Arg, PathArg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.errors import BadSample
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.base import Reader
-from dalliance.pipeline.sources.readers.file_access import Paths, read_files
+from dalliance.pipeline.sources.readers.file_access import Paths, read_file
+from dalliance.pipeline.sources.readers.file_list import read_list
 from dalliance.pipeline.sources.readers.file_listing import name_filter, walk
 from dalliance.pipeline.sources.readers.npy import view_npy
 
@@ -32,7 +36,7 @@ class NumpyReader(Reader, kind="readers.numpy"):
     Args:
         file_root: A folder that is searched to any depth. With `file_list` or `files`, what
             their paths are relative to.
-        file_list: A UTF-8 text file with a path on each line. Without `file_root`, the paths are
+        file_list: A text file with a path on each line. Without `file_root`, the paths are
             relative to its folder.
         files: A list of paths.
         file_filter: A glob pattern for the names of the files to find under `file_root`.
@@ -44,6 +48,10 @@ class NumpyReader(Reader, kind="readers.numpy"):
         out_of_bounds_policy: What a region that leaves the array does: "error", "pad" with
             `fill_value`, or "trim_to_shape".
         fill_value: The value of padding.
+        file_list_encoding: The encoding of `file_list`, such as "utf-16" or "cp1252".
+        pair_by_stem: True takes, for each item of the graph's other reader, the file with its stem:
+            1_mask.png for 1.jpg. By default readers are paired by position, with a warning if
+            their stems disagree. False pairs by position without the warning.
         random_shuffle: Take the files in a new order in each epoch.
         shard_id, num_shards: Take one of `num_shards` parts of each epoch, counted from 0.
     """
@@ -61,6 +69,10 @@ class NumpyReader(Reader, kind="readers.numpy"):
     roi_axes: tuple[int, ...] = ()
     out_of_bounds_policy: Literal["error", "pad", "trim_to_shape"] = "error"
     fill_value: float = 0.0
+    file_list_encoding: str = "utf-8"
+    pair_by_stem: bool | None = None
+
+    free_arguments = frozenset(["files", "file_filter", "file_list_encoding", "pair_by_stem"])
 
     def validate(self) -> None:
         super().validate()
@@ -76,7 +88,8 @@ class NumpyReader(Reader, kind="readers.numpy"):
         if self.files is not None:
             self.paths = Paths.given("files", self.files, root)
         elif self.file_list is not None:
-            self.paths = Paths(_lines(self.file_list), root or os.path.dirname(self.file_list))
+            root = root or os.path.dirname(self.file_list)
+            self.paths = read_list(self.file_list, root, self.file_list_encoding)
         elif self.file_root is not None:
             self.paths = Paths(walk(root, "", name_filter([self.file_filter], False)), root)
             if not len(self.paths):
@@ -93,29 +106,37 @@ class NumpyReader(Reader, kind="readers.numpy"):
     def describe(self, index: int) -> str:
         return self.paths[index]
 
+    def item_path(self, index: int) -> str:
+        return self.paths[index]
+
+    def pairs_by_stem(self) -> bool | None:
+        return self.pair_by_stem
+
+    def select(self, indices: Sequence[int]) -> None:
+        self.paths = Paths(map(self.paths.absolute, indices))
+
     def fingerprint(self) -> str:
         return self.paths.fingerprint()
 
-    def run(self, ctx: Context) -> Batch:
-        indices = ctx.samples.indices
-        given = {name: ctx.arg(name).astype(np.float64) for name in self._region}
-        contents = None if given else read_files(ctx, self.paths, indices)
-        arrays, failures = [], {}
-        for slot, index in enumerate(indices.tolist()):
-            try:
-                data = contents.sample(slot) if contents else _mapped(self.paths.absolute(index))
-                array = view_npy(data)
-            except (OSError, ValueError) as error:
-                failures[slot] = getattr(error, "strerror", None) or str(error)
-                continue
-            values = {name: rows[slot % len(rows)].ravel() for name, rows in given.items()}
-            try:
-                arrays.append(self._cut(array, values) if given else array)
-            except ValueError as error:
-                raise ValueError(f"{self.describe(index)}: {error}") from None
-        if failures:
-            raise ctx.bad_files(failures)
-        return Batch.from_samples(arrays)
+    def run(self, ctx: Context) -> Sample:
+        region = [ctx.arg_sample(name) for name in self._region]
+        # Of a file with a region, only that part is read.
+        contents = None if region else read_file(ctx, self.paths, ctx.index)
+        array: Sample = ctx.python(self._load, ctx.index, contents, region)
+        return array
+
+    def _load(self, index: int, contents: Array | None, region: list[Array]) -> Array:
+        try:
+            array = view_npy(_mapped(self.paths.absolute(index)) if contents is None else contents)
+        except (OSError, ValueError) as error:
+            raise BadSample(getattr(error, "strerror", None) or str(error)) from None
+        values = {
+            k: v.astype(np.float64).ravel() for k, v in zip(self._region, region, strict=True)
+        }
+        try:
+            return self._cut(array, values) if region else array
+        except ValueError as error:
+            raise ValueError(f"{self.describe(index)}: {error}") from None
 
     def _bounds(self, shape: tuple[int, ...], values: dict[str, Array]) -> tuple[Array, Array]:
         """Return the region's start and end on every axis."""
@@ -158,7 +179,7 @@ class NumpyReader(Reader, kind="readers.numpy"):
             )
         shape = (end - start).tolist()
         checked_size(shape)
-        result = np.full(shape, _saturated(self.fill_value, dtype), dtype)
+        result = np.full(shape, converted(np.array(self.fill_value), dtype))
         if inside.size:
             result[tuple(map(slice, first - start, last - start))] = inside
         return result
@@ -167,18 +188,6 @@ class NumpyReader(Reader, kind="readers.numpy"):
 def _rounded(values: Any) -> Any:
     """Round to nearest, with ties away from zero."""
     return np.trunc(values + np.copysign(0.5, values))
-
-
-def _saturated(value: float, dtype: np.dtype[Any]) -> float:
-    if dtype.kind not in "iu":
-        return value
-    limits = np.iinfo(dtype)
-    return min(max(int(_rounded(np.nan_to_num(value))), limits.min), limits.max)
-
-
-def _lines(path: str) -> Iterator[str]:
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as lines:
-        yield from filter(None, map(str.strip, lines))
 
 
 def _mapped(path: bytes) -> Array:
