@@ -21,6 +21,7 @@ from dalliance.pipeline.sources.readers.coco_annotations import (
 )
 from dalliance.pipeline.sources.readers.coco_file import CocoFile
 from dalliance.pipeline.sources.readers.coco_json import whole_number
+from dalliance.pipeline.sources.readers.coco_pictures import SizeCheck
 from dalliance.pipeline.sources.readers.coco_shapes import read_shapes
 from dalliance.pipeline.sources.readers.file_access import Paths, read_file
 
@@ -89,9 +90,9 @@ class CocoReader(Reader, kind="readers.coco"):
         if not pictures:
             raise ValueError(f"{file.path} lists no pictures" + " with objects" * bool(len(chosen)))
         self.paths = Paths((file.names[picture] for picture in pictures), root)
-        self._stated_sizes = self._sizes = file.sizes[pictures]
+        self._size_check = SizeCheck(file.path, self.paths, file.sizes[pictures])
         if self.ratio or self.pixelwise_masks:
-            self._sizes = self._stated_sizes.copy()
+            self._sizes = file.sizes[pictures]
             for at in np.flatnonzero(self._sizes[:, 0] == 0):
                 self._sizes[at] = file.size(pictures[at])
         if self.image_ids:
@@ -126,8 +127,9 @@ class CocoReader(Reader, kind="readers.coco"):
 
     def run(self, ctx: Context) -> list[Sample]:
         role = Boxes("ltrb" if self.ltrb else "xywh", self.ratio, labelled=True)
-        outputs = [read_file(ctx, self.paths, ctx.index), self._boxes.sample(ctx, role)]
-        outputs.append(self._labels.sample(ctx, LABELS))
+        file = read_file(ctx, self.paths, ctx.index)
+        self._size_check.run(ctx, file)
+        outputs = [file, self._boxes.sample(ctx, role), self._labels.sample(ctx, LABELS)]
         if self.polygon_masks:
             outputs += self._polygons.sample(ctx), self._vertices.sample(ctx)
         if self.pixelwise_masks:

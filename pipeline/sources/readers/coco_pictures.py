@@ -1,11 +1,19 @@
 """Compares the size that a COCO file states with the picture's own size and EXIF orientation."""
 
 import io
+import logging
 import struct
+import warnings
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
+import numpy as np
 from PIL import Image
+
+from dalliance.kernels.batch import Array
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.sample import Sample
+from dalliance.pipeline.sources.readers.file_access import Paths
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
 _ORIENTATION, _TIFF_WIDTH, _TIFF_HEIGHT = 0x0112, 0x0100, 0x0101
@@ -26,6 +34,31 @@ class Mismatch(NamedTuple):
     kind: str
     message: str
     """Follows the picture's name."""
+
+
+class SizeCheck:
+    """Compares each picture once, the first time that it is read."""
+
+    def __init__(self, annotations_file: str, paths: Paths, stated_sizes: Array):
+        self._annotations_file, self._paths, self._sizes = annotations_file, paths, stated_sizes
+        self._compared = np.zeros(len(paths), np.uint8)
+        self._first_of_kind: dict[str, int] = {}
+        Image.init()  # here, so that no worker imports Pillow's plugins
+
+    def run(self, ctx: Context, file: Sample) -> None:
+        if ctx.load(ctx.row(self._compared, ctx.index)) == 0:
+            ctx.python(self._compare, file, ctx.index, outputs=0)
+
+    def _compare(self, data: Array, index: int) -> None:
+        width, height = self._sizes[index].tolist()
+        mismatch = find_mismatch(data.tobytes(), (width, height), upright=True)
+        self._compared[index] = 1
+        if mismatch is None:
+            return
+        message = f"{self._annotations_file}: {self._paths[index]} {mismatch.message}"
+        logging.getLogger("dalliance").info(message)
+        if self._first_of_kind.setdefault(mismatch.kind, index) == index:
+            warnings.warn(f"{message}. Others like it are only logged, at INFO", stacklevel=1)
 
 
 def read_header(stream: BinaryIO) -> Header | None:

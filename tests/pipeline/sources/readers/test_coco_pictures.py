@@ -1,16 +1,18 @@
 """The size in a COCO file against the picture's own size and EXIF orientation."""
 
 import io
+import logging
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from dalliance import fn
+from dalliance.pipeline.sources.readers import coco_pictures
 from dalliance.pipeline.sources.readers.coco_pictures import find_mismatch, read_header
 from tests.augment.decoding.files import saved
-from tests.pipeline.sources.readers.coco_files import export, read
-from tests.running import run
+from tests.pipeline.sources.readers.coco_files import OBJECT, PICTURE, export, read
+from tests.running import make, run
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -62,8 +64,46 @@ def test_kinds_of_mismatch(data, stated, upright, kind):
     assert (found and found.kind) == kind
 
 
-@pytest.mark.filterwarnings("ignore:.*do not show that it was annotated so")
 def test_a_missing_size_is_the_upright_pictures(tmp_path):
     path = export(tmp_path, picture={"width": None, "height": None})
     (tmp_path / "a.jpg").write_bytes(photo(6, (20, 50)))
-    assert read(path, pixelwise_masks=True)[3][0].shape == (20, 50, 1)
+    with pytest.warns(UserWarning, match="do not show that it was annotated so"):
+        assert read(path, pixelwise_masks=True)[3][0].shape == (20, 50, 1)
+
+
+def decoding(folder, photos, decoder=(), **settings):
+    """Return a pipeline over pictures that the file says are 50x20."""
+    images = [PICTURE | {"id": at, "file_name": f"{at}.jpg"} for at in range(len(photos))]
+    path = export(folder, images=images, annotations=[OBJECT | {"image_id": 0}])
+    for image, data in zip(images, photos, strict=True):
+        (folder / image["file_name"]).write_bytes(data)
+
+    def graph():
+        files, boxes, labels = fn.readers.coco(annotations_file=path)
+        return fn.decoders.image(files, **dict(decoder)), boxes, labels
+
+    return make(graph, **settings)
+
+
+def test_the_first_picture_of_each_kind_gets_a_warning(tmp_path, caplog):
+    photos = [photo(), photo(size=(25, 10)), photo(6), photo(8), photo(6, (20, 50))]
+    caplog.set_level(logging.INFO, "dalliance")
+    with pytest.warns(UserWarning) as caught:
+        pipe = decoding(tmp_path, photos, batch_size=5)
+        for _ in range(3):
+            pipe.run()
+        pipe.close()
+    smaller, turned = (str(each.message) for each in caught)
+    assert "1.jpg has 25x10 pixels, but its annotations are for 50x20" in smaller
+    assert "export.json" in turned and "2.jpg has the EXIF orientation 6" in turned
+    assert "adjust_orientation=False" in turned
+    assert ["3.jpg" in each for each in caplog.messages] == [False, False, True]
+
+
+def test_python_sees_a_picture_only_once(tmp_path, monkeypatch):
+    seen = []
+    monkeypatch.setattr(coco_pictures, "read_header", seen.append)
+    pipe = decoding(tmp_path, [photo()] * 6, batch_size=3)
+    for _ in range(8):
+        pipe.run()
+    assert len(seen) == 6
