@@ -52,6 +52,10 @@ class Decoder(Operator):
         """Choose the part of a picture to give, if not all. Only its shape is known."""
         return None
 
+    @property
+    def keeps_orientation(self) -> bool:
+        return not self.adjust_orientation
+
     def remembers(self, ctx: Context) -> Number:
         entry = self.cache.indexed_entry(ctx) if self.cache else None
         return entry is not None and PictureCache.picture(ctx, entry, self.dtype).address != 0

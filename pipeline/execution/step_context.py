@@ -229,6 +229,12 @@ class StepContext(Context):
         known = [step.operator.remembers(ctx) for step, ctx in self._consumers(index)]
         return functools.reduce(lambda a, b: a & b, known, bool(known)) ^ True
 
+    def is_decoded_upright(self, index: int) -> bool:
+        return not any(
+            step.operator.keeps_orientation and step.inputs[0].key == (self._step.serial, index)
+            for step in self._emitter.plan.graph.steps
+        )
+
     def region_read(self, output: Sample) -> Region | None:
         consumers = self._consumers(0)
         if len(consumers) != 1:

@@ -203,6 +203,10 @@ class Context(ABC):
         """Whether any step will look at an output, which it may not if it `remembers` it."""
 
     @abstractmethod
+    def is_decoded_upright(self, index: int) -> bool:
+        """False if a step that takes an output, a file's bytes, `keeps_orientation`."""
+
+    @abstractmethod
     def region_read(self, output: Sample) -> Region | None:
         """Return all of the step's picture that can reach the user, or None if any of it may."""
 

@@ -128,6 +128,11 @@ class Declaration(_Declared):
         """If its outputs depend on `Context.index` alone, the number of indices."""
         return None
 
+    @property
+    def keeps_orientation(self) -> bool:
+        """Whether it decodes a picture as that is stored, whatever its EXIF tag says."""
+        return False
+
     def remembers(self, ctx: Context) -> Number:
         """Whether it can compute this sample without looking at its first input."""
         return False

@@ -121,6 +121,9 @@ class CocoReader(Reader, kind="readers.coco"):
     def describe(self, index: int) -> str:
         return self.paths[index]
 
+    def item_path(self, index: int) -> str:
+        return self.paths[index]
+
     def fingerprint(self) -> str:
         labels = self._labels.rows.tobytes() + self._labels.counts.tobytes()
         return hashlib.sha256(self.paths.fingerprint().encode() + labels).hexdigest()

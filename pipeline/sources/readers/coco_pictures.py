@@ -47,11 +47,11 @@ class SizeCheck:
 
     def run(self, ctx: Context, file: Sample) -> None:
         if ctx.load(ctx.row(self._compared, ctx.index)) == 0:
-            ctx.python(self._compare, file, ctx.index, outputs=0)
+            ctx.python(self._compare, file, ctx.index, ctx.is_decoded_upright(0), outputs=0)
 
-    def _compare(self, data: Array, index: int) -> None:
+    def _compare(self, data: Array, index: int, upright: bool) -> None:
         width, height = self._sizes[index].tolist()
-        mismatch = find_mismatch(data.tobytes(), (width, height), upright=True)
+        mismatch = find_mismatch(data.tobytes(), (width, height), upright=upright)
         self._compared[index] = 1
         if mismatch is None:
             return

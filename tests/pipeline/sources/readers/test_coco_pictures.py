@@ -107,3 +107,12 @@ def test_python_sees_a_picture_only_once(tmp_path, monkeypatch):
     for _ in range(8):
         pipe.run()
     assert len(seen) == 6
+
+
+def test_a_decoder_that_keeps_the_stored_pixels(tmp_path):
+    stored = {"adjust_orientation": False}
+    pipe = decoding(tmp_path, [photo(6), photo(3)], stored)
+    assert pipe.run()[0].at(0).shape == (20, 50, 3)
+    pipe.close()
+    with pytest.warns(UserWarning, match="for the upright 50x20 pixels"):
+        decoding(tmp_path, [photo(6, (20, 50))], stored).run()
