@@ -133,6 +133,11 @@ class Declaration(_Declared):
         """What it changes of a picture, if it cannot take boxes along, as a decoder cannot."""
         return None
 
+    @property
+    def keeps_orientation(self) -> bool:
+        """Whether it decodes a picture as that is stored, whatever its EXIF tag says."""
+        return False
+
     def remembers(self, ctx: Context) -> Number:
         """Whether it can compute this sample without looking at its first input."""
         return False
