@@ -33,7 +33,8 @@ class History:
 
     @classmethod
     def of(cls, nodes: Sequence[DataNode]) -> History:
-        images, unfollowed = set(), {}
+        images = set()
+        unfollowed: dict[tuple[int, int], Step] = {}
         for place, node in enumerate(nodes):
             for step in _earlier_forms(node):
                 if isinstance(step.operator, AsImage):
