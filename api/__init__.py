@@ -10,12 +10,14 @@ from dalliance.pipeline.operators.keys import manual_seed
 from dalliance.pipeline.operators.node import DataNode
 from dalliance.pipeline.pipeline import Pipeline
 from dalliance.pipeline.sources.tensors import TensorList
+from dalliance.pipeline.transform import Transform
 
 __all__ = [
     "BadFileError",
     "DataNode",
     "Pipeline",
     "TensorList",
+    "Transform",
     "fn",
     "manual_seed",
     "math",

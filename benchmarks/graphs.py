@@ -40,12 +40,15 @@ def heavy(files: Sequence[Path]) -> Any:
     return fn.mixup(x, labels, num_classes=10, alpha=0.2)
 
 
+def padded_crop(x: Any) -> Any:
+    x = fn.paste(x, ratio=1.25, fill_value=0)
+    place = {f"crop_pos_{axis}": fn.random.uniform(range=(0, 1)) for axis in "xy"}
+    mirror = fn.random.coin_flip()
+    return fn.crop_mirror_normalize(x, crop=(32, 32), mean=MEAN, std=STD, mirror=mirror, **place)
+
+
 def small_pictures() -> Any:
     pictures = np.random.default_rng(0).integers(0, 256, (50_000, 32, 32, 3), np.uint8)
     data = pictures, np.arange(len(pictures)) % 10
     x, labels = fn.readers.dataset(data, layout="HWC", random_shuffle=True)
-    x = fn.paste(x, ratio=1.25, fill_value=0)
-    place = {f"crop_pos_{axis}": fn.random.uniform(range=(0, 1)) for axis in "xy"}
-    mirror = fn.random.coin_flip()
-    x = fn.crop_mirror_normalize(x, crop=(32, 32), mean=MEAN, std=STD, mirror=mirror, **place)
-    return x, labels
+    return padded_crop(x), labels

@@ -26,9 +26,11 @@ class Arenas:
         self._used: dict[int, int] = {}
         """By arena, the bytes of all blocks that it has had in this batch."""
         self._expected: dict[int, int] = {}
+        self._is_assigned = False
 
     def _assign(self, arena: int, address: int, size: int, shift: int = 0) -> None:
         self._records[arena] = address, address, address + size, shift
+        self._is_assigned = True
 
     def _unused(self, arena: int) -> int:
         return int(self._records[arena, i.END] - self._records[arena, i.CURSOR])
@@ -77,4 +79,5 @@ class Arenas:
             for arena, size in self._used.items():
                 self._expected[arena] = (size - self._unused(arena)) * 9 // 8
             self._used = {}
-        self._records[i.SAMPLE_ARENA + 1 :] = 0
+        if self._is_assigned:
+            self._records[i.SAMPLE_ARENA + 1 :], self._is_assigned = 0, False

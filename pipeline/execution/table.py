@@ -51,44 +51,44 @@ class BatchTable:
         self.failures: Counter[int] | None = None
         """How many bad files each position has had, once there is one."""
         self.lock = threading.Lock()
-        self._shared = np.empty(i.DENSE + 2 * plan.arena_count, np.int64)
+        self.shared = np.empty(i.DENSE + 2 * plan.arena_count, np.int64)
         self._is_stopped = False
 
     def start(self, stage: Stage) -> None:
         """Make the samples ready to be claimed for a stage."""
         for export in stage.exports:
-            self._shared[i.DENSE + 2 * export.arena + 1] = min(export.expected, i.UNDECIDED)
+            self.shared[i.DENSE + 2 * export.arena + 1] = min(export.expected, i.UNDECIDED)
             if export.expected >= 0:
                 self.allocate_dense(export, export.expected)
-        self._shared[i.NEXT_SAMPLE] = 0
+        self.shared[i.NEXT_SAMPLE] = 0
         if self._is_stopped:
             self.stop()
-        self.location = stage.start, address_of(self._shared), address_of(self.cells), self.count
+        self.location = stage.start, address_of(self.shared), address_of(self.cells), self.count
         """The interpreter's state from `FIRST_UNIT` to `COUNT`."""
 
     def stop(self) -> None:
         """Let no further sample begin."""
         self._is_stopped = True
-        self._shared[i.NEXT_SAMPLE] = _ENDED
+        self.shared[i.NEXT_SAMPLE] = _ENDED
 
     @property
     def unclaimed(self) -> int:
         """The number of samples that have yet to begin. It may be negative."""
-        return self.count - int(self._shared[i.NEXT_SAMPLE])
+        return self.count - int(self.shared[i.NEXT_SAMPLE])
 
     def allocate_dense(self, export: Export, nbytes: int) -> None:
         """Give a result one buffer for all samples that have this size, unless that is decided."""
         cell = i.DENSE + 2 * export.arena
         with self.lock:
-            if self._shared[cell + 1] != i.UNDECIDED:
+            if self.shared[cell + 1] != i.UNDECIDED:
                 return
             if nbytes * self.count > _DENSE_LIMIT:
-                self._shared[cell + 1] = i.RAGGED
+                self.shared[cell + 1] = i.RAGGED
                 return
             memory = self.queues[export.device].allocate(nbytes * self.count)
             self.owners[export.arena].append(memory)
-            self._shared[cell] = memory.address
-        self._shared[cell + 1] = nbytes
+            self.shared[cell] = memory.address
+        self.shared[cell + 1] = nbytes
 
     def drop_bad_samples(self) -> None:
         """After the sample stage, leave out the skipped samples and note the replacements."""
@@ -104,12 +104,12 @@ class BatchTable:
         # A size is expected only once it has repeated, since a wrong guess costs a copy.
         export.expected = nbytes if nbytes in (export.last, i.RAGGED) else i.UNDECIDED
         export.last = nbytes
-        in_place = nbytes == self._shared[i.DENSE + 2 * export.arena + 1] and not self.skipped
+        in_place = nbytes == self.shared[i.DENSE + 2 * export.arena + 1] and not self.skipped
         if nbytes == i.RAGGED or in_place or batch.is_dense:
             return batch
         return self.queues[batch.device].packed(batch)
 
     def expect_again(self, export: Export) -> None:
         """Note the sizes of a result that only the batch stage took."""
-        nbytes = int(self._shared[i.DENSE + 2 * export.arena + 1])
+        nbytes = int(self.shared[i.DENSE + 2 * export.arena + 1])
         export.expected = nbytes if len(self.owners[export.arena]) <= 1 else i.RAGGED

@@ -62,6 +62,7 @@ class Worker:
         self._releasing = host.RELEASING_GIL(interpret.address)
         self._holding = host.HOLDING_GIL(interpret.address)
         self._table: BatchTable
+        self._keys: Array | None = None
         self._gpu: DeviceQueue | None = None
         self._saved: Array | None = None
         """The frames of the samples that have paused in this batch."""
@@ -72,8 +73,9 @@ class Worker:
     def run(self, table: BatchTable, gpu: DeviceQueue | None = None) -> None:
         """Claim and compute samples until none is left. Errors are left in the table."""
         self._table, self._gpu, state = table, gpu, self._state
-        self._words[i.FIRST_UNIT : i.COUNT + 1] = table.location
-        self._slots[EPOCH_SLOT : EPOCH_SLOT + table.keys.size] = table.keys
+        state[i.FIRST_UNIT], state[i.SHARED], state[i.TABLE], state[i.COUNT] = table.location
+        if table.keys is not self._keys:
+            self._slots[EPOCH_SLOT : EPOCH_SLOT + table.keys.size] = self._keys = table.keys
         state[i.AT] = _CLAIM_ADDRESS
         try:
             while True:
