@@ -10,7 +10,7 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
 
-_SAMPLES = 64
+_SAMPLES = 8
 # Multiples of the golden ratio fall on all rows, columns and channels, whatever the shape.
 _PLACES = [(k * 0.6180339887498949) % 1 for k in range(1, 25)]
 # Filters, noise and gains leave floats somewhat outside 0 to 1, and that is no mistake.
