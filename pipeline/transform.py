@@ -19,7 +19,7 @@ from dalliance.pipeline.operators.errors import BadFileError
 from dalliance.pipeline.operators.keys import checked_seed, fresh_seed, is_manual
 from dalliance.pipeline.operators.node import DataNode, Identity, Step, scope
 from dalliance.pipeline.operators.sample import LASTING
-from dalliance.pipeline.sources.base import Input
+from dalliance.pipeline.sources.base import input_node
 from dalliance.pipeline.sources.parameters import Layouts, input_names, layout_for, layouts_by_name
 from dalliance.pipeline.sources.structure import Structure, flatten, unflatten
 from dalliance.pipeline.sources.values import described
@@ -73,7 +73,8 @@ class Transform:
         return f"Transform({getattr(self.function, '__qualname__', self.function)})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        function, state = self.function, vars(self) | {"_graphs": {}}
+        function = self.function
+        state: dict[str, Any] = vars(self) | {"_graphs": {}}
         place = getattr(function, "__module__", ""), getattr(function, "__qualname__", "")
         named = getattr(sys.modules.get(place[0]), place[1], None)
         if isinstance(named, Transform) and named.function is function:
@@ -168,7 +169,7 @@ class Transform:
                     continue
                 dtype, ndim, layout, role = kind
                 layout = layout_for(self._layouts, argument, name, ndim, layout, not inputs)
-                leaves.append(Input()())
+                leaves.append(input_node())
                 signature = Signature((None,) * ndim, dtype, layout, "cpu", LASTING, role)
                 inputs[name] = leaves[-1].step, signature
             positional, named = unflatten(structure, iter(leaves))

@@ -1,6 +1,6 @@
 """Finds lists whose members are likely not meant as a geometric operator treats them.
 
-A correct program can look the same in most of these cases, so they are warnings.
+A correct program can look the same in most of these cases, so most are warnings.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ class History:
             for step in _earlier_forms(node):
                 if isinstance(step.operator, AsImage):
                     images.add(place)
-                if step.operator.geometry_change:
+                if step.operator.geometry_change and place not in images:
                     unfollowed |= {
                         (place, at): step
                         for at, other in enumerate(nodes)
@@ -93,9 +93,10 @@ def check_boxes(
                 remedy = "decode with fn.decoders.image, and crop [image, boxes, labels] together"
                 if change == "scale":
                     remedy = "leave out reduce_to, or use relative boxes"
-                ctx.warn(
+                raise ValueError(
                     f"{decoder.identity.kind} ({decoder.identity.location}) may have changed the "
-                    f"picture's {change}, and the boxes have not followed; {remedy}"
+                    f"picture's {change}, and the boxes have not followed; {remedy}. If they "
+                    "do fit the result, give the picture to fn.as_image"
                 )
             for mask in given.values():
                 _check_plain_stack(ctx, mask, x.shape[0], moved[index].shape[0])

@@ -25,7 +25,7 @@ from dalliance.pipeline.operators.errors import blame, user_line
 from dalliance.pipeline.operators.keys import fresh_seed
 from dalliance.pipeline.operators.node import DataNode, Identity, Step, current_scope, scope
 from dalliance.pipeline.operators.operator import Operator, has_node
-from dalliance.pipeline.sources.base import Input, Reader, Source
+from dalliance.pipeline.sources.base import has_own_samples, input_node
 from dalliance.pipeline.sources.intake import as_batch
 from dalliance.pipeline.sources.tensors import Tensor, TensorList
 
@@ -66,7 +66,7 @@ def call(
 def _is_at_hand(value: Any) -> bool:
     """Whether an input needs no reader or source."""
     if isinstance(value, DataNode):
-        return not any(isinstance(step.operator, Reader | Source) for step in Graph([value]).steps)
+        return not any(map(has_own_samples, Graph([value]).steps))
     return not has_node(value) or all(map(_is_at_hand, value))
 
 
@@ -105,7 +105,7 @@ def _run(
     key = call_key(operator, values)
     prepared = _recent.get(key) or _prepare(operator, values, batches)
     if layout is None and batch_size is None and hasattr(model, "ndim"):
-        _refuse_rows_as_samples(tuple(model.shape), prepared.executor.graph)
+        _refuse_rows_as_samples((len(batches[0]), *batches[0].extents), prepared.executor.graph)
     outputs = _compute(prepared, operator, batches, counts.pop())
     _recent.keep(key, prepared)
     first = model[0] if isinstance(model, list | tuple) else model
@@ -159,7 +159,7 @@ def _prepare(operator: Operator, values: Sequence[Any], batches: Sequence[Batch]
     def node_for(value: Any) -> Any:
         if not isinstance(value, Batch):
             return list(map(node_for, value)) if isinstance(value, list) else value
-        node: DataNode = Input(device="gpu" if value.device == "gpu" else None)()
+        node = input_node(value.device)
         steps.append(node.step)
         return node
 

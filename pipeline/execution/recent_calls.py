@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class _MayChange(Exception):
     """A value, such as a function, may mean something else at the next call."""
 
 
-def _frozen(value: Any) -> Hashable:
+def _frozen(value: Any) -> Any:
     if isinstance(value, Batch):
         return value.dtype, value.ndim, value.layout, value.device, value.role
     if isinstance(value, list | tuple):
@@ -55,7 +55,8 @@ def call_key(operator: Operator, values: Sequence[Any]) -> Hashable | None:
         frozen = _frozen([arguments, values])
     except _MayChange:
         return None
-    return type(operator), user_line(), operator.own_seed is None, frozen
+    key: Any = type(operator), user_line(), operator.own_seed is None, frozen
+    return cast(Hashable, key)
 
 
 class RecentCalls:

@@ -16,7 +16,7 @@ from dalliance.pipeline.execution.plan import Plan
 from dalliance.pipeline.execution.single import SampleRunner
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.operators.node import DataNode, Identity, Step
-from dalliance.pipeline.sources.base import Input, Reader, Source
+from dalliance.pipeline.sources.base import has_own_samples
 from dalliance.pipeline.sources.structure import flatten, unflatten
 from dalliance.pipeline.sources.values import is_tensor
 
@@ -99,7 +99,7 @@ class TracedFunction:
 def _require_one_sample_on_host(graph: Graph) -> None:
     for step in graph.steps:
         operator = step.operator
-        if isinstance(operator, Reader | Source) and not isinstance(operator, Input):
+        if has_own_samples(step):
             problem = "reads samples, but a Transform is given its inputs"
         elif operator.mixes_samples:
             problem = "works across a batch, but a Transform sees one sample"

@@ -140,8 +140,19 @@ class Source(_Origin):
         raise TypeError("a source's samples arrive with the batch")
 
 
-class Input(Source, kind="input"):
+class _Input(Source, kind="input"):
     """An array that is given with each call, outside any pipeline."""
+
+
+def input_node(device: str = "cpu") -> DataNode:
+    """Return the node of an array that each call gives."""
+    node: DataNode = _Input(device="gpu" if device == "gpu" else None)()
+    return node
+
+
+def has_own_samples(step: Step) -> bool:
+    """Whether a step is a reader, or a source other than a call's input."""
+    return isinstance(step.operator, _Origin) and not isinstance(step.operator, _Input)
 
 
 def describe_sample(step: Step, position: int, index: int) -> str:

@@ -77,13 +77,18 @@ def rescaled_by_hand(file, boxes):
         (decoded(lambda x: fn.decoders.image_slice(x, start=[4, 4], shape=[9, 9]), True), 1),
         (decoded(lambda x: fn.decoders.image(x, reduce_to=20), True), 0),
         (decoded(fn.decoders.image, False), 0),
+        (decoded(lambda x: fn.as_image(fn.decoders.image_crop(x, crop=30)), False), 0),
         (as_ssd, 0),
         (rescaled_by_hand, 0),
     ],
 )
 def test_boxes_that_a_decoder_leaves_behind(graph, count):
-    found = warnings_of(graph, as_arrays([saved(scene(80, 80))]), [np.float32([[0, 0, 1, 1]])])
-    assert ["have not followed" in each for each in found] == [True] * count
+    inputs = as_arrays([saved(scene(80, 80))]), [np.float32([[0, 0, 1, 1]])]
+    if count:
+        with pytest.raises(ValueError, match="have not followed"):
+            warnings_of(graph, *inputs)
+    else:
+        assert not warnings_of(graph, *inputs)
 
 
 def test_a_mask_with_a_channel_for_each_box():
