@@ -116,8 +116,9 @@ class Loader:
         else:
             # A tensor's only axis stays: it counts a batch's samples, or a sample's boxes.
             may = is_label and tensors[0].ndim > 1 and not isinstance(batch.role, Instances)
-            may = may and not (is_list and layout.startswith("C"))  # these may be stacks
-            squeezes = may and self._squeezes(place, all(x.shape[axis] == 1 for x in tensors))
+            is_stack = is_list and layout.startswith("C")
+            fits = may and not is_stack and all(x.shape[axis] == 1 for x in tensors)
+            squeezes = may and self._squeezes(place, fits)
         if not is_label:
             return result
         tensors = [(x.squeeze(axis) if squeezes else x).long() for x in tensors]
