@@ -17,6 +17,7 @@ from dalliance.augment.tensors.axes import (
 from dalliance.augment.tensors.constants import as_constant
 from dalliance.augment.tensors.strided import Axis, copy_strided
 from dalliance.kernels.batch import DType
+from dalliance.kernels.copy import copy_kernel
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import MAX_LANES
@@ -71,6 +72,11 @@ def _joined(ctx: Context, inputs: Sequence[Sample], axis: int, layout: str) -> S
     output = ctx.output(extents, inputs[0].dtype, layout)
     rows, widths = n.size_of(extents[:axis]), [n.size_of(each.shape[axis:]) for each in inputs]
     start, total = 0, sum(widths)
+    if rows == 1:  # no guard looks at a width, so ragged inputs share one variant
+        for x, width in zip(inputs, widths, strict=True):
+            ctx.launch(copy_kernel(x.dtype), 1, width, source=x, target=output.view(start, [width]))
+            start = start + width
+        return output
     if total <= _MAX_INTERLEAVED and all(map(n.few, widths)):
         kernel = _interleave_kernel(
             output.dtype, tuple(map(n.fixed, widths)), bool(rows > MAX_LANES)

@@ -1,8 +1,8 @@
 """A graph's recorded plan: its units, where their values are kept, and the code traced so far.
 
 A unit is a step, or the steps that share one fused kernel. Its code is a tree: it is traced for the
-first sample that reaches it, and again for each sample that fails one of its guards. The last unit
-of a stage exports the values that are needed after the stage.
+first sample that reaches it, and again for each sample that fails one of its guards. The last units
+of a stage each export one value that is needed after the stage.
 """
 
 from __future__ import annotations
@@ -30,6 +30,8 @@ POSITIONS, INDICES = range(2)
 """The first rows of a batch's table. The others hold descriptors."""
 EPOCH_SLOT = i.RESERVED
 MAX_SITES = 1 << 16
+MAX_VARIANTS, MAX_WORDS = 1024, 1 << 21
+"""What one unit may keep. A sample that none of its variants fits is then traced on its own."""
 
 Observer: TypeAlias = Callable[[Step, int | str, int, int, Array, str, Any], None]
 """Receives every output and every reported parameter of every step, for previews and replay.
@@ -66,10 +68,17 @@ class Stage:
 class Unit:
     number: int
     steps: list[Step]
-    """Empty for the unit that exports."""
+    """Empty for a unit that exports."""
     is_late: bool
     """Whether it belongs to the batch stage."""
+    export: Export | None = None
     variants: list[Variant] = field(default_factory=list)
+    words: int = 0
+    """The length of all its variants' code."""
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.variants) >= MAX_VARIANTS or self.words >= MAX_WORDS
 
 
 class Variant(NamedTuple):
@@ -160,9 +169,10 @@ class Plan:
         for step in steps:
             if self.observer or not step.operator.is_fed:
                 members[self.graph.fused_into.get(step, step)].append(step)
-        groups = [members[step] for step in steps if step in members]
-        for group in [*groups, []] if groups or stage.exports else []:
-            stage.units.append(Unit(len(self.units), group, stage is self.stages[1]))
+        groups = [(members[step], None) for step in steps if step in members]
+        # Exports that shared a unit would need a variant for each combination of their signatures.
+        for group, export in [*groups, *(([], export) for export in stage.exports)]:
+            stage.units.append(Unit(len(self.units), group, stage is self.stages[1], export))
             self.units.append(stage.units[-1])
 
     @property
@@ -171,7 +181,7 @@ class Plan:
 
     def last_step(self, unit: Unit) -> Step:
         """Return the step under whose name a unit's time and errors go."""
-        return unit.steps[-1] if unit.steps else self.stages[unit.is_late].exports[0].node.step
+        return unit.export.node.step if unit.export else unit.steps[-1]
 
     def is_in_table(self, node: DataNode, unit: Unit) -> bool:
         """Whether a unit finds a node in the batch's table, and not in the sample's frame."""
@@ -203,6 +213,7 @@ class Plan:
         link = ctypes.c_int64.from_address(failed_guard + 8 * i.WORDS if failed_guard else entry)
         with self._lock:  # which also keeps the link from being seen before the code
             unit.variants.append(variant)
+            unit.words += variant.code.size
         with self._lock:
             if not link.value:  # another thread may have traced this place meanwhile
                 link.value = address_of(variant.code) + 8 * variant.entry

@@ -26,7 +26,7 @@ from dalliance.pipeline.execution.plan import EPOCH_SLOT, INDICES, POSITIONS
 from dalliance.pipeline.operators.bounds import any_breaks, breaks
 from dalliance.pipeline.operators.context import Context, Items, Region
 from dalliance.pipeline.operators.node import Step
-from dalliance.pipeline.operators.sample import CONSTANT, LASTING, Sample
+from dalliance.pipeline.operators.sample import CONSTANT, LASTING, TEMPORARY, Sample
 
 _MOST_VALUES = 4096  # that are read one by one
 
@@ -173,6 +173,11 @@ class StepContext(Context):
 
     def on_host(self, x: Sample) -> Sample:
         return self._emitter.place(x, "cpu")
+
+    def generalized(self, x: Sample) -> Sample:
+        recorder = self._emitter.recorder
+        shape = tuple(recorder.compute(i.ADD, "int", as_int(extent)) for extent in x.shape)
+        return Sample(x.address, shape, x.dtype, x.layout, x.device, TEMPORARY, x.role)
 
     def launch(self, kernel: Kernel, rows: Number, columns: Number, /, **values: Any) -> None:
         self._emitter.launch(kernel, rows, columns, values, self.device)

@@ -13,7 +13,7 @@ from dalliance.kernels.batch import Batch
 from dalliance.kernels.memory import address_of
 from dalliance.kernels.plan import instructions as i
 from dalliance.kernels.queue import Queue
-from dalliance.pipeline.execution.plan import INDICES, POSITIONS, Export, Plan, Stage
+from dalliance.pipeline.execution.plan import INDICES, POSITIONS, Export, Plan, Stage, Variant
 from dalliance.pipeline.operators.node import Step
 from dalliance.pipeline.operators.sample import LASTING
 from dalliance.pipeline.sources.samples import Samples
@@ -46,6 +46,8 @@ class BatchTable:
                     self.fed.append(batch)
         self.owners: dict[int, list[object]] = defaultdict(list)
         """By arena, what holds the memory that samples were given."""
+        self.unshared: list[Variant] = []
+        """The code that was traced for single samples, because their units were full."""
         self.errors: dict[int, BaseException] = {}
         self.skipped: list[int] = []
         self.failures: Counter[int] | None = None

@@ -16,10 +16,13 @@ from dalliance.pipeline.operators.node import Branch, DataNode, Step
 from dalliance.pipeline.operators.role_rules import run_with_roles
 
 
-def trace(plan: Plan, unit: Unit, machine: Machine, guard: tuple[int, int] | None) -> int:
+def trace(
+    plan: Plan, unit: Unit, machine: Machine, guard: tuple[int, int] | None, unshared: list[Variant]
+) -> int:
     """Add a variant to a unit, and return the address at which the sample goes on.
 
     `guard` is the number and the address of the guard that the sample failed, if there is one.
+    If the unit is full, the variant goes to `unshared` and serves this sample alone.
     """
     recorder = Recorder(machine, plan.first_free_slot, guard[0] if guard else None)
     emitter = Emitter(plan, unit, recorder)
@@ -38,24 +41,27 @@ def trace(plan: Plan, unit: Unit, machine: Machine, guard: tuple[int, int] | Non
         vars(emitter).clear()
         recorder.close()
     code = np.array(recorder.words, np.int64)
-    plan.add(unit, Variant(code, recorder.entry, work, kept_alive), guard[1] if guard else None)
+    variant = Variant(code, recorder.entry, work, kept_alive)
+    if unit.is_full:
+        unshared.append(variant)
+    else:
+        plan.add(unit, variant, guard[1] if guard else None)
     return address_of(code) + 8 * recorder.executed
 
 
 def _record(emitter: Emitter) -> None:
-    unit = emitter.unit
-    if unit.steps:
-        emitter.step = unit.steps[-1]
-        for step in unit.steps if _takes(emitter, emitter.step.branch) else ():
+    plan, unit = emitter.plan, emitter.unit
+    emitter.step = plan.last_step(unit)
+    if _takes(emitter, emitter.step.branch):
+        for step in unit.steps:
             emitter.step = step
             _record_step(emitter, step)
+        if unit.export:
+            emitter.export(unit.export)
+    if unit is plan.stages[unit.is_late].units[-1]:
+        emitter.recorder.emit(i.CLAIM, 0)
+    else:
         emitter.recorder.emit(i.ENTER, 0, (i.ZERO, unit.number + 1), (i.ZERO, bool(emitter.work)))
-        return
-    for export in emitter.plan.stages[unit.is_late].exports:
-        emitter.step = export.node.step
-        if _takes(emitter, emitter.step.branch):
-            emitter.export(export)
-    emitter.recorder.emit(i.CLAIM, 0)
 
 
 def _takes(emitter: Emitter, branch: Branch | None) -> bool:

@@ -142,7 +142,8 @@ class Worker:
         self.nanoseconds[unit] = time.perf_counter_ns() - start
 
     def _trace(self, guard: tuple[int, int] | None) -> None:
-        self._state[i.AT] = trace(self._plan, self._plan.units[self.frame[i.UNIT]], self, guard)
+        unit = self._plan.units[self.frame[i.UNIT]]
+        self._state[i.AT] = trace(self._plan, unit, self, guard, self._table.unshared)
 
     def _launch_by_blocks(self, reason: int) -> None:
         state = self._state

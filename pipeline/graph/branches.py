@@ -59,7 +59,7 @@ class Merge(Operator, kind="merge"):
             )
         for x in inputs:
             if x is not None:
-                return ctx.place(x)
+                return ctx.generalized(ctx.place(x))
         raise ValueError(f"the choice of branch must be from 0 to {len(inputs) - 1}")
 
 

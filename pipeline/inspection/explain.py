@@ -52,10 +52,13 @@ def _notes(plan: Plan, step: Step, unit: Unit | None) -> Iterator[str]:
     yield from dict.fromkeys(action.name for action in actions)
     count = len(unit.variants)
     yield f"{count} recorded variant{'s' * (count != 1)}"
+    if unit.is_full:
+        yield "no room for more, so samples that fit none are planned in Python"
 
 
 def _instructions(plan: Plan, unit: Unit) -> Iterator[str]:
-    name = plan.graph.labels[unit.steps[-1].identity] if unit.steps else "the stage's results"
+    name = plan.graph.labels[plan.last_step(unit).identity]
+    name = f"the export of {name}" if unit.export else name
     for number, variant in enumerate(unit.variants):
         yield from ("", f"Plan of {name}, variant {number}:")
         yield from (f"  {line}" for line in listing(variant.code[variant.entry :].tolist()))

@@ -147,6 +147,13 @@ class Context(ABC):
     def on_host(self, x: Sample) -> Sample:
         """Return a sample on the host. If it is on the GPU, the batch waits for it."""
 
+    @abstractmethod
+    def generalized(self, x: Sample) -> Sample:
+        """Return a sample whose signature says nothing of its extents or of its memory.
+
+        Later steps then need no variant for each of the ways in which it may have been made.
+        """
+
     # Work
 
     @abstractmethod
