@@ -32,7 +32,7 @@ def fixed(value: Number) -> int:
 
 
 def few(extent: Number, most: int = MAX_LANES) -> int | None:
-    """Return an extent as a Python int, to be written into a kernel, unless it is above `most`."""
+    """Return an extent as a Python int, for a kernel's code, or None if it is above `most`."""
     return fixed(extent) if extent <= most else None
 
 
@@ -90,7 +90,9 @@ def _rounding(op: int, function: Callable[..., Any]) -> Callable[[Number], Numbe
 floor, ceil = _rounding(i.F_FLOOR, np.floor), _rounding(i.F_CEIL, np.ceil)
 trunc, rint = _rounding(i.F_TRUNC, np.trunc), _rounding(i.F_RINT, np.rint)
 sqrt = _of_floats(i.F_SQRT, np.sqrt)
-cos, sin = _of_floats(i.F_COS, math.cos), _of_floats(i.F_SIN, math.sin)
+# `math` calls the C library, as the interpreter does. NumPy may differ from it in the last bit.
+cos = _of_floats(i.F_COS, lambda x: math.cos(x) if math.isfinite(x) else math.nan)
+sin = _of_floats(i.F_SIN, lambda x: math.sin(x) if math.isfinite(x) else math.nan)
 fmod, copysign = _of_floats(i.F_MOD, np.fmod), _of_floats(i.F_COPYSIGN, math.copysign)
 divide = _of_floats(i.F_DIVIDE, np.divide)
 """As `/`, but two Python numbers give infinity or NaN where `/` would raise."""
@@ -149,7 +151,7 @@ def with_bits(bits: Number, dtype: DType) -> Number:
 
 
 def float_below(value: Number, dtype: DType) -> Number:
-    """Give the float32 or float64 before a finite one."""
+    """Give the largest float32 or float64 that is below a finite one."""
     bits = bits_of(abs(value), dtype)
     return copysign(with_bits(bits + where(value > 0, -1, 1), dtype), where(value > 0, 1, -1))
 
@@ -160,11 +162,15 @@ def exponent(value: Number) -> Number:
 
 
 def size_of(extents: Iterable[Number]) -> Number:
-    """Multiply extents. The result is `TOO_LARGE` if it is no size that a sample can have."""
+    """Multiply extents. The result is `TOO_LARGE` if it is no size that a sample can have.
+
+    A lone scalar is returned as it is, even if it is negative.
+    """
     constant, total = 1, None
     for extent in extents:
         if type(extent) is not Scalar:
-            constant = constant * extent if 0 <= extent <= MAX_SAMPLE_SIZE else TOO_LARGE
+            fits = constant <= MAX_SAMPLE_SIZE and 0 <= extent <= MAX_SAMPLE_SIZE
+            constant = constant * extent if fits else TOO_LARGE
         else:
             total = extent if total is None else binary(i.SIZE, None, total, extent)
     constant = min(constant, TOO_LARGE)

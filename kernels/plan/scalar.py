@@ -85,13 +85,17 @@ class Scalar:
 
     __float__ = __index__
 
+    def _takes_offset(self, other: Number) -> bool:
+        """Whether adding a number needs no instruction, since an operand can carry it."""
+        return type(other) is int and self.kind != "float" and abs(other) < 1 << 62
+
     def __add__(self, other: Number) -> Number:
-        if type(other) is int and self.kind != "float" and abs(other) < 1 << 62:
-            return Scalar(self.recording, self.slot, "int", self.offset + other)
+        if self._takes_offset(other):
+            return Scalar(self.recording, self.slot, "int", wrapped(self.offset + other))
         return binary(i.ADD, i.F_ADD, self, other)
 
     def __sub__(self, other: Number) -> Number:
-        return self + -other if type(other) is int else binary(i.SUB, i.F_SUB, self, other)
+        return self + -other if self._takes_offset(other) else binary(i.SUB, i.F_SUB, self, other)
 
     def __rsub__(self, other: Number) -> Number:
         return binary(i.SUB, i.F_SUB, other, self)
