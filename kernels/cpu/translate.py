@@ -50,6 +50,8 @@ def _operate(code: Code, op: Any, left: Any, right: Any) -> str:
         if op in _RELATIONS:
             return code.compare(_RELATIONS[op], left, right)
         return code.compute(_OPERATORS[op], left, right)
+    if op is ast.NotEq:
+        return code.compare("eq", _operate(code, ast.Eq, left, right), 0)
     if op in _SWAPPED:
         op, left, right = _SWAPPED[op], right, left
     result: str = _ON_FLOATS[op].emit(code, left, right)
@@ -222,8 +224,8 @@ class _Frame:
             case ast.Call(callee, given, []):
                 function, arguments = self._value(callee), list(map(self._value, given))
                 if (function is min or function is max) and isinstance(arguments[0], Real):
-                    first_wins = _operate(code, ast.Lt if function is min else ast.Gt, *arguments)
-                    return self._choose(first_wins, [lambda: arguments[0], lambda: arguments[1]])
+                    last_wins = _operate(code, ast.Gt if function is min else ast.Lt, *arguments)
+                    return self._choose(last_wins, [lambda: arguments[1], lambda: arguments[0]])
                 if function is min or function is max:
                     return code.call(f"@llvm.s{function.__name__}.i64", "i64", arguments)
                 if isinstance(function, Primitive):

@@ -91,3 +91,43 @@ def divides(row):
 def test_what_it_cannot_translate_is_named():
     with pytest.raises(SyntaxError, match=r"row\[0\] / 2"):
         call(divides, 1)
+
+
+def reals(row):
+    x = view(row[0], 9, np.float64)
+    a, b = x[0], x[1]
+    x[2], x[3] = a * 0.1 + b, (a - b) / b
+    x[4], x[5] = min(a, b), max(a, b)
+    x[6] = a if a >= b else -2.5
+    total = 0.0
+    for _ in range(3):
+        total += a
+    x[7] = total
+    row[1] = (a < b) + 2 * (a <= b) + 4 * (a > b) + 8 * (a >= b) + 16 * (a == b) + 32 * (a != b)
+
+
+def test_python_agrees_on_floats(monkeypatch):
+    values = [0.0, -0.0, 0.3, -7.0, 5e-324, 1e308, np.inf, -np.inf, np.nan]
+    for pair in itertools.product(values, repeat=2):
+        got, expected, row = np.array([*pair, *[0] * 7]), np.array([*pair, *[0] * 7]), [0, 0]
+        _, (_, comparisons) = call(reals, got.ctypes.data, 0)
+        with monkeypatch.context() as patch, np.errstate(all="ignore"):
+            patch.setitem(globals(), "view", lambda *_, array=expected: array)
+            reals(row)
+        assert (repr(got.tolist()), comparisons) == (repr(expected.tolist()), row[1])
+
+
+def adds_a_float(row):
+    row[0] = row[0] + 0.5
+
+
+def changes_type(row):
+    value = 1
+    value = 0.5
+    row[0] = value < 1.0
+
+
+@pytest.mark.parametrize("body", [adds_a_float, changes_type])
+def test_floats_never_mix_with_integers(body):
+    with pytest.raises((TypeError, SyntaxError), match="float"):
+        call(body, 1)
