@@ -43,10 +43,14 @@ def float_bounds(pair: Array, dtype: DType) -> tuple[Number, Number, Number]:
     return low, width, n.maximum(n.float_below(high, dtype), low)
 
 
+def _is_whole(bound: Number) -> Number:
+    return isinstance(bound, int) or bound == n.floor(bound)  # which would round a large uint64
+
+
 def _integer_bounds(values: Array, dtype: DType) -> tuple[Number, Number]:
     """Return the lowest integer of a range, and how far the highest is above it."""
     low, high = split_range(values)
-    whole = (low == n.floor(low)) & (high == n.floor(high))
+    whole = _is_whole(low) & _is_whole(high)
     require_range(whole, values, f"must be whole numbers for {dtype}")
     limits = np.iinfo(dtype)
     require_range((low >= limits.min) & (high <= limits.max + 1), values, f"must fit {dtype}")

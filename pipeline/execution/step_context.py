@@ -71,7 +71,9 @@ class StepContext(Context):
         if name not in self._arguments:
             x = self._unchecked(name)
             if x.size > _MOST_VALUES:
-                raise ValueError(f"{name} must be a few numbers, not of shape {x.shape}")
+                raise ValueError(
+                    f"as a node, {name} may have up to {_MOST_VALUES:,} numbers, not {x.size:,}"
+                )
             values = self.values(x)
             if any(breaks(limits, value) for value in values.flat):
                 limits.check(name, self.peek(x))

@@ -96,7 +96,10 @@ class Context(ABC):
 
     @abstractmethod
     def load(self, x: Sample, index: Number = 0) -> Number:
-        """Read one element, counted in C order. The index is not checked."""
+        """Read one element, counted in C order. The index is not checked.
+
+        A uint64 that is too large for an int64 comes as a float.
+        """
 
     @abstractmethod
     def values(self, x: Sample) -> Array:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from dalliance.kernels.expr import I64, U64
 from dalliance.pipeline.operators.arguments import numeric_constant, static_value
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.declaration import Declaration
@@ -165,6 +166,9 @@ class _Vector(Operator, kind="vector"):
         if any(item.size != 1 for item in items):
             raise ValueError("a node inside a list of values must give one number for each sample")
         dtype = np.result_type(*(item.dtype for item in items))
+        if dtype == U64:  # `load` would round large values to floats, so their bits are moved
+            words = [ctx.load(ctx.converted(item, U64).view(0, (), dtype=I64)) for item in items]
+            return ctx.tensor(words, I64).view(0, (len(items),), dtype=U64)
         return ctx.tensor([ctx.load(item) for item in items], dtype)
 
 

@@ -159,3 +159,15 @@ def test_no_valid_parameter_gives_nan_or_leaves_the_range():
     for low, high in (0, 1e-30), (-3e38, 3e38), (1e30, 2e30):
         draws = drawn(random.truncated_normal, "mean", "stddev", range=(low, high))
         assert ((low <= draws) & (draws <= high)).all()
+
+
+def test_a_range_from_nodes_keeps_every_bit_of_a_uint64():
+    low = 2**63 + 5
+    pair = np.array([low, low + 2], np.uint64)
+
+    def graph(both, first, second):
+        ranges = both, (first, second), pair
+        return [fn.random.uniform(range=each, shape=64, dtype=np.uint64) for each in ranges]
+
+    for (draws,) in run(graph, [pair], [pair[0]], [pair[1]]):
+        assert set(draws.tolist()) == {low, low + 1}
