@@ -43,11 +43,11 @@ def product(extents: Iterable[Extent]) -> Extent:
     return total
 
 
-def largest(extent: Extent) -> int:
+def _largest(extent: Extent) -> int:
     return extent if isinstance(extent, int) else int(extent.item(extent.argmax()))
 
 
-def smallest(extent: Extent) -> int:
+def _smallest(extent: Extent) -> int:
     return extent if isinstance(extent, int) else int(extent.item(extent.argmin()))
 
 
@@ -58,19 +58,12 @@ def spaced(first: int, step: int, count: int) -> Array:
     return np.array(first, np.int64).repeat(count)
 
 
-def same_extents(first: Sequence[Extent], second: Sequence[Extent]) -> bool:
-    return len(first) == len(second) and all(
-        a is b or (a == b if isinstance(a, int) and isinstance(b, int) else np.array_equal(a, b))
-        for a, b in zip(first, second, strict=True)
-    )
-
-
 def checked_size(extents: Sequence[Extent]) -> Extent:
     """Return each sample's element count, refusing shapes that no kernel could index."""
     bound = 1
     for extent in extents:
         least, most = (
-            (extent, extent) if type(extent) is int else (smallest(extent), largest(extent))
+            (extent, extent) if type(extent) is int else (_smallest(extent), _largest(extent))
         )
         if least < 0:
             raise ValueError(f"a sample would have the negative extent {least}")
@@ -205,11 +198,6 @@ class Batch:
             addresses, extents, self.dtype, self.owners, self.layout, self.device, self.role
         )
 
-    def reshape(self, extents: Sequence[Extent], layout: str = "") -> Batch:
-        """View the same elements in another shape, of the same size."""
-        shape = tuple(as_extent(extent) for extent in extents)
-        return Batch(self.addresses, shape, self.dtype, self.owners, layout, self.device, self.role)
-
     def sample(self, index: int) -> Array:
         """View one sample of a host batch."""
         return array_at(int(self.addresses[index]), self.shape(index), self.dtype, self.owners)
@@ -239,7 +227,7 @@ def plain_array(data: Array) -> Array:
 
 
 def require_alike(kinds: set[tuple[DType, int, str, str]]) -> None:
-    """Take each sample's dtype, number of axes, layout and device."""
+    """Raise unless all samples have the same dtype, number of axes, layout and device."""
     if len({kind[3] for kind in kinds}) > 1:
         raise ValueError("the samples of a batch must all be on the GPU, or all on the host")
     if len(kinds) > 1:

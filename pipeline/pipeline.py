@@ -101,7 +101,7 @@ class Pipeline(PortedCalls):
             on_error=static_value("on_error", on_error, OnError),
         )
         self._state = State(request, checkpoint, open_runtime)
-        self._plan = functools.partial(
+        self._make_graph = functools.partial(
             Graph, device=self.device, fuse=static_value("fuse", fuse, bool)
         )
         self._written: list[Identity] = []
@@ -146,7 +146,7 @@ class Pipeline(PortedCalls):
         if any(map(_holds_nodes, outputs)):
             raise TypeError("each output is one node; unpack a list or a dict's values with *")
         nodes = [as_node(output) for output in outputs]
-        self._state.graph = self._plan(nodes, self._written)
+        self._state.graph = self._make_graph(nodes, self._written)
 
     def build(self) -> None:
         """Check the graph and its readers now, and not at the first batch."""
@@ -306,7 +306,7 @@ class Pipeline(PortedCalls):
 
 
 class _Epoch:
-    """Unlike a generator, it goes on after a batch has raised."""
+    """Iterates over one epoch. Unlike a generator, it goes on after a batch has raised."""
 
     def __init__(self, pipeline: Pipeline, epoch: int):
         self._pipeline, self._epoch = pipeline, epoch

@@ -1,4 +1,4 @@
-"""A pipeline's way from graph to order to running threads, and its place in the epochs."""
+"""Holds a pipeline's graph, order of samples and threads, and its place in the epochs."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from dalliance.pipeline.inspection.replay import require_seekable
 
 
 class State:
-    """Each stage is made when it is first needed, since a loader may still change the order."""
+    """Each part is made when it is first needed, since a loader may still change the order."""
 
     def __init__(
         self,

@@ -71,13 +71,13 @@ def look_up(
 class Counts:
     """A channel's histogram, in a kernel whose rows are channels and whose columns are levels."""
 
-    def __init__(self, kernel: Kernel, surveyed: Expr | int = 1, summed: Expr | int = 1):
-        """Where a flag is 0, the total and extremes, or the running sums, are not computed."""
+    def __init__(self, kernel: Kernel, measured: Expr | int = 1, summed: Expr | int = 1):
+        """If `measured` is 0 the total and extremes are skipped, and if `summed` is 0 the sums."""
         self.buffer = buffer = kernel.buffer("counts", I32)
         self.level = kernel.column
         self._start = start = kernel.row * LEVELS
 
-        def survey(level: Expr, state: list[Expr]) -> list[Expr]:
+        def measure(level: Expr, state: list[Expr]) -> list[Expr]:
             total, lowest, highest = state
             count = buffer[start + level]
             return [
@@ -90,7 +90,7 @@ class Counts:
             return [state[0] + where(level < self.level, buffer[start + level], 0)]
 
         zero = const(0, I32)
-        self.total, self.lowest, self.highest = loop(LEVELS * surveyed, [zero] * 3, survey)
+        self.total, self.lowest, self.highest = loop(LEVELS * measured, [zero] * 3, measure)
         (self.below,) = loop(LEVELS * summed, [zero], gather)
 
     def at(self, level: Expr) -> Expr:

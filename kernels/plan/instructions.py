@@ -4,6 +4,9 @@ A sample's numbers live in a frame of int64 slots, where a float is held as its 
 instruction is six words: the operation, a target, and the operands `a` and `b`. An operand is two
 words, a slot and an offset that is added to it, so a constant is an offset from the slot `ZERO`.
 Some instructions have further words, which `length` counts.
+
+A unit is the code of one step, or of several fused ones. An arena is a block of memory that is
+filled from its start. A site is a place in the code that uploads to the GPU or launches on it.
 """
 
 from collections.abc import Sequence
@@ -37,7 +40,10 @@ ENQUEUE = 48
 UPLOAD = 49
 """Stages `b` bytes at `a` for the GPU. Two words follow: a site, and whether they are constant."""
 GUARD = 50
-"""Goes on if `a` equals `b`, and else at the address in a further word. The target numbers it."""
+"""Goes on if `a` equals `b`, and else jumps to the address in a further word.
+
+That address is 0 until another variant is linked. The target is the guard's number in its unit.
+"""
 ENTER = 51
 """Goes to the code of unit `a`. If `b` is set, the time so far counts for the current unit."""
 PYTHON = 52
@@ -87,7 +93,7 @@ def length(words: Sequence[int], at: int) -> int:
 
 
 def listing(words: Sequence[int]) -> list[str]:
-    """Spell out some code for people, an instruction on each line."""
+    """Return some code in readable form, with one instruction on each line."""
     lines, at = [], 0
     while at < len(words):
         end = at + length(words, at)

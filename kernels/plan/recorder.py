@@ -62,7 +62,10 @@ class Recorder(Recording):
         self.words += (op, target, *a, *b, *further)
 
     def gather(self, operands: Sequence[Operand], slot: int | None = None) -> int:
-        """Put operands in adjacent slots. By default these hold until the next instruction."""
+        """Put operands in adjacent slots, and return the first.
+
+        Without `slot`, they go to free slots that only the next instruction may rely on.
+        """
         if slot is None:
             slot = self.next_slot = self.reserve(len(operands))
         further = [word for operand in operands for word in operand]
@@ -122,9 +125,10 @@ class Recorder(Recording):
             raise Paused
 
     def require_complete(self) -> None:
+        """Raise if a recording for a failed guard has never reached that guard."""
         if self._failed_guard is not None:
             raise RuntimeError("the operator took another path when it was traced again")
 
     def close(self) -> None:
-        """Let go of the machine, which a stray scalar must not keep alive."""
+        """Drop the machine, so that a scalar which outlives the recording cannot keep it alive."""
         del self.frame, self._execute

@@ -34,7 +34,9 @@ def needs(step: Step) -> list[DataNode]:
 
 
 class Graph:
-    """Several threads share a batch's sample stage. One thread then runs the batch stage, which
+    """The steps that the outputs need, divided into two stages.
+
+    Several threads share a batch's sample stage. One thread then runs the batch stage, which
     holds whatever mixes samples or uses the GPU, and all that follows from it.
     """
 
@@ -85,6 +87,7 @@ class Graph:
         return graph
 
     def culprit(self, step: Step) -> str:
+        """Return a step's label and the user's line, with which its errors begin."""
         return f"{self.labels[step.identity]} ({step.identity.location})"
 
     def _reachable(self) -> list[Step]:

@@ -53,29 +53,29 @@ def cells(graph: Graph, history: History) -> dict[_Column, Cell]:
     found: dict[_Column, Cell] = {}
     by_node: dict[tuple[int, int], Cell] = {}
     parents: dict[Cell, Cell | None] = {}
-    marks = [value for value in values if value.role is not None]
-    markers = {mark.step for mark in marks if len(mark.step.inputs) == 1}
-    unmarked = {step.inputs[0].key for step in markers} - {node.key for node in graph.outputs}
-    unmarked -= {node.key for step in graph.steps if step not in markers for node in step.inputs}
+    overlays = [value for value in values if value.role is not None]
+    givers = {overlay.step for overlay in overlays if len(overlay.step.inputs) == 1}
+    hidden = {step.inputs[0].key for step in givers} - {node.key for node in graph.outputs}
+    hidden -= {node.key for step in graph.steps if step not in givers for node in step.inputs}
     for value in filter(is_picture, values):
-        if (value.step.serial, value.index) in unmarked:
-            continue  # a mask that has yet to be marked
+        if (value.step.serial, value.index) in hidden:
+            continue  # a mask that has yet to get its role
         written = value.step.identity.written
         # Of the pictures that a composite makes on its way, the last one is its result.
         twin = sum(column[0] is written for column in found) * (written is value.step.identity)
         parent = next((by_node[key] for key in _upstream(value) if key in by_node), None)
         cell = by_node[value.step.serial, value.index] = found[written, twin] = Cell(value)
         parents[cell] = parent
-    marked = {(mark.step.serial, mark.index) for mark in marks}
+    with_roles = {(overlay.step.serial, overlay.index) for overlay in overlays}
     first_pictures = [cell for cell, parent in parents.items() if parent is None]
-    for mark in marks if found else ():
-        is_new = marked.isdisjoint(_upstream(mark))
-        for cell in first_pictures if is_new else [_host(mark, list(found.values()))]:
-            earlier = cell.marks.get(type(mark.role))
-            if earlier is None or earlier.step.identity is not mark.step.identity:
-                cell.marks[type(mark.role)] = mark
+    for overlay in overlays if found else ():
+        is_new = with_roles.isdisjoint(_upstream(overlay))
+        for cell in first_pictures if is_new else [_picture_of(overlay, list(found.values()))]:
+            earlier = cell.overlays.get(type(overlay.role))
+            if earlier is None or earlier.step.identity is not overlay.step.identity:
+                cell.overlays[type(overlay.role)] = overlay
     for cell, parent in parents.items():
-        cell.marks = (parent.marks if parent else {}) | cell.marks
+        cell.overlays = (parent.overlays if parent else {}) | cell.overlays
         own = getattr(cell.picture.step.operator, "denormalized", None)
         cell.undo = own or (parent.undo if parent else None)
     for step, name, drawn in sorted(history.draws, key=lambda draw: draw[0].serial):
@@ -98,9 +98,9 @@ def _steering(step: Step) -> set[Step]:
     return {step, *(node.step for node in step.arguments.values())}
 
 
-def _host(mark: Value, shown: list[Cell]) -> Cell:
+def _picture_of(overlay: Value, shown: list[Cell]) -> Cell:
     """Return the picture that a changed mask, boxes or labels belong to."""
-    step, place = mark.step, (mark.step.serial, mark.index)
+    step, place = overlay.step, (overlay.step.serial, overlay.index)
     before = [cell for cell in shown if (cell.picture.step.serial, cell.picture.index) < place]
     together = [c for c in shown if c.picture.step.identity.written is step.identity.written]
     if together:

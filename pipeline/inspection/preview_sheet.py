@@ -26,7 +26,7 @@ _PALETTE = np.array([
 @dataclass(eq=False)
 class Cell:
     picture: Value
-    marks: dict[type, Value] = field(default_factory=dict)
+    overlays: dict[type, Value] = field(default_factory=dict)
     """The mask, boxes and labels, by the type of their role."""
     notes: list[str] = field(default_factory=list)
     undo: Callable[[Array], Array] | None = None
@@ -100,21 +100,21 @@ def _as_rgb(cell: Cell) -> Array:
 
 
 def paint(cell: Cell, font: Any) -> Image.Image:
-    """Return a cell's picture at the size at which it is shown, with its marks."""
+    """Return a cell's picture at the size at which it is shown, with its mask and boxes."""
     pixels = _as_rgb(cell)
     height, width = pixels.shape[:2]
     scale = _CELL / max(height, width)
     size = max(round(width * scale), 1), max(round(height * scale), 1)
     filter = Image.Resampling.NEAREST if scale > 2 else Image.Resampling.BICUBIC
     tile = Image.fromarray(pixels).resize(size, filter)
-    mask, boxes = cell.marks.get(Mask), cell.marks.get(Boxes)
+    mask, boxes = cell.overlays.get(Mask), cell.overlays.get(Boxes)
     if mask is not None and mask.array.ndim in (2, 3):
         labels = _channels_last(mask)
         if labels.shape[:2] == (height, width) and labels.size:
             tile = _tinted(tile, labels, mask.role.fill)
     if boxes is not None and boxes.array.shape[1:] == (4,):
         unit = size if boxes.role.relative else (size[0] / width, size[1] / height)
-        _outline(tile, boxes, unit, cell.marks.get(Labels), font)
+        _outline(tile, boxes, unit, cell.overlays.get(Labels), font)
     return tile
 
 

@@ -68,16 +68,16 @@ class Pointwise(Operator):
 
     def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
         """Keep a role against smaller operands only: an image times a mask is an image."""
-        marked = next(each for each in inputs if each.role is not None)
+        source = next(each for each in inputs if each.role is not None)
         for each in inputs:
-            if each.role is not None or each.ndim < marked.ndim:
+            if each.role is not None or each.ndim < source.ndim:
                 continue
-            if isinstance(marked.role, Mask):
-                if each.layout or each.shape[:2] == marked.shape[:2]:
+            if isinstance(source.role, Mask):
+                if each.layout or each.shape[:2] == source.shape[:2]:
                     return None
-            elif each.ndim > marked.ndim:  # never by the number of boxes, which varies by sample
+            elif each.ndim > source.ndim:  # never by the number of boxes, which varies by sample
                 return None
-        return marked
+        return source
 
     def real_type(self, *inputs: Sample) -> DType:
         """Return the float type to compute in: float32 unless that would lose an input's digits."""
