@@ -129,6 +129,11 @@ class Declaration(_Declared):
         return None
 
     @property
+    def geometry_change(self) -> Literal["scale", "window"] | None:
+        """What it changes of a picture, if it cannot take boxes along, as a decoder cannot."""
+        return None
+
+    @property
     def keeps_orientation(self) -> bool:
         """Whether it decodes a picture as that is stored, whatever its EXIF tag says."""
         return False
