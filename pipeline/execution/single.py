@@ -77,6 +77,7 @@ class SampleRunner:
             if not (output.repeated and is_same):
                 results[place] = self._found(output, results[place])
         table.owners.clear()
+        table.unshared.clear()
         return results
 
     def _found(self, output: _Output, expected: Array | None) -> Array:

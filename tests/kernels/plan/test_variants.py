@@ -1,12 +1,13 @@
 """Guards choose among recorded variants, whose number is bounded, and errors name their sample."""
 
+import gc
 import inspect
 import re
 
 import numpy as np
 import pytest
 
-from dalliance import fn
+from dalliance import Transform, fn
 from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.execution import plan
 from dalliance.pipeline.operators.operator import Operator
@@ -61,6 +62,17 @@ def test_a_full_unit_keeps_no_more_variants_and_still_serves_every_sample(thread
         assert "planned in Python" in pipe.explain(code=False)
         for batch in values.reshape(4, 50):
             np.testing.assert_array_equal(pipe.run()[0].as_array(), batch[::-1] ** 2)
+
+
+def test_calls_on_single_samples_keep_no_more_variants_either(monkeypatch):
+    def alive():
+        gc.collect()
+        return sum(type(each) is plan.Variant for each in gc.get_objects())
+
+    monkeypatch.setattr(plan, "MAX_VARIANTS", 8)
+    before, transform = alive(), Transform(lambda x: Square()(x))
+    assert [transform(x) for x in numbers(range(60))] == [k * k for k in range(60)]
+    assert alive() - before <= 8 + 1  # the export has one
 
 
 def test_samples_wait_for_each_other_in_a_full_unit(monkeypatch):
