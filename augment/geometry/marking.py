@@ -57,7 +57,7 @@ class AsMask(Operator, kind="as_mask"):
 
 
 class AsImage(Operator, kind="as_image"):
-    """Take a node's mark away, so that it counts as a picture or as plain numbers.
+    """Take a node's role away, so that it counts as a picture or as plain numbers.
 
     Use it to blur, recolour or interpolate a mask on purpose. Nothing is copied.
     """
