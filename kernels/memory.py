@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import errno
 import mmap
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 ALIGNMENT = 64
 _SMALL = 1 << 15  # bytes; the allocator serves less than this without page faults
 _LARGE = 1 << 20  # bytes; mapped apart, since the allocator would keep them once they are dropped
+_HEADROOM = 1 << 27  # bytes
 _pointer_at = ctypes.c_size_t.from_address
 
 
@@ -82,9 +84,20 @@ class Pool:
         self._free.clear()
 
 
+def _mapped(nbytes: int) -> mmap.mmap:
+    """Never take the last of the memory: LLVM and the C library abort when they find none."""
+    try:
+        with mmap.mmap(-1, _HEADROOM, mmap.MAP_PRIVATE):
+            return mmap.mmap(-1, nbytes, mmap.MAP_PRIVATE)
+    except (OSError, OverflowError) as error:
+        if isinstance(error, OSError) and error.errno != errno.ENOMEM:
+            raise
+        raise MemoryError(f"no room for {nbytes / 2**20:,.0f} MiB more") from None
+
+
 def _fresh(nbytes: int) -> tuple[object, int]:
     if nbytes >= _LARGE:
-        pages = mmap.mmap(-1, nbytes, mmap.MAP_PRIVATE)
+        pages = _mapped(nbytes)
         with contextlib.suppress(AttributeError, OSError):  # not every system has huge pages
             pages.madvise(mmap.MADV_HUGEPAGE)
         return pages, address_of(np.frombuffer(pages, np.uint8))

@@ -11,9 +11,10 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
 
 from dalliance.pipeline.epochs.checkpoint import Checkpoint
-from dalliance.pipeline.epochs.order import Cursor, LastBatch
+from dalliance.pipeline.epochs.order import MAX_PLACE, Cursor, LastBatch
 from dalliance.pipeline.epochs.recovery import OnError
 from dalliance.pipeline.epochs.sharding import OrderRequest, reader_meta
+from dalliance.pipeline.execution.interrupts import GoBack, all_or_nothing
 from dalliance.pipeline.execution.runtime import Runtime
 from dalliance.pipeline.execution.threads import usable_cores
 from dalliance.pipeline.graph.graph import Graph
@@ -169,7 +170,7 @@ class Pipeline(PortedCalls):
         return self._defined().running()
 
     def close(self) -> None:
-        """Stop the threads now, and not when the pipeline is dropped. Batches stay valid."""
+        """Stop the threads, and wait until none of them uses a source. Batches stay valid."""
         self._state.close()
 
     def feed_input(self, name: str | DataNode, data: Any, layout: str | None = None) -> None:
@@ -186,20 +187,33 @@ class Pipeline(PortedCalls):
             raise ValueError(f"no external_source is named {name!r}; the names are {known}")
         return feeds[name]
 
+    def _bookmark(self) -> GoBack:
+        go_back = self._running().schedule.bookmark()
+
+        def leave_loop() -> None:
+            go_back()
+            self._loop_epoch = None  # so that a new loop goes on with this epoch
+
+        return leave_loop
+
+    @all_or_nothing
     def run(self, /, **inputs: Any) -> tuple[TensorList, ...]:
         """Return the next batch of each output, going on from one epoch into the next.
 
         Keyword arguments are batches for the external sources of those names. At the end of an
-        external source that does not cycle, it raises StopIteration once.
+        external source that does not cycle, it raises StopIteration once. A call that Ctrl-C
+        interrupts is as if it had not been made.
         """
         schedule = self._running().schedule
-        with ExitStack() as undo:  # a call that fails leaves no input a batch ahead of the others
-            for name, data in inputs.items():
-                self.feed_input(name, data)
-                undo.callback(self._feed(name).withdraw)
-            if inputs:
+        if inputs:
+            go_back = schedule.bookmark()
+            try:
+                for name, data in inputs.items():
+                    self.feed_input(name, data)
                 schedule.require_ready()
-            undo.pop_all()
+            except Exception:
+                go_back()  # so that no input is a batch ahead of the others
+                raise
         self._loop_epoch = None
         while True:
             fresh = schedule.cursor.position == 0
@@ -243,7 +257,7 @@ class Pipeline(PortedCalls):
         Just after a restore, the checkpoint's own epoch keeps its place, so a training loop may
         call this at the top of every epoch.
         """
-        epoch, schedule = checked_count("epoch", epoch, 0), self._running().schedule
+        epoch, schedule = _checked_place("epoch", epoch), self._running().schedule
         state = self._state
         if schedule.cursor != state.start or epoch != state.start.epoch:
             state.start = Cursor(epoch)
@@ -269,7 +283,7 @@ class Pipeline(PortedCalls):
 
     def replay(self, epoch: int, position: int) -> Replay:
         """Recompute one sample and report what was drawn for it. The pipeline keeps its place."""
-        epoch, position = checked_count("epoch", epoch, 0), checked_count("position", position, 0)
+        epoch, position = _checked_place("epoch", epoch), _checked_place("position", position)
         return replay(self._running(), epoch, position, self._state.start)
 
     def preview(self, path: str | os.PathLike[str] | None = None, rows: int = 6) -> Image:
@@ -309,11 +323,12 @@ class _Epoch:
     """Unlike a generator, it goes on after a batch has raised."""
 
     def __init__(self, pipeline: Pipeline, epoch: int):
-        self._pipeline, self._epoch = pipeline, epoch
+        self._pipeline, self._epoch, self._bookmark = pipeline, epoch, pipeline._bookmark
 
     def __iter__(self) -> Self:
         return self
 
+    @all_or_nothing
     def __next__(self) -> tuple[TensorList, ...]:
         schedule = self._pipeline._running().schedule
         while schedule.cursor.epoch == self._epoch:
@@ -322,6 +337,13 @@ class _Epoch:
             if outputs is not None:
                 return outputs
         raise StopIteration
+
+
+def _checked_place(name: str, value: Any) -> int:
+    place: int = static_value(name, value, int)
+    if not 0 <= place <= MAX_PLACE:
+        raise ValueError(f"{name} must be at least 0 and at most {MAX_PLACE:,}, not {place}")
+    return place
 
 
 def _holds_nodes(output: Any) -> bool:

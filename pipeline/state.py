@@ -33,7 +33,7 @@ class State:
         """Where the pipeline was last put, by a restore or by `set_epoch`."""
         self._open_runtime = open_runtime
         self._origin: Checkpoint | None = None
-        self._stop: Callable[[], None] = lambda: None
+        self._finalizer: weakref.finalize[[], State] | None = None
         self._closed = False
 
     def planned(self) -> Graph:
@@ -55,9 +55,10 @@ class State:
         if self.runtime is None:
             order = self.settled()
             require_runnable(self.planned(), self.request, order, self.start.position)
-            self.runtime = self._open_runtime(self.planned(), order, self.request.seed)
-            self.runtime.schedule.seek(self.start)
-            self._stop = weakref.finalize(self, self.runtime.close)
+            runtime = self._open_runtime(self.planned(), order, self.request.seed)
+            runtime.schedule.seek(self.start)
+            self._finalizer = weakref.finalize(self, runtime.close)
+            self.runtime = runtime
         if self.runtime.pid != os.getpid():
             raise RuntimeError(
                 "this pipeline was started before the process forked, and threads do not survive "
@@ -67,7 +68,12 @@ class State:
 
     def close(self) -> None:
         self._closed = True
-        self._stop()
+        self._stop(self.runtime)
+
+    def _stop(self, runtime: Runtime | None) -> None:
+        if runtime and self._finalizer:
+            runtime.close(wait=True)
+            self._finalizer.detach()
 
     @property
     def cursor(self) -> Cursor:
@@ -76,10 +82,10 @@ class State:
 
     def reorder(self, request: OrderRequest, start: Cursor) -> None:
         """Take another order or seed, and go on from `start`."""
-        self.order = settle_order(self.planned(), request)
-        self.request, self.start, self._origin = request, start, None
-        self._stop()
-        self.runtime = None
+        order, runtime = settle_order(self.planned(), request), self.runtime
+        # One call, so that Ctrl-C cannot leave the new order with the old place.
+        vars(self).update(order=order, request=request, start=start, _origin=None, runtime=None)
+        self._stop(runtime)
 
     def checkpoint(self) -> Checkpoint:
         epoch, position = self.cursor

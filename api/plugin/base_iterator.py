@@ -10,6 +10,7 @@ from typing import Any, Self, TypeAlias
 from dalliance.pipeline import ranks
 from dalliance.pipeline.epochs.checkpoint import Checkpoint
 from dalliance.pipeline.epochs.order import LastBatch
+from dalliance.pipeline.execution.interrupts import GoBack, all_or_nothing
 from dalliance.pipeline.operators.arguments import static_value
 from dalliance.pipeline.pipeline import Pipeline
 from dalliance.pipeline.sources.tensors import TensorList
@@ -185,6 +186,17 @@ class BaseIterator:
         self.reset()
         return self
 
+    def _bookmark(self) -> GoBack:
+        bookmarks, place = [pipe._bookmark() for pipe in self._pipes], vars(self).copy()
+
+        def go_back() -> None:
+            vars(self).update(place)
+            for each in bookmarks:
+                each()
+
+        return go_back
+
+    @all_or_nothing
     def __next__(self) -> Any:
         try:
             if self._at_end:

@@ -24,7 +24,7 @@ def _check_range(name: str, pair: Array, most: float) -> None:
     low, high = pair
     if not (low > 0) & (low <= high) & (high <= most):
         limit = f" <= {most:g}" if most < np.inf else ""
-        raise ValueError(f"{name} must have 0 < low <= high{limit}, not ({low:g}, {high:g})")
+        raise ValueError(f"{name} must have 0 < low <= high{limit}, not ({low:.15g}, {high:.15g})")
 
 
 def check_constant_ranges(operator: Operator, limits: dict[str, float]) -> None:

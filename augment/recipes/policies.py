@@ -91,6 +91,9 @@ class _Policy(Geometric[_Plan]):
         spans = [self._suite.spans[name] for name in ops.NAMES]
         self._spans = np.array([(s.first, s.last, s.signed, s.centre) for s in spans], F64)
 
+    def details(self) -> Any:
+        return self.given["_suite"]
+
     def draw(self, ctx: Context) -> tuple[list[Number], list[Number], Number]:
         """Return each round's uniform draws for its operation and its sign, and the magnitude."""
         raise NotImplementedError

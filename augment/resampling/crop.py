@@ -62,7 +62,7 @@ class Cropping(Operator):
     def _placed(self, wanted: Number, extent: Number, position: Number) -> tuple[Number, Number]:
         """Return the window's first pixel and its size on one axis."""
         if wanted is not None and (wanted > 0) & (wanted < 1):
-            raise ValueError(f"a crop is given in pixels, so it cannot be {wanted:g}")
+            raise ValueError(f"a crop is given in pixels, so it cannot be {wanted:.15g}")
         size = extent if wanted is None else n.where(wanted == 0, extent, n.to_int(wanted))
         # DALI holds the position as float32, which decides how 0.7 * 5 rounds.
         return n.to_int(_ROUNDINGS[self.rounding](n.single(position) * (extent - size))), size

@@ -33,6 +33,9 @@ class Arithmetic(Pointwise, kind="math"):
     def validate(self) -> None:
         vars(self)["kind"] = f"math.{self.function}"
 
+    def details(self) -> Any:
+        return [getattr(each, "dtype", "float") for each in self.numbers if each is not None]
+
     @functools.cached_property
     def variant(self) -> object:
         return Arithmetic, self.function, tuple(map(type, self.numbers)), self._small_exponent

@@ -72,7 +72,9 @@ class Subscript(Operator, kind="subscript"):
                     bounds = map(value, (item.start, item.stop, item.step))
                     first, extent, step = _range(x.shape[axis], *bounds)
                 else:
-                    first, extent, step = _position(x, axis, value(item)), None, 0
+                    first, extent, step = value(item), None, 0
+                    written = given[item.place] if isinstance(item, _FromNode) else item
+                    first = _position(x, axis, first, written)
                 start, gap = start + first * sizes[axis], step * sizes[axis]
                 name, axis = x.layout[axis : axis + 1], axis + 1
             if extent is not None:
@@ -92,11 +94,11 @@ class Subscript(Operator, kind="subscript"):
         return items
 
 
-def _position(x: Sample, axis: int, index: Number) -> Number:
+def _position(x: Sample, axis: int, index: Number, written: Number) -> Number:
     size = x.shape[axis]
-    if (index < -size) | (index >= size):
+    if (isinstance(index, int) and abs(index) > _BEYOND) or (index < -size) | (index >= size):
         raise IndexError(
-            f"the index {index} is out of range for axis {axis} of a sample of shape {x.shape}"
+            f"the index {written} is out of range for axis {axis} of a sample of shape {x.shape}"
         )
     return index % size
 
@@ -135,12 +137,15 @@ def subscript(node: DataNode, index: Any) -> Any:
                 "an index must be an integer, a scalar node, a slice of those, newaxis or ..., "
                 f"not {value!r}"
             )
-        return min(max(operator.index(value), -_BEYOND), _BEYOND)
+        return operator.index(value)
+
+    def bound(value: Any) -> Any:
+        given = None if value is None else number(value)
+        return min(max(given, -_BEYOND), _BEYOND) if isinstance(given, int) else given
 
     def item(value: Any) -> Any:
         if isinstance(value, slice):
-            parts = value.start, value.stop, value.step
-            return slice(*(part if part is None else number(part) for part in parts))
+            return slice(*map(bound, (value.start, value.stop, value.step)))
         value = newaxis if value is None else value
         return value if value is ... or isinstance(value, NewAxis) else number(value)
 

@@ -7,9 +7,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from dalliance.pipeline.epochs.order import Cursor, Order
+from dalliance.pipeline.epochs.order import MAX_PLACE, Cursor, Order
 from dalliance.pipeline.epochs.sharding import readers_of
-from dalliance.pipeline.graph.digests import GraphDigests, array_digest, digest
+from dalliance.pipeline.graph.digests import DetailedDigests, GraphDigests, array_digest, digest
 from dalliance.pipeline.graph.graph import Graph
 
 _FORMAT, _VERSION = "dalliance-checkpoint", 1
@@ -25,6 +25,8 @@ class Checkpoint:
     data: str
     weights: str | None
     operators: dict[str, str]
+    details: dict[str, str] | None = None
+    """Finer digests, for the operators that have more to tell. The first release wrote none."""
 
     def dumps(self) -> str:
         content = {"format": _FORMAT, "version": _VERSION} | dataclasses.asdict(self)
@@ -48,16 +50,30 @@ class Checkpoint:
                 f"the checkpoint has format version {content.get('version')!r}, and this release "
                 f"reads {_VERSION}; upgrade dalliance"
             )
+        content.setdefault("details", None)
         for name, kind in _FIELD_TYPES.items():
             value = content.get(name, ...)
             wrong = isinstance(value, bool) or not isinstance(value, kind)
             if wrong or (isinstance(value, int) and value < 0):
                 raise ValueError(f"the checkpoint is damaged: {name} is missing or invalid")
-        return cls(**{name: content[name] for name in _FIELD_TYPES})
+        saved = cls(**{name: content[name] for name in _FIELD_TYPES})
+        if max(saved.epoch, saved.position) > MAX_PLACE:
+            raise ValueError(
+                f"the checkpoint is damaged: no run reaches position {saved.position} of epoch "
+                f"{saved.epoch}"
+            )
+        if saved.size is not None and saved.position > saved.size:
+            raise ValueError(
+                f"the checkpoint is damaged: its position {saved.position} lies past the data "
+                f"set's {saved.size} items"
+            )
+        return saved
 
     def require_match(self, other: Checkpoint) -> None:
         """Raise unless `other` was taken of the same graph and data set."""
         saved, found = self.operators, other.operators
+        if self.details is not None:
+            saved, found = saved | self.details, found | (other.details or {})
         reasons = [
             *(f"the graph has no {label} any more" for label in saved if label not in found),
             *(f"the graph has gained {label}" for label in found if label not in saved),
@@ -88,6 +104,7 @@ _FIELD_TYPES: dict[str, Any] = {
     "data": str,
     "weights": str | None,
     "operators": dict,
+    "details": dict | None,
 }
 
 
@@ -96,4 +113,6 @@ def describe_start(graph: Graph, order: Order, seed: int) -> Checkpoint:
     data = digest([reader.fingerprint() for reader in readers_of(graph).values()])
     weights = None if order.cumulative_weights is None else array_digest(order.cumulative_weights)
     operators = GraphDigests(graph).by_label()
-    return Checkpoint(*Cursor(), seed, order.seed, order.size, data, weights, operators)
+    detailed = DetailedDigests(graph).by_label()
+    details = {label: each for label, each in detailed.items() if each != operators[label]}
+    return Checkpoint(*Cursor(), seed, order.seed, order.size, data, weights, operators, details)

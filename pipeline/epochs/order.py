@@ -19,6 +19,9 @@ from dalliance.pipeline.sources.samples import Samples
 
 LastBatch: TypeAlias = Literal["partial", "drop", "pad"]
 
+MAX_PLACE = 1 << 62
+"""The largest epoch or position. Kernels count in int64, and a step must fit beyond it."""
+
 _host = HostQueue(Pool())
 
 

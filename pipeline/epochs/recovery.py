@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-import threading
+from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -24,44 +24,44 @@ class Recovery:
         self.policy = policy
         self.errors: dict[str, BadFile] = {}
         self._order = order
-        self._lock = threading.Lock()
-        self._seen = self._bad = 0
+        self.counts = 0, 0
+        """The samples that have been delivered, and how many of them were bad."""
 
-    def record(self, files: tuple[BadFile, ...]) -> None:
-        with self._lock:
-            new = [file for file in files if self.errors.setdefault(file.path, file) is file]
-        for file in new:
-            _logger.warning("bad file %s: %s", file.path, file.reason)
+    def record(self, files: Iterable[BadFile]) -> None:
+        """Log and list the bad files of a batch that the user has asked for."""
+        for file in sorted(files, key=lambda file: file.position):
+            if file.path not in self.errors:
+                _logger.warning("bad file %s: %s", file.path, file.reason)
+                self.errors[file.path] = file
 
     def mend(self, error: BadFileError, failures: int) -> int | None:
         """Return the index of the item to try in place of a bad one, or None to skip it.
 
         `failures` counts the bad files at this position of the epoch, this one included.
         """
-        self.record(error.files)
         if self.policy == "raise":
             raise error.user_error or error
         if self.policy == "skip":
             return None
         assert self._order.size is not None
-        if failures > _MAX_REPLACEMENTS:
-            raise self._broken(f"{_MAX_REPLACEMENTS} replacements in a row were bad") from error
-        # A pure function of the position, so every batch size and rank picks the same item.
         (file,) = error.files
+        if failures > _MAX_REPLACEMENTS:
+            raise _broken(f"{_MAX_REPLACEMENTS} replacements in a row were bad", file) from error
+        # A pure function of the position, so every batch size and rank picks the same item.
         other = derive_key(file.position, file.epoch, f"replacement {failures}")
         return int(self._order.at(file.epoch, np.array([other % self._order.size])).indices[0])
 
     def judge(self, seen: int, bad: int) -> None:
         """Count a delivered batch's samples, and stop if most so far were bad."""
-        self._seen += seen
-        self._bad += bad
+        self.counts = seen, bad = self.counts[0] + seen, self.counts[1] + bad
         shard = (self._order.size or _JUDGED_AFTER) // self._order.num_shards
-        if self._seen >= min(_JUDGED_AFTER, shard) and 2 * self._bad > self._seen:
-            raise self._broken(f"{self._bad} of the first {self._seen} samples were bad")
+        if seen >= min(_JUDGED_AFTER, shard) and 2 * bad > seen:
+            example = next(iter(self.errors.values()))
+            raise _broken(f"{bad} of the first {seen} samples were bad", example)
 
-    def _broken(self, finding: str) -> RuntimeError:
-        first = next(iter(self.errors.values()))
-        return RuntimeError(
-            f"the data set is mostly broken: {finding}, such as {first.path} ({first.reason}). "
-            "pipe.errors lists them"
-        )
+
+def _broken(finding: str, example: BadFile) -> RuntimeError:
+    return RuntimeError(
+        f"the data set is mostly broken: {finding}, such as {example.path} ({example.reason}). "
+        "pipe.errors lists them"
+    )

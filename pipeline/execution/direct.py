@@ -111,8 +111,7 @@ def _run(
     device = _device(_device_id(feeds)) if graph.uses_gpu else None
     seed = fresh_seed(per_process=True) if _needs_seed(graph) else 0
     Executor(Plan(graph), pool=_pool, device=device).submit(job, seed)
-    if job.error is not None:
-        raise job.error
+    job.raise_error()
     assert job.outputs is not None
     outputs = tuple(_like(output, model, first, single) for output in job.outputs)
     return outputs if several else outputs[0]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -19,9 +18,9 @@ from dalliance.kernels.queue import Device, DeviceQueue
 from dalliance.pipeline.epochs.recovery import Recovery
 from dalliance.pipeline.execution.plan import Export, Plan
 from dalliance.pipeline.execution.table import BatchTable
-from dalliance.pipeline.execution.threads import ThreadPool
+from dalliance.pipeline.execution.threads import Latch, ThreadPool
 from dalliance.pipeline.execution.worker import Worker
-from dalliance.pipeline.operators.errors import blame
+from dalliance.pipeline.operators.errors import BadFile, blame, release_frames
 from dalliance.pipeline.operators.node import Step
 from dalliance.pipeline.sources.base import describe_sample
 from dalliance.pipeline.sources.samples import Samples
@@ -41,7 +40,8 @@ class Job:
     error: BaseException | None = None
     bad: int = 0
     """The number of samples whose files were bad."""
-    done: threading.Event = field(default_factory=threading.Event)
+    bad_files: tuple[BadFile, ...] = ()
+    done: Latch = field(default_factory=Latch)
     table: BatchTable | None = None
     is_cancelled: bool = False
     seconds: float = 0.0
@@ -51,6 +51,14 @@ class Job:
         self.is_cancelled = True
         if table := self.table:
             table.stop()
+
+    def raise_error(self) -> None:
+        """Raise its error, if it has one, and forget it, since the traceback leads back here."""
+        try:
+            if self.error is not None:
+                raise self.error
+        finally:
+            self.error = None
 
 
 class Executor:
@@ -70,7 +78,7 @@ class Executor:
         """
         self.plan, self.graph = plan, plan.graph
         self._pool, self._recovery, self._threads, self._device = pool, recovery, threads, device
-        self._host = HostQueue(pool)
+        self._host, self._depth = HostQueue(pool), depth
         self._most_tasks = self._tasks = threads.size if threads else 1
         self._least_tasks = -(-self._most_tasks // depth)
         self._times: list[Array] = []
@@ -82,7 +90,7 @@ class Executor:
             table = BatchTable(self.plan, seed, samples, job.feeds, {"cpu": self._host})
             table.start(stage)
         except Exception as error:
-            job.error = error
+            self.fail(job, error)
         if job.error or not table.count:
             job.done.set()
             return
@@ -106,14 +114,42 @@ class Executor:
         except BaseException as error:
             table.errors.setdefault(table.count, error)
         if next(finished) < tasks:
+            del job, table  # as below
             return
         try:
             if not job.is_cancelled:
                 self._finish(job, table)
         except BaseException as error:
-            job.error = error
-        job.table = table = None  # so that the user alone holds the batch's memory
-        job.done.set()
+            self.fail(job, error)
+        while table.errors:
+            release_frames(table.errors.popitem()[1])
+        job.bad_files, done = table.bad_files, job.done
+        job.table = None
+        # The user alone must hold the batch's memory, and an error's traceback leads here.
+        del job, table
+        done.set()
+
+    def fail(self, job: Job, error: BaseException) -> None:
+        """Give a job the error that the user gets in place of its batch."""
+        release_frames(error)
+        if isinstance(error, MemoryError):
+            error = self._out_of_memory(job, error)
+        vars(error)["_is_of_batch"] = True  # so a worker's SystemExit is not taken for a signal's
+        job.error = error
+
+    def _out_of_memory(self, job: Job, cause: MemoryError) -> MemoryError:
+        advice = "Give fewer or smaller samples"
+        if self._threads:
+            advice = (
+                f"Lower batch_size, prefetch_queue_depth ({self._depth}), num_threads "
+                f"({self._threads.size}) or the size of the samples"
+            )
+        detail = f" ({cause})" if str(cause) else ""
+        error = MemoryError(
+            f"out of memory for a batch of {len(job.samples):,} samples{detail}. {advice}"
+        )
+        error.__cause__ = cause
+        return error
 
     def _run(self, table: BatchTable, gpu: DeviceQueue | None = None) -> None:
         try:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import weakref
 
 from dalliance.kernels.memory import Pool
 from dalliance.kernels.queue import Device
-from dalliance.pipeline.epochs.order import Order
+from dalliance.pipeline.epochs.order import Cursor, Order
 from dalliance.pipeline.epochs.recovery import OnError, Recovery
 from dalliance.pipeline.execution.executor import Executor
 from dalliance.pipeline.execution.plan import Plan
@@ -54,9 +55,15 @@ class Runtime:
         in_flight = depth if all(feed.prefetches for feed in feeds.values()) else 1
         self.recovery = Recovery(on_error, order)
         self._pool = Pool(keep=2 * num_threads + depth + 4)
+        plan = Plan(graph)
         self._threads = ThreadPool(num_threads, self.device.attach if self.device else lambda: None)
+        # Ctrl-C may keep the runtime from reaching its owner, who would close it.
+        weakref.finalize(self, self._threads.close)
+        if order.seed is not None:
+            # This compiles the order's kernel. Ctrl-C in the compiler could leave its locks held.
+            self._threads.attempt(lambda: order.samples(Cursor()))
         self.executor = Executor(
-            Plan(graph),
+            plan,
             pool=self._pool,
             recovery=self.recovery,
             threads=self._threads,
@@ -65,11 +72,14 @@ class Runtime:
         )
         self.schedule = Schedule(order, seed, feeds, self.executor, self.recovery, depth)
 
-    def close(self) -> None:
+    def close(self, wait: bool = False) -> None:
+        """With `wait`, return only when the samples that have begun are done."""
         if self.pid != os.getpid():
             return
         self.schedule.close()
         self._threads.close()
+        if wait:
+            self._threads.join()
         self.executor.release_memory()
         self._pool.clear()
         if self.device:

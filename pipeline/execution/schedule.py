@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import threading
 import time
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -14,6 +12,7 @@ import numpy as np
 from dalliance.pipeline.epochs.order import Cursor, Order
 from dalliance.pipeline.epochs.recovery import Recovery
 from dalliance.pipeline.execution.executor import Executor, Job
+from dalliance.pipeline.execution.interrupts import GoBack
 from dalliance.pipeline.operators.errors import blame
 from dalliance.pipeline.operators.node import Step
 from dalliance.pipeline.sources.base import Feed
@@ -24,11 +23,19 @@ from dalliance.pipeline.sources.tensors import TensorList
 _CLOSE_CHECK = 0.2  # seconds
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, slots=True)
 class _Entry:
     job: Job | None
     """None marks the place where a feed ended its epoch."""
     after: Cursor
+    outputs: tuple[TensorList, ...] | None = None
+    """What was taken from the job, in case the step is taken back."""
+
+
+def _cancel(entries: Iterable[_Entry]) -> None:
+    for entry in entries:
+        if entry.job:
+            entry.job.cancel()
 
 
 class Schedule:
@@ -50,74 +57,88 @@ class Schedule:
         self.delivered = 0
         self._executor, self._recovery = executor, recovery
         self._depth = depth if all(feed.prefetches for feed in feeds.values()) else 0
-        self._entries: deque[_Entry] = deque()
+        self._entries: tuple[_Entry, ...] = ()
         self._planned = Cursor()
         self._iteration = 0
         self._feeds_epoch = -1
         self._closed = False
-        self._consuming = threading.Lock()
 
     def seek(self, cursor: Cursor) -> None:
         """Go on from `cursor`, dropping the batches in flight unless they start there."""
-        cursor = self.order.normalized(cursor)
+        cursor, dropped = self.order.normalized(cursor), self._entries
         if cursor != self.cursor:
-            self._cancel()
-            self.cursor = self._planned = cursor
-            self._iteration = cursor.position // (self.order.batch_size * self.order.num_shards)
-            self._feeds_epoch = -1
+            iteration = cursor.position // (self.order.batch_size * self.order.num_shards)
+            # One call, so that Ctrl-C cannot come between the changes.
+            vars(self).update(
+                cursor=cursor, _planned=cursor, _iteration=iteration, _feeds_epoch=-1, _entries=()
+            )
+            _cancel(dropped)
+
+    def bookmark(self) -> GoBack:
+        """Return a function that undoes all that is planned, fed and delivered from now on."""
+        entries, counts = self._entries, self._recovery.counts
+        place = self.cursor, self._planned, self._iteration, self._feeds_epoch, self.delivered
+        feeds = [(feed, feed.place) for feed in self.feeds.values()]
+
+        def go_back() -> None:
+            _cancel([entry for entry in self._entries if entry not in entries])
+            self._entries, self._recovery.counts = entries, counts
+            self.cursor, self._planned, self._iteration, self._feeds_epoch, self.delivered = place
+            for feed, feed_place in feeds:
+                feed.place = feed_place
+            for entry in entries:
+                if entry.job and entry.outputs:
+                    entry.job.outputs = entry.outputs
+
+        return go_back
 
     def close(self) -> None:
-        """Drop the batches in flight, or have a waiting consumer do so. Any thread may call it."""
+        """Drop the batches in flight, and end a wait for one. Any thread may call it."""
         self._closed = True
-        if self._consuming.acquire(blocking=False):
-            self._cancel()
-            self._consuming.release()
-
-    def _cancel(self) -> None:
-        for entry in self._entries:
-            if entry.job:
-                entry.job.cancel()
-        self._entries.clear()
+        entries, self._entries = self._entries, ()
+        _cancel(entries)
 
     def peek(self) -> Job | None:
         """Wait for the next batch and leave it in place. None is the end of a feed's epoch."""
-        with self._consuming:
-            return self._wait()
+        return self._wait()[0].job
 
     def _require_open(self) -> None:
         if self._closed:  # by a signal handler or another thread
-            self._cancel()
+            self.close()
             raise RuntimeError("the pipeline is closed")
 
-    def _wait(self) -> Job | None:
-        start = time.perf_counter()
-        self._require_open()
-        if not self._entries:
-            self._plan()
+    def _wait(self) -> tuple[_Entry, ...]:
+        """Return the entries in flight, once the first is done."""
+        start, entries = time.perf_counter(), self._entries
         # A feed is not rewound before the user has seen its end and had a chance to prepare it.
-        while len(self._entries) <= self._depth and not self._at_feed_boundary():
-            self._plan()
-        job = self._entries[0].job
-        while job and not job.done.wait(_CLOSE_CHECK):
+        while not entries or (len(entries) <= self._depth and not self._is_boundary(entries[-1])):
             self._require_open()
+            self._entries = entries = (*entries, self._plan())
+        job = entries[0].job
+        while job and not self._closed and not job.done.wait(_CLOSE_CHECK):
+            pass
+        self._require_open()
+        if job and job.bad_files:
+            self._recovery.record(job.bad_files)
         self.waited += time.perf_counter() - start
-        return job
+        return entries
 
-    def _at_feed_boundary(self) -> bool:
-        failed = self._entries[-1].job is not None and self._entries[-1].job.error is not None
+    def _is_boundary(self, last: _Entry) -> bool:
+        failed = last.job is not None and last.job.error is not None
         return bool(self.feeds) and (failed or self._planned.epoch != self._feeds_epoch)
 
     def take(self) -> tuple[TensorList, ...] | None:
         """Deliver the next step: None if all its samples were skipped, or a feed has ended."""
-        with self._consuming:
-            job = self._wait()
-            self.cursor = self._entries.popleft().after
+        entries = self._wait()
+        entry, self._entries = entries[0], entries[1:]
+        self.cursor, job = entry.after, entry.job
         if job is None:
             return None
         if job.error is not None:
             raise job.error
         self._recovery.judge(len(job.samples), job.bad)
-        outputs, job.outputs = job.outputs, None  # a worker may still refer to the job
+        entry.outputs = outputs = job.outputs
+        job.outputs = None  # a worker may still refer to the job
         self.delivered += outputs is not None
         return outputs
 
@@ -127,7 +148,7 @@ class Schedule:
             with self._blaming(step):
                 feed.require_ready()
 
-    def _plan(self) -> None:
+    def _plan(self) -> _Entry:
         order, cursor = self.order, self._planned
         self.require_ready()
         job: Job | None = Job(order.samples(cursor))
@@ -138,15 +159,15 @@ class Schedule:
                 job, count = self._feed(job.samples)
         except Exception as error:
             assert job is not None
-            job.error = error
+            self._executor.fail(job, error)
             job.done.set()
         after = order.normalized(Cursor(cursor.epoch, cursor.position + count * order.num_shards))
         after = Cursor(cursor.epoch + 1) if job is None else after
         self._iteration = self._iteration + 1 if after.epoch == cursor.epoch else 0
-        if job and not job.done.is_set():
+        if job and not job.done.is_set:
             self._executor.submit(job, self.seed)
-        self._entries.append(_Entry(job, after))
         self._planned = after
+        return _Entry(job, after)
 
     def _feed(self, samples: Samples) -> tuple[Job | None, int]:
         """Pull every feed. Return the job, unless they have ended, and the positions it uses."""

@@ -14,6 +14,7 @@ from dalliance.kernels.memory import address_of
 from dalliance.kernels.plan import instructions as i
 from dalliance.kernels.queue import Queue
 from dalliance.pipeline.execution.plan import INDICES, POSITIONS, Export, Plan, Stage
+from dalliance.pipeline.operators.errors import BadFile
 from dalliance.pipeline.operators.node import Step
 from dalliance.pipeline.operators.sample import LASTING
 from dalliance.pipeline.sources.samples import Samples
@@ -50,6 +51,7 @@ class BatchTable:
         self.skipped: list[int] = []
         self.failures: Counter[int] | None = None
         """How many bad files each position has had, once there is one."""
+        self.bad_files: tuple[BadFile, ...] = ()
         self.lock = threading.Lock()
         self._shared = np.empty(i.DENSE + 2 * plan.arena_count, np.int64)
         self._is_stopped = False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import os
 import queue
 import threading
@@ -23,6 +24,24 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class Latch:
+    """An event for one waiter. Ctrl-C can leave a `threading.Event` locked for good."""
+
+    __slots__ = ("_lock", "is_set")
+
+    def __init__(self) -> None:
+        self.is_set = False
+        self._lock = threading.Lock()
+        self._lock.acquire()
+
+    def set(self) -> None:
+        self.is_set = True
+        self._lock.release()
+
+    def wait(self, timeout: float = -1) -> bool:
+        return self.is_set or self._lock.acquire(timeout=timeout)
+
+
 class ThreadPool:
     """Runs tasks first in, first out. Tasks catch their own errors."""
 
@@ -35,9 +54,13 @@ class ThreadPool:
             threading.Thread(target=self._work, args=(prepare,), name="dalliance", daemon=True)
             for _ in range(size)
         ]
-        for worker in self._workers:
-            _threads[worker] = self.close
-            worker.start()
+        try:
+            for worker in self._workers:
+                _threads[worker] = self.close
+                worker.start()
+        except BaseException:
+            self.close()
+            raise
 
     def _work(self, prepare: Callable[[], None]) -> None:
         prepare()
@@ -48,6 +71,18 @@ class ThreadPool:
 
     def submit(self, task: Callable[[], None]) -> None:
         self._tasks.put(task)
+
+    def attempt(self, task: Callable[[], object]) -> None:
+        """Run a task where Ctrl-C cannot reach it, and wait for it. Its error is dropped."""
+        done = Latch()
+
+        def attempt() -> None:
+            with contextlib.suppress(Exception):
+                task()
+            done.set()
+
+        self.submit(attempt)
+        done.wait()
 
     def spread(self, tasks: Sequence[Callable[[], None]]) -> None:
         """Run tasks on this thread and on any that come free, and wait for them all."""
@@ -76,9 +111,14 @@ class ThreadPool:
     def close(self) -> None:
         """Drop the waiting tasks and let the threads end. Finalisers may call this."""
         self._closed = True
-        workers, self._workers = self._workers, []
-        for _ in workers:
+        for _ in self._workers:
             self._tasks.put(None)
+
+    def join(self) -> None:
+        """After `close`, wait for the threads to end, unless one of them asks."""
+        if threading.current_thread() not in self._workers:
+            for worker in self._workers:
+                worker.join()
 
 
 @atexit.register
@@ -89,4 +129,5 @@ def _stop_all() -> None:
         close()
     deadline = time.monotonic() + _EXIT_WAIT
     for thread, _ in running:
-        thread.join(max(deadline - time.monotonic(), 0))
+        if thread.is_alive():
+            thread.join(max(deadline - time.monotonic(), 0))

@@ -261,6 +261,7 @@ class Worker:
             with table.lock:
                 table.failures = failures = table.failures or Counter()
                 failures[position] += 1
+                table.bad_files += bad.files
             replacement = self._recovery.mend(bad, failures[position])
         except Exception as final:
             table.errors[sample], state[i.RESUMED_COUNT] = final, 0

@@ -11,8 +11,9 @@ import enum
 import functools
 import hashlib
 import json
+import numbers
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -138,3 +139,28 @@ class GraphDigests:
         )
         keywords = {k: v for k, v in partial.keywords.items() if k not in free}
         return [name, self._plain(partial.args), self._plain(keywords)]
+
+
+class DetailedDigests(GraphDigests):
+    """Also tells apart what the first release's digests, which cannot change, take for the same."""
+
+    def _declaration(self, identity: Identity) -> Any:
+        details = identity.operator.details()
+        declaration = super()._declaration(identity)
+        return [*declaration, self._plain(details)] if details else declaration
+
+    def _plain(self, value: Any) -> Any:
+        if isinstance(value, type) and value in (bool, int, float):
+            return np.dtype(value).name
+        if isinstance(value, bytes | bytearray):
+            return hashlib.sha256(value).hexdigest()
+        if isinstance(value, Set):
+            return sorted(map(self._plain, value), key=digest)
+        if isinstance(value, numbers.Real) and not isinstance(value, int | float | np.generic):
+            return float(value)
+        if isinstance(value, np.ndarray) and value.dtype.kind in "iu" and value.size > _LISTED:
+            if max(-int(value.min()), int(value.max())) >= 2**53:  # floats would round them
+                return digest(value.tolist())
+        elif isinstance(value, Sequence) and not isinstance(value, str):
+            value = list(value)
+        return super()._plain(value)

@@ -87,8 +87,8 @@ def retrace(runtime: Runtime, job: Job, positions: list[int]) -> dict[int, Histo
     plan = Plan(runtime.executor.graph.unfused(), observe)
     executor = Executor(plan, pool=Pool(0), recovery=runtime.recovery, device=runtime.device)
     executor.submit(job, runtime.schedule.seed)
-    if job.error is not None:
-        raise job.error
+    runtime.recovery.record(job.bad_files)
+    job.raise_error()
     if job.outputs is None:
         return {}
     delivered = zip(job.outputs[0].positions.tolist(), job.outputs[0].indices.tolist(), strict=True)

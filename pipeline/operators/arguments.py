@@ -18,6 +18,9 @@ import numpy as np
 
 from dalliance.kernels.batch import ELEMENT_TYPES, Array
 
+MAX_OUTPUTS = 1024
+"""The most that an argument `num_outputs` may ask for."""
+
 Arg: TypeAlias = Annotated[Any, "per sample"]
 """A numeric argument: a number, an array, or a graph node that gives one for each sample."""
 
@@ -70,7 +73,7 @@ class Limits:
 
     def _range(self) -> str:
         bounds = [("at least", self.min), ("above", self.above), ("at most", self.max)]
-        return " and ".join(f"{word} {bound:g}" for word, bound in bounds if bound is not None)
+        return " and ".join(f"{word} {bound:.15g}" for word, bound in bounds if bound is not None)
 
 
 def arg(

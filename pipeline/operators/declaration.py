@@ -154,6 +154,13 @@ class Declaration(_Declared):
         """
         return inputs[0], False
 
+    def details(self) -> Any:
+        """Return what else a checkpoint must find unchanged, if the arguments' values omit it.
+
+        A checkpoint takes 2 and 2.0 for one value, and does not look at private fields.
+        """
+        return None
+
     def validate(self) -> None:
         """Check what the fields' own declarations cannot, when the graph is built."""
 

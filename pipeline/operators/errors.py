@@ -1,6 +1,8 @@
 """Errors that say which operator failed, and where the user defined it."""
 
+import contextlib
 import inspect
+import traceback
 import warnings
 from dataclasses import dataclass
 from types import FrameType
@@ -63,6 +65,35 @@ def user_line() -> str:
 def warn_user(message: str) -> None:
     """Warn at the line of the nearest caller outside this package."""
     warnings.warn(message, stacklevel=len(own_frames()) + 1)
+
+
+def release_frames(error: BaseException) -> None:
+    """Clear the variables of this package's finished calls that an error leads to.
+
+    They refer back to the error, and that cycle would keep a pipeline's threads and memory until a
+    garbage collection. Tracebacks print as before, and users' frames keep their variables.
+    """
+    waiting: list[BaseException | None] = [error]
+    seen: set[int] = set()
+    while waiting:
+        each = waiting.pop()
+        if each is None or id(each) in seen:
+            continue
+        seen.add(id(each))
+        waiting += each.__cause__, each.__context__
+        frame: FrameType | None
+        for frame, _ in traceback.walk_tb(each.__traceback__):
+            while frame and id(frame) not in seen:
+                seen.add(id(frame))
+                if frame.f_globals.get("__name__", "").startswith("dalliance."):
+                    _clear(frame)
+                frame = frame.f_back
+
+
+def _clear(frame: FrameType) -> None:
+    if not frame.f_code.co_flags & inspect.CO_GENERATOR:  # clearing would close a generator
+        with contextlib.suppress(RuntimeError):  # the call is still in progress
+            frame.clear()
 
 
 def blame(error: BaseException, culprit: str, *, from_user: bool = False) -> None:

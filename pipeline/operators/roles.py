@@ -45,7 +45,7 @@ class Mask(Role):
         if dtype.kind in "iu":
             limits = np.iinfo(dtype)
             if not limits.min <= self.fill <= limits.max or self.fill % 1:
-                raise ValueError(f"a mask of {dtype} cannot hold its fill_value {self.fill:g}")
+                raise ValueError(f"a mask of {dtype} cannot hold its fill_value {self.fill:.15g}")
         return float(self.fill)
 
     def is_kept(self, source: Sample, output: Sample) -> bool:

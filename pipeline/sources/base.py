@@ -101,6 +101,8 @@ class Feed(ABC):
     """It may be pulled before its batch is asked for."""
     length: float | None = None
     """The number of batches in an epoch, if that is known. A fraction is a short last batch."""
+    place: Any = None
+    """How far it has been pulled. Given an earlier value again, it gives the same batches again."""
 
     @abstractmethod
     def pull(self, samples: Samples, iteration: int) -> tuple[Batch, ...] | None:
@@ -116,10 +118,6 @@ class Feed(ABC):
     def give(self, data: Any, layout: str | None = None) -> None:
         """Take a batch from `run(name=data)` or `feed_input`."""
         raise ValueError("this input has a source of its own, so it cannot be fed")
-
-    def withdraw(self) -> None:
-        """Take back the batch that was given last."""
-        raise NotImplementedError
 
     def fitted(
         self, pulled: tuple[Batch, ...] | None, samples: Samples, iteration: int

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from dalliance.kernels.batch import Batch
-from dalliance.pipeline.operators.arguments import DTypeArg, arg, static_value
+from dalliance.pipeline.operators.arguments import MAX_OUTPUTS, DTypeArg, arg, static_value
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.sources.base import Feed, Source
 from dalliance.pipeline.sources.external_feeds import (
@@ -47,7 +47,7 @@ class ExternalSource(Source, kind="external_source"):
     """
 
     source: Any = None
-    num_outputs: int | None = arg(None, min=1)
+    num_outputs: int | None = arg(None, min=1, max=MAX_OUTPUTS)
     batch: bool | None = None
     batch_info: bool = False
     cycle: Any = None

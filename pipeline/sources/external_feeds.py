@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import inspect
-from collections import deque
 from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass
+from itertools import chain, islice, starmap
+from types import GeneratorType
 from typing import Any, Protocol
 
 from dalliance.kernels.batch import Batch
 from dalliance.pipeline.sources.base import Feed
+from dalliance.pipeline.sources.generators import Shield
 from dalliance.pipeline.sources.intake import is_empty, kept_sample
 from dalliance.pipeline.sources.samples import Samples
+
+_ENDED_GENERATOR = (
+    "an interrupt ended the source's generator, so the rest of its epoch is lost; a callable, or "
+    "an iterator that is no generator, can go on after one"
+)
 
 
 class Declared(Protocol):
@@ -51,16 +58,59 @@ class BatchInfo:
     epoch_idx: int
 
 
+class _Row(list[Any]):
+    """A sample's values, once they are safe from a source that fills its arrays again."""
+
+
 class _Pulled(Feed):
-    """Gathers a source's items into batches."""
+    """Gathers a source's items into batches.
+
+    What a source gives cannot be asked for again, so it goes into a linked list, and a step that
+    is taken back after Ctrl-C finds it there. A link is empty until it becomes `[item, next link]`,
+    or `[next link]` at the source's end. Links that no bookmark leads to are freed.
+    """
+
+    _skips_empty_batches = False
 
     def __init__(self, operator: Declared):
         self._operator = operator
         self._ended = False
+        self._items: Iterator[Any] = iter(())
+        self._link: list[Any] = []
+        self._last_link = self._link
+        self._shield = Shield()
         self.cycles = operator.cycles
 
+    @property
+    def place(self) -> Any:
+        return self._ended, self._items, self._link
+
+    @place.setter
+    def place(self, place: Any) -> None:
+        self._ended, self._items, self._link = place
+
     def _next(self, position: int, slot: int, iteration: int, epoch: int) -> Any:
-        raise NotImplementedError
+        """Return the next of `_items`, or what it gave at this point before."""
+        link = self._last_link = self._link
+        if not link:
+            try:
+                # One call in C takes the item and stores it, so no signal comes between the two.
+                link.extend(chain(islice(self._items, 1), ([],)))
+            except Exception as error:
+                link += error, []
+            except BaseException:
+                if isinstance(self._items, GeneratorType) and not self._items.gi_frame:
+                    link += RuntimeError(_ENDED_GENERATOR), []
+                raise
+            finally:
+                if self._shield.timer:
+                    self._shield.interrupt()
+        self._link = link[-1]
+        if len(link) == 1:
+            raise StopIteration
+        if isinstance(link[0], Exception):
+            raise link[0]
+        return link[0]
 
     def rewind(self) -> None:
         self._ended = False
@@ -68,16 +118,28 @@ class _Pulled(Feed):
     def pull(self, samples: Samples, iteration: int) -> tuple[Batch, ...] | None:
         if self._ended:
             return None
+        try:
+            if not isinstance(self._items, GeneratorType):
+                return self._pull(samples, iteration)
+            self._shield.generator = self._items
+            with self._shield:
+                return self._pull(samples, iteration)
+        finally:
+            self._last_link = []
+
+    def _pull(self, samples: Samples, iteration: int) -> tuple[Batch, ...] | None:
         operator = self._operator
         if not operator.gives_batches:
             rows = self._samples(samples, iteration)
             return operator.convert(list(zip(*rows, strict=True)), copy=False) if rows else None
         try:
-            item = self._next(0, 0, iteration, samples.epoch)
+            values = operator.split(self._next(0, 0, iteration, samples.epoch))
+            while self._skips_empty_batches and all(map(is_empty, values)):
+                values = operator.split(self._next(0, 0, iteration, samples.epoch))
         except StopIteration:
             self._ended = True
             return None
-        return operator.convert(operator.split(item), copy=not operator.no_copy)
+        return operator.convert(values, copy=not operator.no_copy)
 
     def _samples(self, samples: Samples, iteration: int) -> list[list[Any]]:
         split, copy = self._operator.split, not self._operator.no_copy
@@ -85,9 +147,13 @@ class _Pulled(Feed):
         # After an error the rest of the batch is still taken, to stay aligned with other sources.
         for slot, position in enumerate(samples.positions.tolist()):
             try:
-                values = split(self._next(position, slot, iteration, samples.epoch))
-                # Copying at once lets a source fill the same array again for the next sample.
-                rows.append([kept_sample(value, copy=copy) for value in values])
+                row = self._next(position, slot, iteration, samples.epoch)
+                if type(row) is not _Row:
+                    # Copying at once lets a source fill the same array again for the next sample.
+                    row = _Row([kept_sample(value, copy=copy) for value in split(row)])
+                    if self._last_link:
+                        self._last_link[0] = row
+                rows.append(row)
             except StopIteration:
                 self._ended = True
                 break
@@ -102,10 +168,11 @@ class _Pulled(Feed):
 
 
 class Iterated(_Pulled):
+    _skips_empty_batches = True
+
     def __init__(self, operator: Declared, batch_size: int):
         super().__init__(operator)
         source = operator.source
-        self._items: Iterator[Any] = iter(())
         self.restartable = can_restart(source)
         if isinstance(source, Sized) and not isinstance(source, Iterator):
             try:
@@ -121,13 +188,14 @@ class Iterated(_Pulled):
             )
         super().rewind()
         source = self._operator.source
-        self._items = iter(source() if inspect.isgeneratorfunction(source) else source)
-
-    def _next(self, position: int, slot: int, iteration: int, epoch: int) -> Any:
-        item, operator = next(self._items), self._operator
-        while operator.gives_batches and all(map(is_empty, operator.split(item))):
-            item = next(self._items)
-        return item
+        start = map(
+            iter, starmap(source, [()]) if inspect.isgeneratorfunction(source) else [source]
+        )
+        previous, self._items = self._items, start
+        try:
+            previous = self._next(0, 0, 0, 0)  # since `iter` may start a source over
+        finally:
+            self._items = previous
 
     def fitted(
         self, pulled: tuple[Batch, ...] | None, samples: Samples, iteration: int
@@ -159,11 +227,11 @@ class Called(_Pulled):
 
     def _next(self, position: int, slot: int, iteration: int, epoch: int) -> Any:
         operator = self._operator
-        if not self._takes_info:
-            return operator.source()
-        if not operator.gives_batches:
+        if self.seekable:  # so it can be asked again
             return operator.source(SampleInfo(position, slot, iteration, epoch))
-        return operator.source(BatchInfo(iteration, epoch) if operator.batch_info else iteration)
+        info = BatchInfo(iteration, epoch) if operator.batch_info else iteration
+        self._items = starmap(operator.source, [(info,) if self._takes_info else ()])
+        return super()._next(position, slot, iteration, epoch)
 
 
 def takes_info(function: Any) -> bool:
@@ -184,15 +252,20 @@ class Given(Feed):
 
     def __init__(self, operator: Declared):
         self._operator = operator
-        self._waiting: deque[tuple[Batch, ...]] = deque()
+        self._waiting: tuple[tuple[Batch, ...], ...] = ()
         self._last: tuple[Batch, ...] | None = None
+
+    @property
+    def place(self) -> Any:
+        return self._waiting, self._last
+
+    @place.setter
+    def place(self, place: Any) -> None:
+        self._waiting, self._last = place
 
     def give(self, data: Any, layout: str | None = None) -> None:
         operator = self._operator
-        self._waiting.append(operator.convert([data], copy=not operator.no_copy, layout=layout))
-
-    def withdraw(self) -> None:
-        self._waiting.pop()
+        self._waiting += (operator.convert([data], copy=not operator.no_copy, layout=layout),)
 
     def require_ready(self) -> None:
         if not self._waiting and self._last is None:
@@ -201,7 +274,8 @@ class Given(Feed):
             raise ValueError(f"no batch was fed; call {remedy}")
 
     def pull(self, samples: Samples, iteration: int) -> tuple[Batch, ...] | None:
-        batches = self._waiting.popleft() if self._waiting else self._last
+        batches = self._waiting[0] if self._waiting else self._last
+        self._waiting = self._waiting[1:]
         self._last = batches if self._operator.repeat_last else None
         return batches
 

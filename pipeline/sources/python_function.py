@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dalliance.kernels.batch import Array, Batch
-from dalliance.pipeline.operators.arguments import arg, static_value
+from dalliance.pipeline.operators.arguments import MAX_OUTPUTS, arg, static_value
 from dalliance.pipeline.operators.context import Context, Described
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import MASK, Rule, Rules
@@ -34,7 +34,7 @@ class PythonFunction(Operator, kind="python_function"):
     """
 
     function: Any
-    num_outputs: int = arg(1, min=1)
+    num_outputs: int = arg(1, min=1, max=MAX_OUTPUTS)
     batch_processing: bool = False
     output_layouts: Any = None
     rng: bool = False

@@ -1,9 +1,10 @@
 """`Loader`: a pipeline in the place of a PyTorch DataLoader."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Self
 
 from dalliance.pipeline import ranks
+from dalliance.pipeline.execution.interrupts import all_or_nothing
 from dalliance.pipeline.operators.arguments import static_value
 from dalliance.pipeline.operators.roles import Boxes, Labels, Mask
 from dalliance.pipeline.pipeline import Pipeline
@@ -61,7 +62,7 @@ class Loader:
         return True
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
-        return map(self._converted, self.pipeline)
+        return _Loop(self.pipeline, self._converted)
 
     @property
     def samples(self) -> BatchSamples:
@@ -106,6 +107,20 @@ class Loader:
             return result
         layout = batch.layout()
         return [_as_labels(x, layout) for x in result] if is_list else _as_labels(result, layout)
+
+
+class _Loop:
+    """An epoch of converted batches. Ctrl-C in a conversion leaves its batch in the pipeline."""
+
+    def __init__(self, pipeline: Pipeline, convert: Callable[[Any], tuple[Any, ...]]):
+        self._batches, self._bookmark = map(convert, pipeline), pipeline._bookmark
+
+    def __iter__(self) -> Self:
+        return self
+
+    @all_or_nothing
+    def __next__(self) -> tuple[Any, ...]:
+        return next(self._batches)
 
 
 def _as_labels(tensor: Any, layout: str) -> Any:

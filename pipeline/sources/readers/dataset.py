@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 from collections.abc import Mapping
 from typing import Any
@@ -10,14 +11,15 @@ import numpy as np
 from PIL import Image
 
 from dalliance.kernels.batch import Array
-from dalliance.pipeline.operators.arguments import arg, static_value
+from dalliance.pipeline.operators.arguments import MAX_OUTPUTS, arg, static_value
 from dalliance.pipeline.operators.context import Context, Described
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.sources.base import Reader
-from dalliance.pipeline.sources.intake import as_sample, call_user, fitted_layouts
+from dalliance.pipeline.sources.intake import as_sample, fitted_layouts
 from dalliance.pipeline.sources.pil_pictures import picture_as_array
 from dalliance.pipeline.sources.readers.columns import Column
+from dalliance.pipeline.sources.readers.dataset_copies import ThreadCopies
 
 _PROBES = 16  # items tried, to find one that loads and shows the structure
 
@@ -50,6 +52,8 @@ class DatasetReader(Reader, kind="readers.dataset"):
         layout: One for each output, or one such as "HWC" for all that have that many axes.
         mode: The PIL mode, such as "RGB", to convert pictures to: one for each output or one for
             all. By default they stay as they are, so a palette picture gives its indices.
+        thread_safe: All threads use the data set itself. By default each has a shallow copy, so
+            that it opens files for itself.
         random_shuffle: Take the items in a new order each epoch.
         shard_id, num_shards: Shard r of n takes positions r, r + n, ... of the order.
         seed: Seeds the order, in place of the pipeline's seed.
@@ -57,13 +61,14 @@ class DatasetReader(Reader, kind="readers.dataset"):
 
     dataset: Any
     keys: Any = None
-    num_outputs: int | None = arg(None, min=1)
+    num_outputs: int | None = arg(None, min=1, max=MAX_OUTPUTS)
     layout: Any = None
     mode: Any = None
+    thread_safe: bool = False
 
     positional = ("dataset",)
     calls_user = True
-    free_arguments = frozenset(["dataset"])
+    free_arguments = frozenset(["dataset", "thread_safe"])
 
     def validate(self) -> None:
         super().validate()
@@ -102,6 +107,7 @@ class DatasetReader(Reader, kind="readers.dataset"):
         if not lengths[0]:
             raise ValueError("the data set is empty")
         self._size = lengths[0]
+        self._items = ThreadCopies(data, is_shared=self.thread_safe)
 
     def connect(self, identity: Identity, *inputs: DataNode) -> Any:
         # The first item is loaded here, and not in `validate`, so its errors stay untouched.
@@ -132,13 +138,14 @@ class DatasetReader(Reader, kind="readers.dataset"):
         return dict(zip(self._keys, nodes, strict=True)) if as_dict else nodes
 
     def _first_item(self) -> Any:
-        errors = []
-        for index in range(min(_PROBES, self._size)):
-            try:
-                return call_user(self.dataset.__getitem__, index)
-            except OSError as error:
-                errors.append(error)
-        raise errors[0]
+        items = ThreadCopies(self.dataset, is_shared=self.thread_safe)  # whose files close again
+        try:
+            return items.load(0)
+        except OSError:
+            for index in range(1, min(_PROBES, self._size)):
+                with contextlib.suppress(OSError):
+                    return items.load(index)
+            raise
 
     def _each(self, name: str) -> list[str]:
         value = getattr(self, name)
@@ -178,7 +185,7 @@ class DatasetReader(Reader, kind="readers.dataset"):
 
     def _load(self, index: int) -> Described | list[Described]:
         try:
-            values = self._split(call_user(self.dataset.__getitem__, index))
+            values = self._split(self._items.load(index))
             items = list(map(_converted, values, self._modes))
         except OSError as error:
             error.add_note(f"while loading {self.describe(index)}")

@@ -116,6 +116,7 @@ def test_closing_ends_a_wait_for_a_batch():
 def test_closing_while_batches_are_planned_raises_and_keeps_the_place(when):
     def source(iteration):
         if iteration == when:
+            released.set()
             pipe.close()
         return np.zeros((4, 1))
 
@@ -127,7 +128,6 @@ def test_closing_while_batches_are_planned_raises_and_keeps_the_place(when):
     released = threading.Event()
     with pytest.raises(RuntimeError, match="closed"):
         pipe.run()
-    released.set()
     assert '"position":0' in pipe.checkpoint()
 
 
