@@ -45,8 +45,9 @@ class Allocation:
         self._free = None
 
     def __del__(self) -> None:
-        if self._free is not None:
-            self._free.append(self._storage)
+        free = getattr(self, "_free", None)  # Ctrl-C may have cut `__init__` short
+        if free is not None:
+            free.append(self._storage)
 
 
 class Pool:

@@ -1,5 +1,7 @@
 """What the decoders share: each picture comes from the cache, the JPEG loops or Pillow."""
 
+import importlib
+
 import numpy as np
 
 from dalliance.augment.decoding.cache import PictureCache
@@ -13,6 +15,11 @@ from dalliance.pipeline.operators.context import Context, Region
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
+
+
+def import_pillow() -> None:
+    """Call it when the graph is built: a fork during a worker's import would hang the child."""
+    importlib.import_module("dalliance.augment.decoding.pillow")
 
 
 def require_encoded(x: Sample) -> None:
@@ -36,6 +43,7 @@ class Decoder(Operator):
     free_arguments = frozenset(["cache_size", "max_pixels"])
 
     def validate(self) -> None:
+        import_pillow()
         self.dtype = U8 if self.dtype is None else self.dtype
         budget = int(min(self.cache_size * 2**20, 2**62))
         self.cache = PictureCache(budget) if self.cache_size else None
@@ -51,6 +59,10 @@ class Decoder(Operator):
     def region(self, ctx: Context, picture: Sample) -> Region | None:
         """Choose the part of a picture to give, if not all. Only its shape is known."""
         return None
+
+    @property
+    def keeps_orientation(self) -> bool:
+        return not self.adjust_orientation
 
     def remembers(self, ctx: Context) -> Number:
         entry = self.cache.indexed_entry(ctx) if self.cache else None

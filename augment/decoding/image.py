@@ -1,9 +1,11 @@
 """The operators that decode whole pictures and masks, or read only a picture's shape."""
 
+from typing import Literal
+
 import numpy as np
 
 from dalliance.augment.decoding import jpeg, libjpeg
-from dalliance.augment.decoding.base import Decoder, require_encoded
+from dalliance.augment.decoding.base import Decoder, import_pillow, require_encoded
 from dalliance.kernels.batch import Array
 from dalliance.pipeline.operators.arguments import DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
@@ -56,6 +58,11 @@ class ImageDecoder(Decoder, kind="decoders.image"):
             )
         if self.use_fast_idct:
             raise ValueError("use_fast_idct is not supported, since its pixels vary; leave it out")
+
+    @property
+    def geometry_change(self) -> Literal["scale", "window"] | None:
+        crops = type(self).region is not Decoder.region
+        return "window" if crops else "scale" if self.reduce_to else None
 
     def decode_file(self, data: Array) -> Array:
         from dalliance.augment.decoding.pillow import decode_picture
@@ -115,6 +122,7 @@ class PeekImageShape(Operator, kind="peek_image_shape"):
     host_only = True
 
     def validate(self) -> None:
+        import_pillow()
         if self.dtype is None or self.dtype.itemsize < 4:
             raise TypeError(f"dtype must be at least 32 bits wide, not {self.dtype}")
 

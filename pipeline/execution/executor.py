@@ -133,11 +133,12 @@ class Executor:
         """Give a job the error that the user gets in place of its batch."""
         release_frames(error)
         if isinstance(error, MemoryError):
-            error = self._out_of_memory(job, error)
+            error = self.out_of_memory(len(job.samples), error)
         vars(error)["_is_of_batch"] = True  # so a worker's SystemExit is not taken for a signal's
         job.error = error
 
-    def _out_of_memory(self, job: Job, cause: MemoryError) -> MemoryError:
+    def out_of_memory(self, count: int, cause: MemoryError) -> MemoryError:
+        """Return the error for a batch of `count` samples, which says what to lower."""
         advice = "Give fewer or smaller samples"
         if self._threads:
             advice = (
@@ -145,9 +146,7 @@ class Executor:
                 f"({self._threads.size}) or the size of the samples"
             )
         detail = f" ({cause})" if str(cause) else ""
-        error = MemoryError(
-            f"out of memory for a batch of {len(job.samples):,} samples{detail}. {advice}"
-        )
+        error = MemoryError(f"out of memory for a batch of {count:,} samples{detail}. {advice}")
         error.__cause__ = cause
         return error
 

@@ -151,7 +151,10 @@ class Schedule:
     def _plan(self) -> _Entry:
         order, cursor = self.order, self._planned
         self.require_ready()
-        job: Job | None = Job(order.samples(cursor))
+        try:
+            job: Job | None = Job(order.samples(cursor))
+        except MemoryError as error:
+            raise self._executor.out_of_memory(order.batch_size, error) from error
         assert job is not None
         count = order.batch_size
         try:

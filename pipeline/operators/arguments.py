@@ -161,6 +161,8 @@ def static_value(name: str, value: Any, annotation: Any) -> Any:
         return tuple(static_value(name, item, options[0]) for item in items)
     if annotation in _SCALARS:
         _require(name, value, *_SCALARS[annotation])
+        if isinstance(value, int) and abs(value) > sys.float_info.max:
+            raise ValueError(f"{name} must be finite as a float, not {value}")
         return annotation(value)
     if isinstance(annotation, enum.EnumMeta):
         _require(name, value, (annotation,), f"a member of types.{annotation.__name__}")

@@ -1,6 +1,5 @@
 """Errors that say which operator failed, and where the user defined it."""
 
-import contextlib
 import inspect
 import traceback
 import warnings
@@ -81,19 +80,23 @@ def release_frames(error: BaseException) -> None:
             continue
         seen.add(id(each))
         waiting += each.__cause__, each.__context__
-        frame: FrameType | None
-        for frame, _ in traceback.walk_tb(each.__traceback__):
-            while frame and id(frame) not in seen:
-                seen.add(id(frame))
-                if frame.f_globals.get("__name__", "").startswith("dalliance."):
-                    _clear(frame)
-                frame = frame.f_back
+        frames = [frame for frame, _ in traceback.walk_tb(each.__traceback__)]
+        for frame in frames[1:]:
+            _cleared(frame)
+        caller = frames[0] if frames else None
+        while caller and _cleared(caller):
+            caller = caller.f_back
 
 
-def _clear(frame: FrameType) -> None:
-    if not frame.f_code.co_flags & inspect.CO_GENERATOR:  # clearing would close a generator
-        with contextlib.suppress(RuntimeError):  # the call is still in progress
+def _cleared(frame: FrameType) -> bool:
+    """Clear a frame if it is ours. Return False if its call is still in progress."""
+    is_ours = frame.f_globals.get("__name__", "").startswith("dalliance.")
+    if is_ours and not frame.f_code.co_flags & inspect.CO_GENERATOR:  # which would be closed
+        try:
             frame.clear()
+        except RuntimeError:
+            return False
+    return True
 
 
 def blame(error: BaseException, culprit: str, *, from_user: bool = False) -> None:

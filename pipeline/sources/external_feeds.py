@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass
-from itertools import chain, islice, starmap
+from itertools import chain, starmap
 from types import GeneratorType
 from typing import Any, Protocol
 
@@ -95,7 +95,7 @@ class _Pulled(Feed):
         if not link:
             try:
                 # One call in C takes the item and stores it, so no signal comes between the two.
-                link.extend(chain(islice(self._items, 1), ([],)))
+                link.extend(chain(map(next, [self._items]), ([],)))
             except Exception as error:
                 link += error, []
             except BaseException:

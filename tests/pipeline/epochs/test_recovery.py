@@ -42,6 +42,16 @@ def test_a_bad_file_raises_in_its_turn_and_the_next_run_goes_on(files):
     assert [error.path for error in pipe.errors] == [str(files[4])]
 
 
+@pytest.mark.parametrize("on_error", ["raise", "skip", "replace"])
+def test_a_bad_file_in_a_batch_that_nobody_asked_for_is_not_told(files, on_error, caplog):
+    spoil(files, 4)
+    pipe = noisy(files, on_error=on_error)
+    pipe.run()
+    assert pipe._state.runtime.schedule._entries[0].job.done.wait(60)
+    pipe.close()
+    assert not pipe.errors and not caplog.text
+
+
 def test_skipping_shortens_batches_and_changes_no_other_sample(files, caplog):
     clean = by_position(noisy(files))
     spoil(files, 0, 3, 4)

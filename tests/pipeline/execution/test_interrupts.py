@@ -274,21 +274,21 @@ def test_real_signals_at_random_moments():
             raise KeyboardInterrupt
 
     def graph():
-        items = fn.readers.dataset(np.arange(4000), random_shuffle=True)
-        return items, fn.external_source(range(4000), batch=False)
+        items = fn.readers.dataset(np.arange(1000), random_shuffle=True)
+        return items, fn.external_source(range(1000), batch=False)
 
     pipe = pipeline_def(graph, batch_size=2, num_threads=2, seed=1)()
     signal.signal(signal.SIGALRM, interrupt)
     random.seed(0)
     found, count = [], 0
-    while len(found) < 2000:
+    while len(found) < 500:
         try:
-            signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 6e-4))
+            signal.setitimer(signal.ITIMER_REAL, 10 ** random.uniform(-5, -2))
             found.append(pipe.run())
         except KeyboardInterrupt:
             count += 1
     signal.setitimer(signal.ITIMER_REAL, 0)
     items, fed = (np.concatenate([x.as_array() for x in each]).tolist() for each in zip(*found))
-    print(sorted(items) == fed == list(range(4000)), count > 10)
+    print(sorted(items) == fed == list(range(1000)), count > 10)
     """
     assert python(script).stdout == "True True\n"

@@ -3,12 +3,16 @@ import gc
 import pickle
 import threading
 import time
+import weakref
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from dalliance import fn
+from dalliance.pipeline.execution.executor import Job
+from dalliance.pipeline.execution.table import BatchTable
+from dalliance.pipeline.execution.worker import Worker
 from tests.pipeline.numbered import numbered
 from tests.running import make, python
 
@@ -96,6 +100,86 @@ def test_threads_end_with_their_pipeline(end):
     for worker in workers:
         worker.join(deadline - time.monotonic())
     assert len(workers) == 3 and not any(worker.is_alive() for worker in workers)
+
+
+@pytest.mark.parametrize("restores", [False, True])
+def test_no_worker_is_in_the_source_after_close(restores):
+    inside, entered = [], threading.Semaphore(0)
+
+    class Slow(list):
+        def __getitem__(self, index):
+            if index >= 4:
+                inside.append(index)
+                entered.release()
+                time.sleep(0.2)
+                inside.remove(index)
+            return index
+
+    pipe = numbered(Slow(range(26)), shuffle=False, num_threads=3)
+    pipe.run()
+    assert entered.acquire(timeout=60)
+    if restores:
+        pipe.restore(pipe.checkpoint())
+    pipe.close()
+    assert not inside
+
+
+class Failing:
+    def __init__(self, error=None):
+        self.error = error
+
+    def __len__(self):
+        return 64
+
+    def __getitem__(self, index):
+        if index % 2 and self.error:
+            raise self.error("bad")
+        return np.zeros(100, np.uint8)
+
+
+def moving_parts():
+    return {id(each) for each in gc.get_objects() if type(each) in (Worker, BatchTable, Job)}
+
+
+FAILURES = {
+    "bad file": lambda data: fn.decoders.image(fn.readers.dataset(data)),
+    "item": lambda data: fn.readers.dataset(data),
+    "operator": lambda data: fn.readers.dataset(data)[100],
+    "batch stage": lambda data: fn.permute_batch(fn.readers.dataset(data), indices=[9] * 4),
+    "source": lambda data: fn.external_source(lambda i: data[i.idx_in_epoch], batch=False),
+    "iterator": lambda data: fn.external_source(data, batch=False),
+}
+
+
+@pytest.mark.parametrize("take", [lambda pipe: pipe.run(), list])
+@pytest.mark.parametrize(
+    ("failure", "error"),
+    [
+        *((name, None) for name in ("bad file", "operator", "batch stage")),
+        *((name, KeyError) for name in ("item", "source", "iterator")),
+        ("item", OSError),
+        ("item", MemoryError),
+    ],
+)
+def test_a_pipeline_dropped_after_an_error_is_freed_without_the_collector(failure, error, take):
+    gc.collect()
+    gc.disable()
+    try:
+        before, known = set(threading.enumerate()), moving_parts()
+        pipe = make(lambda: FAILURES[failure](Failing(error)), num_threads=3)
+        failed = False
+        try:
+            take(pipe)
+        except (ValueError, LookupError, OSError, MemoryError):
+            failed = True
+        workers, state = set(threading.enumerate()) - before, weakref.ref(pipe._state)
+        del pipe
+        assert failed and state() is None
+        for worker in workers:
+            worker.join(60)
+        assert moving_parts() <= known
+    finally:
+        gc.enable()
 
 
 def test_closing_ends_a_wait_for_a_batch():

@@ -6,6 +6,7 @@ import pytest
 
 from tests.augment.decoding.files import saved, scene
 from tests.augment.decoding.writers import noise, tiff
+from tests.running import python
 
 SCRIPT = """
 import io, os, signal, sys, threading, time
@@ -47,6 +48,17 @@ status = os.wait()[1]
 thread.join()
 print(importing.is_set(), status)
 """
+
+
+@pytest.mark.parametrize("operator", ["decoders.image", "decoders.mask", "peek_image_shape"])
+def test_what_guards_a_fork_is_imported_before_any_worker_starts(operator):
+    script = f"""
+    import sys
+    from dalliance import fn
+    fn.{operator}(fn.external_source(name="files"))
+    print("dalliance.augment.decoding.pillow" in sys.modules)
+    """
+    assert python(script).stdout == "True\n"
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
