@@ -88,8 +88,11 @@ class Reshape(Operator, kind="reshape"):
         miscounted = self.src_dims is not None and len(factors) != len(extents)
         if miscounted or any(factor >= 0 for factor in factors[len(extents) :]):
             raise ValueError(f"rel_shape has {len(factors)} values for {len(extents)} axes")
+        for factor, extent in zip(factors, [*extents, *[1] * len(factors)], strict=False):
+            if factor * extent > 2**31:
+                raise ValueError(f"rel_shape {factor} times the extent {extent} is too large")
         return [
-            n.where(factor < 0, -1, n.to_int(n.minimum(factor * extent, 2**31) + 0.5))
+            n.where(factor < 0, -1, n.to_int(factor * extent + 0.5))
             for factor, extent in zip(factors, [*extents, *[1] * len(factors)], strict=False)
         ]
 

@@ -80,12 +80,13 @@ def release_frames(error: BaseException) -> None:
             continue
         seen.add(id(each))
         waiting += each.__cause__, each.__context__
-        frames = [frame for frame, _ in traceback.walk_tb(each.__traceback__)]
-        for frame in frames[1:]:
-            _cleared(frame)
-        caller = frames[0] if frames else None
-        while caller and _cleared(caller):
-            caller = caller.f_back
+        if isinstance(each, BadSample):
+            each.user_error = None  # which was raised in its place, and so refers to it
+        frame: FrameType | None
+        for frame, _ in traceback.walk_tb(each.__traceback__):
+            while frame and id(frame) not in seen and _cleared(frame):
+                seen.add(id(frame))
+                frame = frame.f_back
 
 
 def _cleared(frame: FrameType) -> bool:

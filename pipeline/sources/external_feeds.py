@@ -10,6 +10,7 @@ from types import GeneratorType
 from typing import Any, Protocol
 
 from dalliance.kernels.batch import Batch
+from dalliance.pipeline.operators.errors import release_frames
 from dalliance.pipeline.sources.base import Feed
 from dalliance.pipeline.sources.generators import Shield
 from dalliance.pipeline.sources.intake import is_empty, kept_sample
@@ -141,7 +142,7 @@ class _Pulled(Feed):
             return None
         return operator.convert(values, copy=not operator.no_copy)
 
-    def _samples(self, samples: Samples, iteration: int) -> list[list[Any]]:
+    def _samples(self, samples: Samples, iteration: int) -> list[_Row]:
         split, copy = self._operator.split, not self._operator.no_copy
         rows, errors = [], []
         # After an error the rest of the batch is still taken, to stay aligned with other sources.
@@ -162,6 +163,8 @@ class _Pulled(Feed):
                 errors.append(error)
                 if self.seekable:
                     break
+        for each in errors[1:]:
+            release_frames(each)
         if errors:
             raise errors[0]
         return rows

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from typing import TypeAlias
 
 from dalliance.kernels.batch import Batch
+from dalliance.pipeline.operators.errors import release_frames
 from dalliance.pipeline.operators.node import Step
 from dalliance.pipeline.sources.base import Feed
 from dalliance.pipeline.sources.samples import Samples
@@ -45,6 +46,8 @@ def pull_together(
                 pulled[step] = feed.pull(samples, iteration)
         except Exception as error:
             errors.append(error)
+    for each in errors[1:]:
+        release_frames(each)
     if errors:
         raise errors[0]
     counts = {step: len(batches[0]) if batches else 0 for step, batches in pulled.items()}

@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 _NEUTRAL_MODULES = ("builtins", "abc", "collections.abc", "typing")
+
+
+_Result = TypeVar("_Result")
+
+
+def _by_class(function: Callable[[type], _Result]) -> Callable[[type], _Result]:
+    return functools.lru_cache(1024)(function)
 
 
 def is_library(kind: type) -> bool:
@@ -22,7 +29,7 @@ def is_dataset(kind: type) -> bool:
     return not is_array and any("Dataset" in base.__name__ for base in kind.__mro__)
 
 
-@functools.lru_cache(1024)
+@_by_class
 def is_part(kind: type) -> bool:
     """Whether an attribute of this type belongs to the data set, and so is copied with it."""
     if is_dataset(kind) or kind.__name__ in ("TarFile", "SimpleNamespace"):
@@ -32,16 +39,16 @@ def is_part(kind: type) -> bool:
     return bool(bases) and not any(map(is_library, bases))
 
 
-@functools.lru_cache(1024)
+@_by_class
 def without_finalizer(kind: type) -> type:
     """A copy's `__del__` would close or delete what the original still uses."""
     if not hasattr(kind, "__del__"):
         return kind
     members = {"__del__": lambda self: None, "__module__": kind.__module__, "__slots__": ()}
-    return type(kind)(kind.__name__, (kind,), members)  # type: ignore[misc,no-any-return]
+    return type(kind)(kind.__name__, (kind,), members)
 
 
-@functools.lru_cache(1024)
+@_by_class
 def names_used(kind: type) -> frozenset[str]:
     """Return the names that a class's methods use, and the packages that those come from."""
     members = [each for base in kind.__mro__ for each in vars(base).values()]

@@ -1,5 +1,6 @@
 """Ctrl-C at every instruction of a step, after which the same pipeline goes on."""
 
+import contextlib
 import itertools
 import os
 import signal
@@ -18,10 +19,10 @@ define = pipeline_def(lambda graph: graph(), batch_size=2, num_threads=2, seed=1
 
 
 class Interrupter:
-    """Raises KeyboardInterrupt before one instruction of the package."""
+    """Raises KeyboardInterrupt before each `stride`-th instruction of the package, once."""
 
-    def __init__(self, instruction):
-        self.left = instruction
+    def __init__(self, stride=1):
+        self.seen, self.stride = set(), stride
 
     def __call__(self, frame, event, argument):
         if event == "call":
@@ -32,9 +33,11 @@ class Interrupter:
                 return None
             frame.f_trace_opcodes = True
         elif event == "opcode":
-            self.left -= 1
-            if self.left == -1:
-                raise KeyboardInterrupt
+            place = id(frame.f_code), frame.f_lasti
+            if place not in self.seen:
+                self.seen.add(place)
+                if len(self.seen) % self.stride == 0:
+                    raise KeyboardInterrupt
         return self
 
     def call(self, step, *args, **kwargs):
@@ -173,22 +176,15 @@ def test_no_batch_is_lost_or_repeated(name):
     graph, driver, epoch = CASES[name]
     step = driver(define(graph))
     assert [outcome(step, plainly) for _ in epoch] == epoch
-    # Each try of a step gets one instruction further, until one is not interrupted.
-    tries = 0
-    for wanted in epoch:
-        for instruction in itertools.count():
-            try:
-                assert outcome(step, Interrupter(instruction).call) == wanted
-                break
-            except KeyboardInterrupt:
-                tries += 1
-    assert tries > 1000
-    # Here each interrupted step is followed by a whole one.
-    for instruction, wanted in zip(range(0, 3000, 7), itertools.cycle(epoch)):
-        try:
-            assert outcome(step, Interrupter(instruction).call) == wanted
-        except KeyboardInterrupt:
-            assert outcome(step, plainly) == wanted
+    interrupter, before = Interrupter(), -1
+    while len(interrupter.seen) > before:  # until an epoch meets no new instruction
+        before = len(interrupter.seen)
+        for wanted in epoch:
+            for call in interrupter.call, interrupter.call, plainly:
+                with contextlib.suppress(KeyboardInterrupt):
+                    assert outcome(step, call) == wanted
+                    break
+    assert before > 500
 
 
 def test_a_start_from_a_checkpoint_may_be_interrupted():
@@ -198,19 +194,14 @@ def test_a_start_from_a_checkpoint_may_be_interrupted():
     unbroken = define(graph)
     unbroken.run()
     saved, wanted = unbroken.checkpoint(), unbroken.run()[0].as_array().tolist()
-    for instruction in itertools.count(0, 23):
-        pipe, interrupter = define(graph, checkpoint=saved), Interrupter(instruction)
-        if outcome_or_interrupt(interrupter, pipe) is not KeyboardInterrupt:
+    interrupter = Interrupter(stride=7)
+    while True:
+        pipe = define(graph, checkpoint=saved)
+        with contextlib.suppress(KeyboardInterrupt):
+            interrupter.call(pipe.run)
             break
         assert pipe.run()[0].as_array().tolist() == wanted
-    assert instruction > 2000
-
-
-def outcome_or_interrupt(interrupter, pipe):
-    try:
-        return interrupter.call(pipe.run)
-    except KeyboardInterrupt:
-        return KeyboardInterrupt
+    assert len(interrupter.seen) > 2000
 
 
 @pytest.fixture

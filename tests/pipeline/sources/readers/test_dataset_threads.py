@@ -53,11 +53,11 @@ class Lazy:
             self.handle = self.opened()
         return self.read(index)
 
+
+class Plain(Lazy):
     def read(self, index):
         return seek_and_read(self.handle, index)
 
-
-class Plain(Lazy):
     def write(self):
         self.path.write_bytes(b"".join(RECORDS))
 
@@ -90,7 +90,7 @@ class Deleting(Plain):
             self.handle.close()
 
 
-class Gzip(Lazy):
+class Gzip(Plain):
     def write(self):
         self.path.write_bytes(gzip.compress(b"".join(RECORDS)))
 
