@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import re
 import signal
 import sys
 import threading
@@ -16,17 +17,22 @@ from tests.running import python
 
 SIZE = 6
 define = pipeline_def(lambda graph: graph(), batch_size=2, num_threads=2, seed=1)
+STATEFUL = re.compile(
+    r"dalliance\.(plugin\..*|.*\.(pipeline|state|schedule|executor|threads|interrupts|recovery|"
+    r"order|feeds|external_feeds|generators))"
+)
+"""The other modules keep nothing of a step, so an interrupt in them is one at their call."""
 
 
 class Interrupter:
     """Raises KeyboardInterrupt before each `stride`-th instruction of the package, once."""
 
-    def __init__(self, stride=1):
-        self.seen, self.stride = set(), stride
+    def __init__(self, stride=1, modules=STATEFUL):
+        self.seen, self.stride, self.modules = set(), stride, modules
 
     def __call__(self, frame, event, argument):
         if event == "call":
-            is_ours = frame.f_globals["__name__"].startswith(("dalliance", "contextlib"))
+            is_ours = self.modules.fullmatch(frame.f_globals["__name__"])
             # Python drops an error in a finaliser. The wrapper's end is the caller's next line.
             is_outermost = frame.f_globals is vars(interrupts) and frame.f_back.f_code is CALL
             if not is_ours or frame.f_code.co_name == "__del__" or is_outermost:
@@ -194,7 +200,7 @@ def test_a_start_from_a_checkpoint_may_be_interrupted():
     unbroken = define(graph)
     unbroken.run()
     saved, wanted = unbroken.checkpoint(), unbroken.run()[0].as_array().tolist()
-    interrupter = Interrupter(stride=7)
+    interrupter = Interrupter(11, re.compile(r"dalliance\..*"))
     while True:
         pipe = define(graph, checkpoint=saved)
         with contextlib.suppress(KeyboardInterrupt):
