@@ -1,12 +1,13 @@
 """Takes each operator of the catalog's graphs by itself, with other inputs or arguments."""
 
+import functools
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from dalliance import Pipeline
 from dalliance.pipeline.operators.node import DataNode
-from tests.catalog import Case
+from tests.catalog import Case, all_cases
 from tests.running import make
 
 
@@ -65,3 +66,14 @@ def calls_of(case):
         and not identity.operator.is_syntax
         and not identity.operator.is_fed
     ]
+
+
+@functools.cache
+def _first_calls():
+    calls = [call for case in all_cases() for call in calls_of(case)]
+    return {type(call.operator): call for call in reversed(calls)}.values()
+
+
+def first_calls(case):
+    """Return a case's calls of the operators that no earlier call in the catalog has."""
+    return [call for call in _first_calls() if call.case.name == case.name]

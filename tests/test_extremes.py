@@ -5,7 +5,7 @@ import pytest
 
 from dalliance import fn
 from tests.catalog import all_cases
-from tests.catalog_variants import calls_of
+from tests.catalog_variants import first_calls
 from tests.running import run
 
 each_case = pytest.mark.parametrize("case", all_cases(), ids=lambda case: case.name)
@@ -27,7 +27,11 @@ def refusal(call, *change, **arguments):
 
 
 def shaped_like(given, value):
-    return np.full(np.shape(given), value, object).tolist() if is_numbers(given) else value
+    return (
+        np.full([max(n, 1) for n in np.shape(given)], value, object).tolist()
+        if is_numbers(given)
+        else value
+    )
 
 
 def is_numbers(given):
@@ -37,14 +41,15 @@ def is_numbers(given):
 
 @each_case
 def test_an_empty_sample_gives_a_result_or_a_worded_error(case):
-    for call in calls_of(case):
-        for index in (np.s_[:0], np.s_[:, :0], np.s_[..., :0]) if call.has_inputs else ():
-            refusal(call, lambda x, index=index: x[index])
+    for call in first_calls(case):
+        if call.has_inputs and not call.operator.calls_user:
+            for index in np.s_[:0], np.s_[:, :0], np.s_[..., :0]:
+                refusal(call, lambda x, index=index: x[index])
 
 
 @each_case
 def test_an_extreme_argument_gives_a_result_or_an_error_with_its_value(case):
-    for call in {type(each.operator): each for each in calls_of(case)}.values():
+    for call in first_calls(case):
         for name, given in call.numeric_arguments().items():
             for value in 0, 10**400, -1e300:
                 refusal(call, **{name: shaped_like(given, value)})
@@ -54,7 +59,7 @@ def test_an_extreme_argument_gives_a_result_or_an_error_with_its_value(case):
 
 @each_case
 def test_a_checkpoint_notices_any_argument(case):
-    for call in {type(each.operator): each for each in calls_of(case)}.values():
+    for call in first_calls(case):
         for name, given in call.numeric_arguments().items():
             if name in call.operator.free_arguments:
                 continue

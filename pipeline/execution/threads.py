@@ -50,12 +50,13 @@ class ThreadPool:
         self.size = size
         self._tasks: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._closed = False
-        self._workers = [
-            threading.Thread(target=self._work, args=(prepare,), name="dalliance", daemon=True)
-            for _ in range(size)
-        ]
+        self._workers: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
         try:
-            for worker in self._workers:
+            for _ in range(size):
+                worker = threading.Thread(
+                    target=self._work, args=(prepare,), name="dalliance", daemon=True
+                )
+                self._workers.add(worker)
                 _threads[worker] = self.close
                 worker.start()
         except BaseException:
@@ -111,13 +112,13 @@ class ThreadPool:
     def close(self) -> None:
         """Drop the waiting tasks and let the threads end. Finalisers may call this."""
         self._closed = True
-        for _ in self._workers:
+        for _ in range(self.size):
             self._tasks.put(None)
 
     def join(self) -> None:
         """After `close`, wait for the threads to end, unless one of them asks."""
         if threading.current_thread() not in self._workers:
-            for worker in self._workers:
+            for worker in list(self._workers):
                 worker.join()
 
 

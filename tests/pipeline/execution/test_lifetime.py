@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 from dalliance import fn
 from dalliance.pipeline.execution.executor import Job
 from dalliance.pipeline.execution.table import BatchTable
+from dalliance.pipeline.execution.threads import ThreadPool
 from dalliance.pipeline.execution.worker import Worker
 from tests.pipeline.numbered import numbered
 from tests.running import make, python
@@ -138,7 +139,8 @@ class Failing:
 
 
 def moving_parts():
-    return {id(each) for each in gc.get_objects() if type(each) in (Worker, BatchTable, Job)}
+    kinds = Worker, BatchTable, Job, ThreadPool
+    return {id(each) for each in gc.get_objects() if type(each) in kinds}
 
 
 FAILURES = {
@@ -175,8 +177,8 @@ def test_a_pipeline_dropped_after_an_error_is_freed_without_the_collector(failur
         workers, state = set(threading.enumerate()) - before, weakref.ref(pipe._state)
         del pipe
         assert failed and state() is None
-        for worker in workers:
-            worker.join(60)
+        while workers:
+            workers.pop().join(60)
         assert moving_parts() <= known
     finally:
         gc.enable()
