@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -142,6 +142,11 @@ class Slice(Geometric[_Window], kind="slice"):
     def mapping(self, ctx: Context, picture: Picture, plan: _Window) -> list[Affine]:
         left, top = (plan.starts[plan.layout.index(name)] for name in "WH")
         return [Affine(x0=-left, y0=-top)]
+
+    def details(self) -> Any:
+        """Floats are fractions here, and integers are not."""
+        constants = (each for each in (self.anchor, self.size) if isinstance(each, np.ndarray))
+        return [each.dtype.kind == "f" for each in constants]
 
     def _axes(self, ctx: Context, x: Sample, layout: str) -> list[int]:
         given = vector_argument(ctx, "axes")

@@ -78,6 +78,7 @@ class SampleRunner:
                 results[place] = self._found(output, results[place])
         table.owners.clear()
         table.unshared.clear()
+        table.unshared.clear()
         return results
 
     def _found(self, output: _Output, expected: Array | None) -> Array:
