@@ -1,17 +1,18 @@
-"""Operators that warp, pad, paste and erase, and those on masks and boxes."""
+"""Operators that warp, pad, paste and erase, and those on masks, boxes and keypoints."""
 
 from dalliance.augment.geometry.bbox_crop import RandomBoxCrop
 from dalliance.augment.geometry.box_operators import BoxFlip, BoxPaste
 from dalliance.augment.geometry.canvas import Pad, Paste
 from dalliance.augment.geometry.coordinates import CoordFlip, CoordTransform
 from dalliance.augment.geometry.erase import Erase
-from dalliance.augment.geometry.marking import AsBoxes, AsImage, AsMask
+from dalliance.augment.geometry.marking import AsBoxes, AsImage, AsKeypoints, AsMask
 from dalliance.augment.geometry.warp import Rotate, WarpAffine
 from dalliance.pipeline.function import as_function
 
 __all__ = [
     "as_boxes",
     "as_image",
+    "as_keypoints",
     "as_mask",
     "bb_flip",
     "bbox_paste",
@@ -27,6 +28,7 @@ __all__ = [
 
 as_boxes = as_function(AsBoxes)
 as_image = as_function(AsImage)
+as_keypoints = as_function(AsKeypoints)
 as_mask = as_function(AsMask)
 bb_flip = as_function(BoxFlip)
 bbox_paste = as_function(BoxPaste)

@@ -1,4 +1,4 @@
-"""The base of operators that move pixels, and with them masks, boxes and the boxes' labels.
+"""The base of operators that move pixels, and with them masks, keypoints, boxes and labels.
 
 A subclass writes three methods:
 
@@ -18,9 +18,10 @@ A subclass writes three methods:
             ...
             return output
 
-        def mapping(self, ctx, picture, plan):  # called only if there are boxes
+        def mapping(self, ctx, picture, plan):  # called only if there are boxes or keypoints
             return [Affine(x0=-plan.left, y0=-plan.top)]
 
+An operator whose map is not affine also writes `point_maps`.
 Further inputs, such as a window or a matrix, are `Arg` fields named in `positional`.
 """
 
@@ -36,6 +37,7 @@ import numpy as np
 from dalliance.augment.geometry import mistakes
 from dalliance.augment.geometry.affine import Affine
 from dalliance.augment.geometry.boxes import follow_picture
+from dalliance.augment.geometry.keypoints import PointMap, moved_keypoints
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
@@ -44,6 +46,7 @@ from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import (
     Boxes,
     Instances,
+    Keypoints,
     Labels,
     Mask,
     Rule,
@@ -51,7 +54,7 @@ from dalliance.pipeline.operators.roles import (
 )
 from dalliance.pipeline.operators.sample import Sample
 
-__all__ = ["Affine", "Geometric", "Picture", "Plan"]
+__all__ = ["Affine", "Geometric", "Picture", "Plan", "PointMap"]
 
 
 class Plan(Protocol):
@@ -69,8 +72,8 @@ PlanT = TypeVar("PlanT", bound=Plan)
 class Geometric(Generic[PlanT], Operator):
     """Makes `op([image, mask, boxes, labels])` one step that moves them together.
 
-    Each image of a list gets a plan of its own, from the same draws. Masks and boxes follow the
-    image before them, or else the first one, and labels the boxes before them.
+    Each image of a list gets a plan of its own, from the same draws. Masks, keypoints and boxes
+    follow the image before them, or else the first one, and labels the boxes before them.
     """
 
     role_rules = Rules(Rule.MOVED)
@@ -95,6 +98,12 @@ class Geometric(Generic[PlanT], Operator):
         After each map, boxes are clipped to the output.
         """
         raise NotImplementedError
+
+    def point_maps(
+        self, ctx: Context, picture: Picture, plan: PlanT
+    ) -> Sequence[Affine | PointMap]:
+        """Return the maps that keypoints take. A point is hidden if any puts it out of view."""
+        return self.mapping(ctx, picture, plan)
 
     @property
     def drops_boxes(self) -> bool:
@@ -139,14 +148,16 @@ class Geometric(Generic[PlanT], Operator):
     ) -> dict[int, Sample]:
         """Move a picture and all that follows it."""
         outputs = {}
+        sizes = picture.width, picture.height, plan.width, plan.height
         if any(isinstance(x.role, Boxes) for x in members.values()):
-            sizes = picture.width, picture.height, plan.width, plan.height
             maps = self.mapping(ctx, picture, plan)
             outputs = follow_picture(ctx, members, maps, sizes, crops=self.drops_boxes)
             mistakes.check_boxes(ctx, picture, members, outputs, self.history)
         for index, x in members.items():
-            if not isinstance(x.role, Boxes | Labels):
-                x = outputs.get(index, x)
+            x = outputs.get(index, x)
+            if isinstance(x.role, Keypoints):
+                outputs[index] = moved_keypoints(ctx, x, self.point_maps(ctx, picture, plan), sizes)
+            elif not isinstance(x.role, Boxes | Labels):
                 if isinstance(x.role, Instances) and x.shape[0] == 0:
                     outputs[index] = Picture(x, index).output(ctx, plan.height, plan.width)
                 else:
@@ -189,6 +200,8 @@ def followers(inputs: Sequence[Sample]) -> dict[int, list[int]]:
     leaders = leaders or [i for i, x in enumerate(inputs) if type(x.role) is Mask]
     leaders = leaders or [i for i, x in enumerate(inputs) if type(x.role) is Instances][:1]
     if not leaders:
+        if isinstance(inputs[0].role, Keypoints):
+            raise ValueError("keypoints move with their picture, so give a list: [image, points]")
         raise ValueError("boxes move with their picture, so give a list: [image, boxes, labels]")
     starts, ends = [0, *leaders[1:]], [*leaders[1:], len(inputs)]
     return {at: list(range(*span)) for at, *span in zip(leaders, starts, ends, strict=True)}

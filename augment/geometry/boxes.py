@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -14,13 +15,22 @@ from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import F32, F64, I32, I64
 from dalliance.kernels.plan.numbers import Number, size_of
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.roles import LABELS, Boxes, BoxFormat, Instances, Labels, Mask
+from dalliance.pipeline.operators.roles import (
+    LABELS,
+    Boxes,
+    BoxFormat,
+    Instances,
+    Keypoints,
+    Labels,
+    Mask,
+)
 from dalliance.pipeline.operators.sample import Sample
 
 RELATIVE_LIMIT = 1.5
 """Relative boxes may overhang a little, as annotations do. Beyond this they are in pixels."""
 
 _FORMATS = get_args(BoxFormat)
+_NAMES: dict[type, str] = {Labels: "labels", Instances: "masks", Keypoints: "keypoints"}
 
 
 class Selection(NamedTuple):
@@ -86,7 +96,7 @@ def relative_role(boxes: Sample, ltrb: bool | None, default: BoxFormat) -> Boxes
 
 def require_row_for_each(labels: Sample, count: Number) -> None:
     if labels.ndim == 0 or labels.shape[0] != count:
-        name = "masks" if isinstance(labels.role, Instances) else "labels"
+        name = _NAMES.get(type(labels.role), "labels")
         raise ValueError(
             f"a sample has {count} boxes, but {name} of shape {labels.shape}; give every "
             f"operator that may drop boxes their {name} too"
@@ -109,7 +119,7 @@ def kept_rows(ctx: Context, rows: Sample, selection: Selection) -> Sample:
     kept = ctx.empty((selection.places.size, *rows.shape[1:]), rows.dtype, on_host=True)
     row_bytes = size_of(rows.shape[1:]) * rows.dtype.itemsize
     ctx.call(loops.take_rows, selection.places, ctx.on_host(rows).address, kept.address, row_bytes)
-    return kept.reshape(kept.shape, rows.layout).marked(rows.role) if is_stack else kept
+    return kept.reshape(kept.shape, rows.layout if is_stack else "").marked(rows.role)
 
 
 def swaps_sides(perm: Sequence[int]) -> bool:
@@ -136,8 +146,8 @@ def moved_boxes(
         return from_corners(ctx, kept_rows(ctx, corners, selection), role), selection
     if selection.places.size != selection.total:
         ctx.warn(
-            "a box has no area inside its picture, and was kept because its labels or masks are "
-            "not in the list; give them too, so that they drop out together"
+            "a box has no area inside its picture, and was kept because its labels, masks or "
+            "keypoints are not in the list; give them too, so that they drop out together"
         )
     return from_corners(ctx, corners, role), None
 
@@ -146,16 +156,14 @@ def follow_picture(
     ctx: Context, members: dict[int, Sample], maps: Sequence[Affine], sizes: Sequence[Number],
     *, crops: bool,
 ) -> dict[int, Sample]:  # fmt: skip
-    """Move the boxes among a picture's followers, and drop their labels and masks with them.
+    """Move the boxes among a picture's followers, and drop the rows that belong to them.
 
-    Return these by their place in the list. The stacks of masks have yet to be moved. Boxes and
-    labels stay on the host, so a GPU is never waited for.
+    Return these by their place in the list. The stacks of masks and the keypoints have yet to be
+    moved. Boxes and labels stay on the host, so a GPU is never waited for.
     """
     results = {}
     for index, others in _companions(members).items():
-        role, kinds = members[index].role, {type(members[at].role) for at in others}
-        missing = "labels" if role.labelled and Labels not in kinds else None
-        missing = missing or ("masks" if role.masked and Instances not in kinds else None)
+        missing = missing_rows(members[index].role, [members[at] for at in others])
         if missing and crops:
             raise ValueError(
                 f"boxes may drop out here, so their {missing} must come too: "
@@ -170,8 +178,15 @@ def follow_picture(
     return results
 
 
+def missing_rows(role: Boxes, rows: Sequence[Sample]) -> str | None:
+    """Name what belongs to boxes of this role, but is not among `rows`."""
+    needed = {Labels: role.labelled, Instances: role.masked, Keypoints: role.has_keypoints}
+    given = {type(each.role) for each in rows}
+    return next((_NAMES[kind] for kind in needed if needed[kind] and kind not in given), None)
+
+
 def _companions(members: dict[int, Sample]) -> dict[int, list[int]]:
-    """Return, for the place of each set of boxes, the places of its labels and stacks of masks."""
+    """Return, for the place of each set of boxes, the places of its labels, masks and keypoints."""
     places: dict[int, list[int]] = {at: [] for at, x in members.items() if type(x.role) is Boxes}
     owner, is_adjacent = min(places), False
     for at, x in members.items():
@@ -179,13 +194,17 @@ def _companions(members: dict[int, Sample]) -> dict[int, list[int]]:
             owner, is_adjacent = at, True
         elif isinstance(x.role, Instances) or (isinstance(x.role, Labels) and is_adjacent):
             places[owner].append(at)
+        elif isinstance(x.role, Keypoints):
+            places[owner] += [at] * x.role.per_box
         else:
             is_adjacent = False
     return places
 
 
 def marked_rows(rows: Sample) -> Sample:
-    """Give its role to a sample that has a row for each box: a stack of masks, or labels."""
+    """Give its role to a sample that has a row for each box: masks, keypoints or labels."""
+    if isinstance(rows.role, Keypoints):
+        return rows.marked(replace(rows.role, per_box=True))
     if isinstance(rows.role, Mask) and rows.ndim == 3:
         return rows.reshape(rows.shape, "CHW").marked(Instances(rows.role.fill))
     return rows.marked(LABELS)
@@ -194,4 +213,4 @@ def marked_rows(rows: Sample) -> Sample:
 def role_with(format: BoxFormat, relative: bool, rows: Sequence[Sample]) -> Boxes:
     """Return the role of boxes to which some results of `marked_rows` belong."""
     kinds = {type(each.role) for each in rows}
-    return Boxes(format, relative, labelled=Labels in kinds, masked=Instances in kinds)
+    return Boxes(format, relative, Labels in kinds, Instances in kinds, Keypoints in kinds)

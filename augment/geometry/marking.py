@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from dalliance.augment.geometry import keypoints
 from dalliance.augment.geometry.boxes import (
     marked_rows,
     require_row_for_each,
@@ -11,17 +12,21 @@ from dalliance.augment.geometry.boxes import (
     to_corners,
 )
 from dalliance.kernels.expr import F32
+from dalliance.pipeline.operators.arguments import arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import (
     BoxFormat,
     Instances,
+    Keypoints,
     Mask,
     Rule,
     Rules,
 )
 from dalliance.pipeline.operators.sample import Sample
+
+_MAX_PAIRED = 2**20
 
 
 class AsMask(Operator, kind="as_mask"):
@@ -78,7 +83,7 @@ class AsBoxes(Operator, kind="as_boxes"):
     with their labels. Boxes become float32, and keep their format and unit.
 
     A further node that is marked as a mask is a stack of shape (count, height, width). Its masks
-    move with the picture, and drop out with their boxes.
+    move with the picture, and drop out with their boxes. So do nodes from `fn.as_keypoints`.
 
     Args:
         format: "ltrb" (left, top, right, bottom), "xywh" (left, top, width, height, as in COCO)
@@ -105,3 +110,39 @@ class AsBoxes(Operator, kind="as_boxes"):
         for each in rows:
             require_row_for_each(each, shape[0])
         return [ctx.converted(boxes, F32).reshape(shape).marked(role), *rows]
+
+
+class AsKeypoints(Operator, kind="as_keypoints"):
+    """Mark a node as keypoints: rows of x, y and any further columns.
+
+    The shape is (points, 2+), or (objects, points, 2+), where each object drops out with its box.
+    Geometric operators given `[image, keypoints]` move the points. One that leaves the picture
+    keeps its row, and a third column, its visibility, becomes 0. Keypoints become float32.
+
+    Args:
+        relative: True if the picture spans 0 to 1. False if the unit is the pixel, and the first
+            pixel's centre is (0.5, 0.5).
+        flip_pairs: The points, counted from 0, that change places whenever the picture is
+            mirrored, such as `[(1, 2)]` for the left and the right eye.
+    """
+
+    relative: bool
+    flip_pairs: tuple[tuple[int, int], ...] = arg(())
+
+    host_only = True
+    role_rules = Rules(Rule.ASSIGNED)
+    runs_at_once = False
+
+    def validate(self) -> None:
+        partners: dict[int, int] = {}
+        for pair in self.flip_pairs:
+            if not 0 <= min(pair) <= max(pair) < _MAX_PAIRED:
+                raise ValueError(f"flip_pairs must hold 0 to {_MAX_PAIRED - 1:,}, not {pair}")
+            for point, partner in (pair, pair[::-1]):
+                if partners.setdefault(point, partner) != partner:
+                    raise ValueError(
+                        f"flip_pairs pairs point {point} with both {partners[point]} and {partner}"
+                    )
+
+    def run(self, ctx: Context, x: Sample) -> Sample:
+        return keypoints.checked(ctx, x, Keypoints(self.relative, self.flip_pairs, x.ndim == 3))

@@ -15,7 +15,7 @@ def run_with_roles(operator: Declaration, ctx: Context, inputs: Sequence[Any]) -
     rules = [operator.role_rules[role] for role in roles]
     if Rule.REFUSED in rules:
         raise ValueError(
-            "an input must not be masks, boxes or the labels of boxes, but one is marked as "
+            "an input must not be masks, keypoints, boxes or their labels, but one is marked as "
             f"{roles[rules.index(Rule.REFUSED)].kind}"
         )
     first = rules[0] if roles and inputs[0] is not None and inputs[0].role is not None else None

@@ -5,12 +5,13 @@ A sample without a role is a picture or a plain tensor.
 
 import enum
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
 from dalliance.kernels.batch import DType
+from dalliance.kernels.plan.numbers import size_of
 from dalliance.pipeline.operators.layout import sides
 from dalliance.pipeline.operators.sample import Sample
 
@@ -83,6 +84,8 @@ class Boxes(Role):
     """Whether labels belong to them, which must be at hand wherever a box may drop out."""
     masked: bool = False
     """The same for a stack of masks."""
+    has_keypoints: bool = False
+    """The same for keypoints."""
 
     kind = "boxes"
 
@@ -101,6 +104,34 @@ class Labels(Role):
 
     def is_kept(self, source: Sample, output: Sample) -> bool:
         return output.ndim >= source.ndim > 0 and bool(output.shape[0] == source.shape[0])
+
+
+@dataclass(frozen=True)
+class Keypoints(Role):
+    """Rows of x, y and any further columns, in the shape (K, 2+) or (N, K, 2+).
+
+    A third column is the point's visibility.
+    """
+
+    relative: bool
+    """Whether the unit is the picture's width and height, not the pixel."""
+    flip_pairs: tuple[tuple[int, int], ...] = ()
+    """The points that change places in a mirror, such as the left and the right eye."""
+    per_box: bool = False
+    """Whether the first axis has an entry for each box, which drops out with its box."""
+
+    kind = "keypoints"
+
+    def fits(self, output: Sample) -> bool:
+        if output.ndim not in (2, 3):
+            return False
+        return bool((output.shape[-1] >= 2) | (size_of(output.shape[:-1]) == 0))
+
+    def adapted(self, output: Sample) -> Role:
+        return replace(self, per_box=output.ndim == 3)
+
+    def is_kept(self, source: Sample, output: Sample) -> bool:
+        return self.fits(output) and output.shape[:-1] == source.shape[:-1]
 
 
 MASK, LABELS = Mask(), Labels()
