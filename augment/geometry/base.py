@@ -156,6 +156,7 @@ class Geometric(Generic[PlanT], Operator):
         for index, x in members.items():
             x = outputs.get(index, x)
             if isinstance(x.role, Keypoints):
+                mistakes.check_decoder(ctx, x, self.history.unfollowed.get((picture.index, index)))
                 outputs[index] = moved_keypoints(ctx, x, self.point_maps(ctx, picture, plan), sizes)
             elif not isinstance(x.role, Boxes | Labels):
                 if isinstance(x.role, Instances) and x.shape[0] == 0:

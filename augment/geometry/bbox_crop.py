@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from dalliance.augment.geometry.boxes import (
     from_corners,
     kept_rows,
     marked_rows,
+    missing_rows,
     relative_role,
     role_with,
     selected,
@@ -119,8 +121,8 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
         ltrb = self.ltrb if self.bbox_layout is None else self.bbox_layout == "xyXY"
         role = relative_role(boxes, ltrb, "ltrb")
         result = role_with(role.format, True, rows)
-        if role.masked and not result.masked:
-            raise ValueError("boxes may drop out here, so give their masks as a further input")
+        if missing := missing_rows(replace(role, labelled=False), rows):
+            raise ValueError(f"boxes may drop out here, so give their {missing} as a further input")
         return result
 
     def _size(self, ctx: Context, name: str) -> tuple[Number, Number]:

@@ -86,18 +86,23 @@ def check_boxes(
                     "their picture; give fn.as_mask(masks) to fn.as_boxes"
                 )
         elif isinstance(x.role, Boxes):
-            decoder = history.unfollowed.get((picture.index, index))
-            change = decoder and decoder.operator.geometry_change
-            if decoder and (change == "window" or not x.role.relative):
-                remedy = "decode with fn.decoders.image, and crop [image, boxes, labels] together"
-                if change == "scale":
-                    remedy = "leave out reduce_to, or use relative boxes"
-                ctx.warn(
-                    f"{decoder.identity.kind} ({decoder.identity.location}) may have changed the "
-                    f"picture's {change}, and the boxes have not followed; {remedy}"
-                )
+            check_decoder(ctx, x, history.unfollowed.get((picture.index, index)))
             for mask in given.values():
                 _check_plain_stack(ctx, mask, x.shape[0], moved[index].shape[0])
+
+
+def check_decoder(ctx: Context, x: Sample, decoder: Step | None) -> None:
+    """Warn if a decoder has cropped or scaled a picture without its boxes or keypoints, `x`."""
+    change, name = decoder and decoder.operator.geometry_change, x.role.kind
+    if decoder and (change == "window" or not x.role.relative):
+        members = "boxes, labels" if isinstance(x.role, Boxes) else name
+        remedy = f"decode with fn.decoders.image, and crop [image, {members}] together"
+        if change == "scale":
+            remedy = f"leave out reduce_to, or use relative {name}"
+        ctx.warn(
+            f"{decoder.identity.kind} ({decoder.identity.location}) may have changed the "
+            f"picture's {change}, and the {name} have not followed; {remedy}"
+        )
 
 
 def _check_plain_stack(ctx: Context, mask: Sample, before: Number, after: Number) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from dalliance.augment.geometry.base import Affine, Geometric, followers
 from dalliance.augment.geometry.boxes import follow_picture, swaps_sides, to_corners
+from dalliance.augment.geometry.keypoints import moved_keypoints
 from dalliance.augment.tensors.axes import (
     at_most_one,
     check_layout,
@@ -30,6 +31,7 @@ from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import (
     Boxes,
     Instances,
+    Keypoints,
     Labels,
     Mask,
     Rule,
@@ -208,7 +210,7 @@ def _transposed_boxes(ctx: Context, boxes: Sample, perm: Sequence[int]) -> Sampl
 
 
 class Transpose(Operator, kind="transpose"):
-    """Reorder the axes. Given `[image, mask, boxes, labels]`, the boxes follow the image.
+    """Reorder the axes. Given `[image, mask, boxes, labels]`, boxes and keypoints follow the image.
 
     Args:
         perm: For each axis of the output, the input's axis: (2, 0, 1) makes HWC into CHW. By
@@ -248,20 +250,28 @@ class Transpose(Operator, kind="transpose"):
         ]
 
     def _followed(self, ctx: Context, inputs: Sequence[Sample]) -> dict[int, Sample]:
-        """Move the boxes that come with a picture, and drop those that lie outside it."""
+        """Move a picture's boxes and keypoints, and drop the boxes that lie outside it."""
         moved: dict[int, Sample] = {}
         if all(isinstance(x.role, Boxes | Labels) for x in inputs):
             return moved
         for leader, places in followers(inputs).items():
             x, members = inputs[leader], {at: inputs[at] for at in places}
-            if any(isinstance(m.role, Boxes) for m in members.values()):
+            kinds = {type(member.role) for member in members.values()}
+            if kinds & {Boxes, Keypoints}:
                 layout = "CHW" if isinstance(x.role, Instances) else implied_layout(x)
                 if x.ndim - ("C" in layout) == 2:
                     height, width = (e for a, e in enumerate(x.shape) if a != layout.find("C"))
                     swaps = swaps_sides(self.perm or (1, 0))
                     sizes = (width, height, *((height, width) if swaps else (width, height)))
                     maps = [Affine(0, 1, 0, 1, 0, 0) if swaps else Affine()]
-                    moved |= follow_picture(ctx, members, maps, sizes, crops=False)
+                    if Boxes in kinds:
+                        moved |= follow_picture(ctx, members, maps, sizes, crops=False)
+                    for at in (at for at in places if isinstance(inputs[at].role, Keypoints)):
+                        moved[at] = moved_keypoints(ctx, moved.get(at, inputs[at]), maps, sizes)
+                elif Keypoints in kinds:
+                    raise ValueError(
+                        f"keypoints can follow only a picture that is HWC, CHW or HW, not {x.shape}"
+                    )
         return moved
 
     def _reordered(self, ctx: Context, x: Sample, index: int) -> Sample:

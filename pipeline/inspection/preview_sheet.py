@@ -1,4 +1,4 @@
-"""Draws a preview's grid: pictures with their masks and boxes on top, and captions."""
+"""Draws a preview's grid: pictures with their masks, boxes and keypoints on top, and captions."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from dalliance.kernels.batch import Array
 from dalliance.pipeline.inspection.replay import Value
-from dalliance.pipeline.operators.roles import Boxes, Labels, Mask
+from dalliance.pipeline.operators.roles import Boxes, Keypoints, Labels, Mask
 
 _CELL, _GAP, _LINE = 200, 12, 15  # pixels
 _LETTERS, _MOST_LINES = 34, 5  # of a caption
@@ -27,7 +27,7 @@ _PALETTE = np.array([
 class Cell:
     picture: Value
     marks: dict[type, Value] = field(default_factory=dict)
-    """The mask, boxes and labels, by the type of their role."""
+    """The mask, keypoints, boxes and labels, by the type of their role."""
     notes: list[str] = field(default_factory=list)
     undo: Callable[[Array], Array] | None = None
     """Takes normalised RGB pixels back to the levels that they had."""
@@ -115,6 +115,8 @@ def paint(cell: Cell, font: Any) -> Image.Image:
     if boxes is not None and boxes.array.shape[1:] == (4,):
         unit = size if boxes.role.relative else (size[0] / width, size[1] / height)
         _outline(tile, boxes, unit, cell.marks.get(Labels), font)
+    if (points := cell.marks.get(Keypoints)) is not None and points.array.size:
+        _dot(tile, points, size if points.role.relative else (size[0] / width, size[1] / height))
     return tile
 
 
@@ -152,3 +154,14 @@ def _outline(
             text, (x, y) = f"{name:g}", start.clip(0, np.subtract(tile.size, (10, 13)))
             draw.rectangle((x, y, x + draw.textlength(text, font) + 4, y + 13), colour)
             draw.text((x + 2, y - 1), text, _INK, font)
+
+
+def _dot(tile: Image.Image, points: Value, unit: tuple[float, float]) -> None:
+    """Draw the visible keypoints. Each has the colour of its number, so a flip's swaps show."""
+    draw = ImageDraw.Draw(tile)
+    for *object_, number in np.ndindex(points.array.shape[:-1]):
+        row = points.array[(*object_, number)].astype(np.float64)
+        x, y = row[:2] * unit
+        if row[2:3].all() and 0 <= x <= tile.width and 0 <= y <= tile.height:
+            colour = tuple(_PALETTE[number % len(_PALETTE)].tolist())
+            draw.ellipse((x - 3, y - 3, x + 3, y + 3), colour, _INK)

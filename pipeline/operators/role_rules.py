@@ -39,6 +39,6 @@ def _role_of(operator: Declaration, index: int, output: Sample, inputs: Sequence
     if rule is Rule.MOVED:
         return role
     if rule is Rule.SELECTED:
-        return role.adapted(output) if role.fits(output) else None
+        return role.adapted(source, output) if role.fits(output) else None
     is_kept = rule is not Rule.DROPPED and role.is_kept(source, output)
-    return role.adapted(output) if is_kept else None
+    return role.adapted(source, output) if is_kept else None

@@ -27,8 +27,8 @@ class Role(ABC):
         """Whether a sample of this shape can have the role."""
         return output.ndim > 0
 
-    def adapted(self, output: Sample) -> "Role":
-        """Return the form that the role takes in an output which keeps it."""
+    def adapted(self, source: Sample, output: Sample) -> "Role | None":
+        """Return the form that the role takes in an output which keeps it, if it has one."""
         return self
 
     @abstractmethod
@@ -65,7 +65,7 @@ class Mask(Role):
 class Instances(Mask):
     """A stack of masks (N, H, W), one for each box, which drops out with its box."""
 
-    def adapted(self, output: Sample) -> Role:
+    def adapted(self, source: Sample, output: Sample) -> Role:
         is_stack = output.ndim == 3 and output.layout in ("", "CHW")
         return self if is_stack else Mask(self.fill)
 
@@ -127,8 +127,12 @@ class Keypoints(Role):
             return False
         return bool((output.shape[-1] >= 2) | (size_of(output.shape[:-1]) == 0))
 
-    def adapted(self, output: Sample) -> Role:
-        return replace(self, per_box=output.ndim == 3)
+    def adapted(self, source: Sample, output: Sample) -> Role | None:
+        if output.ndim == source.ndim:
+            return self
+        # `points[0]` is one object's keypoints, but `points[..., 2]` is no keypoints.
+        has_columns = source.ndim > 0 and output.shape[-1] == source.shape[-1]
+        return replace(self, per_box=output.ndim == 3) if has_columns else None
 
     def is_kept(self, source: Sample, output: Sample) -> bool:
         return self.fits(output) and output.shape[:-1] == source.shape[:-1]

@@ -64,7 +64,7 @@ def read_objects(
 ) -> Objects:
     annotations, samples = file.annotations_of(pictures)
     if not crowds:
-        single = ~_are_crowds(file, annotations)
+        single = ~are_crowds(file, annotations)
         annotations, samples = annotations[single], samples[single]
     boxes = _mended_boxes(file, annotations)
     missing = np.isnan(boxes[:, 0])
@@ -125,7 +125,21 @@ def read_labels(file: CocoFile, annotations: Array, *, remap: bool) -> Array:
     return labels.astype(np.int32)
 
 
-def _are_crowds(file: CocoFile, annotations: Array) -> Array:
+def read_areas(file: CocoFile, objects: Objects) -> Array:
+    areas = np.fromiter(map(_area, file.annotations.values(objects.annotations, "area")), float)
+    missing = ~((areas >= 0) & (areas < FAR**2))
+    file.warn(objects.annotations[missing], "has no area, so it gets its bbox's; give it a number")
+    return np.where(missing, objects.boxes[:, 2:].prod(axis=1), areas).astype(np.float32)
+
+
+def _area(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return np.nan
+
+
+def are_crowds(file: CocoFile, annotations: Array) -> Array:
     given = file.annotations.crowds
     truths = np.array([_truth(each) for each in given.values], np.int8)[given.places[annotations]]
     for annotation in annotations[truths < 0][:1]:

@@ -5,7 +5,7 @@ import itertools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
@@ -31,6 +31,7 @@ class Picture(msgspec.Struct, gc=False):
 class Category(msgspec.Struct, gc=False):
     id: int | float | str | None
     name: Any = None
+    keypoints: Any = None
 
 
 class _Attributes(msgspec.Struct, gc=False):
@@ -117,6 +118,12 @@ class Annotations:
 
     def field(self, annotation: int, name: str) -> Any:
         return self._parsed(annotation, dict[str, Any]).get(name)
+
+    def values(self, annotations: Array, name: str) -> Iterator[Any]:
+        """Yield one field of some annotations, or None where it is absent."""
+        entry = msgspec.defstruct("Entry", [(name, Any, None)], gc=False)
+        for annotation in annotations.tolist():
+            yield getattr(self._parsed(annotation, entry), name)
 
     def segmentations(self, annotations: list[int]) -> tuple[list[Any], bool]:
         """Return some segmentations, and whether each that is a list holds lists of floats."""

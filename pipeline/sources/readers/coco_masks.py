@@ -1,4 +1,4 @@
-"""Paints COCO's polygons and runs into a label for each pixel.
+"""Paints COCO's polygons and runs into a label for each pixel, or a mask for each object.
 
 A polygon covers the pixels that the COCO API gives it: its outline is traced on a grid five times
 as fine, and a column of pixels is inside between the places where the outline crosses its middle.
@@ -67,16 +67,20 @@ def _paint(mask: Array, flips: Array, height: int, width: int, xy: Array, label:
 
 @_compiled
 def paint_mask(
-    mask: Array, height: int, labels: Array, polygons: Array, vertices: Array, runs: Array
-) -> None:
-    """Paint a cleared mask. All arrays are flat. The highest label wins a pixel, as in DALI."""
-    width = len(mask) // max(height, 1)
+    masks: Array, height: int, width: int, step: int,
+    labels: Array, polygons: Array, vertices: Array, runs: Array,
+) -> None:  # fmt: skip
+    """Paint cleared masks. All arrays are flat. The highest label wins a pixel, as in DALI.
+
+    Each object's mask starts `step` elements after the last one's, so with 0 they share one.
+    """
     flips = np.zeros((height + 1) * width, np.uint8)
     for at in range(0, len(polygons), 3):
         xy = vertices[2 * polygons[at + 1] : 2 * polygons[at + 2]]
         if len(xy):
-            _paint(mask, flips, height, width, xy, labels[polygons[at]])
+            _paint(masks[polygons[at] * step :], flips, height, width, xy, labels[polygons[at]])
     for at in range(0, len(runs), 3):
+        mask = masks[runs[at] * step :]
         for pixel in range(runs[at + 1], runs[at + 1] + runs[at + 2]):
             place = pixel % height * width + pixel // height
             mask[place] = max(mask[place], labels[runs[at]])
