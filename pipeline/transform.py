@@ -20,9 +20,10 @@ from dalliance.pipeline.operators.keys import checked_seed, fresh_seed, is_manua
 from dalliance.pipeline.operators.node import DataNode, Identity, Step, scope
 from dalliance.pipeline.operators.sample import LASTING
 from dalliance.pipeline.sources.base import input_node
-from dalliance.pipeline.sources.parameters import Layouts, input_names, layout_for, layouts_by_name
-from dalliance.pipeline.sources.structure import Structure, flatten, unflatten
-from dalliance.pipeline.sources.values import described
+from dalliance.pipeline.sources.parameters import Layouts, input_paths, layout_for, layouts_by_name
+from dalliance.pipeline.sources.structure import Structure, flatten, spelled, unflatten
+from dalliance.pipeline.sources.targets import with_companions
+from dalliance.pipeline.sources.values import described, is_channels_first
 
 _MOST_GRAPHS = 64  # for inputs that differ in structure, dtype or rank
 _LAST_POSITION = 1 << 62
@@ -144,9 +145,11 @@ class Transform:
         try:
             array, layout, role = described(leaf)
             checked_size(array.shape)
-            return plain_array(array), layout, role
+            if not array.size and isinstance(leaf, list):  # labels must not become floats
+                array = array.astype(np.int64)
+            return plain_array(array), layout or "CHW" * is_channels_first(leaf), role
         except (TypeError, ValueError) as error:
-            name = input_names(self.function, structure)[place][1]
+            name = spelled(*input_paths(self.function, structure)[place])
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"the input {name}: {error}") from None
 
@@ -158,16 +161,18 @@ class Transform:
         return with_conditionals(self.function)
 
     def _trace(self, structure: Structure, kinds: list[Any]) -> TracedFunction:
-        names = input_names(self.function, structure)
+        paths = input_paths(self.function, structure)
+        forms = [(0, "", None) if isinstance(kind, bool) else kind[1:] for kind in kinds]
         written: list[Identity] = []
         inputs: dict[str, tuple[Step, Signature]] = {}
         leaves: list[Any] = []
         with scope(written=written, parent=None, branch=None, pipeline=None):
-            for (argument, name), kind in zip(names, kinds, strict=True):
+            for path, kind, form in zip(paths, kinds, with_companions(paths, forms), strict=True):
+                argument, name = str(path[0]), spelled(*path)
                 if isinstance(kind, bool):
                     leaves.append(None if kind else Passed(len(leaves), name))
                     continue
-                dtype, ndim, layout, role = kind
+                dtype, (ndim, layout, role) = kind[0], form
                 layout = layout_for(self._layouts, argument, name, ndim, layout, not inputs)
                 leaves.append(input_node())
                 signature = Signature((None,) * ndim, dtype, layout, "cpu", LASTING, role)

@@ -120,10 +120,9 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
     def _role(self, boxes: Sample, rows: list[Sample]) -> Boxes:
         ltrb = self.ltrb if self.bbox_layout is None else self.bbox_layout == "xyXY"
         role = relative_role(boxes, ltrb, "ltrb")
-        result = role_with(role.format, True, rows)
         if missing := missing_rows(replace(role, labelled=False), rows):
             raise ValueError(f"boxes may drop out here, so give their {missing} as a further input")
-        return result
+        return replace(role_with(role.format, True, rows), further_labels=role.further_labels)
 
     def _size(self, ctx: Context, name: str) -> tuple[Number, Number]:
         """Return a width and a height."""

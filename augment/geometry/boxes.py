@@ -166,8 +166,8 @@ def follow_picture(
         missing = missing_rows(members[index].role, [members[at] for at in others])
         if missing and crops:
             raise ValueError(
-                f"boxes may drop out here, so their {missing} must come too: "
-                f"[image, boxes, {missing}]"
+                f"boxes may drop out here, so their {missing} must come too, after them in the "
+                "list; to do without some, give the others to fn.as_boxes"
             )
         results[index], selection = moved_boxes(ctx, members[index], maps, sizes, drop=not missing)
         for at in others:
@@ -181,7 +181,9 @@ def follow_picture(
 def missing_rows(role: Boxes, rows: Sequence[Sample]) -> str | None:
     """Name what belongs to boxes of this role, but is not among `rows`."""
     needed = {Labels: role.labelled, Instances: role.masked, Keypoints: role.has_keypoints}
-    given = {type(each.role) for each in rows}
+    given = [type(each.role) for each in rows]
+    if role.further_labels and given.count(Labels) <= role.further_labels:
+        return f"{1 + role.further_labels} arrays of labels, areas and crowd flags"
     return next((_NAMES[kind] for kind in needed if needed[kind] and kind not in given), None)
 
 

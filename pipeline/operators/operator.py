@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -136,6 +136,11 @@ class Constant(Operator, kind="constant"):
     is_syntax = True
 
     def validate(self) -> None:
+        if isinstance(self.value, Mapping):
+            raise TypeError(
+                'an input cannot be a dict; list its nodes, as in [image, target["boxes"], '
+                'target["labels"]]'
+            )
         array = np.array(self.value)
         # As in DALI, Python's numbers are 32 bits wide.
         if not isinstance(self.value, np.ndarray | np.generic):

@@ -86,6 +86,8 @@ class Boxes(Role):
     """The same for a stack of masks."""
     has_keypoints: bool = False
     """The same for keypoints."""
+    further_labels: int = 0
+    """How many more arrays of labels their source gave, such as areas, which must come too."""
 
     kind = "boxes"
 

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from dalliance.pipeline.sources.structure import leaf_names
+from dalliance.pipeline.sources.structure import Path, leaf_paths
 
 Layouts = str | Sequence[str | None] | Mapping[str, str] | None
 
@@ -17,13 +17,13 @@ def _parameters(function: Callable[..., Any]) -> list[str]:
     return [each.name for each in parameters if each.kind < each.VAR_POSITIONAL]
 
 
-def input_names(function: Callable[..., Any], structure: Any) -> list[tuple[str, str]]:
-    """Return the name of each leaf's argument, and its own."""
+def input_paths(function: Callable[..., Any], structure: Any) -> list[Path]:
+    """Return the path to each leaf, which starts with the name of its argument."""
     (_, _, positional), (_, keywords, named) = structure[2]
     known = _parameters(function)
     arguments = [known[at] if at < len(known) else f"#{at}" for at in range(len(positional))]
     pairs = zip([*arguments, *keywords], [*positional, *named], strict=True)
-    return [(argument, name) for argument, part in pairs for name in leaf_names(part, argument)]
+    return [(argument, *path) for argument, part in pairs for path in leaf_paths(part)]
 
 
 def layouts_by_name(layouts: Layouts, function: Callable[..., Any]) -> dict[str, str]:

@@ -9,9 +9,11 @@ from PIL import Image
 
 from dalliance.kernels.plan.numbers import MAX_LANES
 from dalliance.pipeline.operators.context import Described
-from dalliance.pipeline.operators.roles import MASK
+from dalliance.pipeline.operators.roles import MASK, Boxes, BoxFormat, Keypoints
 from dalliance.pipeline.sources.intake import as_sample
 from dalliance.pipeline.sources.pil_pictures import picture_as_array
+
+_BOX_FORMATS: dict[str, BoxFormat] = {"XYXY": "ltrb", "XYWH": "xywh", "CXCYWH": "cxcywh"}
 
 
 def is_tensor(value: Any) -> bool:
@@ -19,21 +21,37 @@ def is_tensor(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
+def is_channels_first(value: Any) -> bool:
+    """Whether a value is a PyTorch tensor whose shape can only mean CHW."""
+    return is_tensor(value) and value.ndim == 3 and value.shape[0] <= MAX_LANES < value.shape[2]
+
+
+def is_encoded_picture(value: Any) -> bool:
+    """Whether a value is a Hugging Face image with decode=False."""
+    return isinstance(value, Mapping) and set(value) == {"bytes", "path"}
+
+
 def described(value: Any, mode: str = "") -> Described:
     """A PIL picture is converted to `mode`, unless that is empty."""
     if isinstance(value, Image.Image):
         is_mask = value.mode == "P" and mode in ("", "P")
         return Described(picture_as_array(value, mode), "HWC", MASK if is_mask else None)
-    if isinstance(value, Mapping) and set(value) == {"bytes", "path"}:
-        # A Hugging Face image with decode=False.
+    if is_encoded_picture(value):
         value = value["bytes"] or np.fromfile(value["path"], np.uint8)
     array = as_sample(value.encode() if isinstance(value, str) else value, copy=False)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"a {type(value).__name__} is not an array of numbers")
     tv_tensors = sys.modules.get("torchvision.tv_tensors")
+    if not isinstance(value, getattr(tv_tensors, "TVTensor", ())):
+        return Described(array)
+    if isinstance(value, getattr(tv_tensors, "Image", ())):
+        return Described(array, "CHW" * (array.ndim == 3))
     if isinstance(value, getattr(tv_tensors, "Mask", ())):
         # torchvision puts channels first, but people also wrap arrays of shape (H, W, 1).
         return Described(array, "CHW" if array.ndim == 3 and array.shape[2] != 1 else "", MASK)
-    if array.ndim == 3 and is_tensor(value) and array.shape[0] <= MAX_LANES < array.shape[2]:
-        return Described(array, "CHW")
+    if isinstance(value, getattr(tv_tensors, "BoundingBoxes", ())):
+        format = _BOX_FORMATS.get(value.format.name)  # rotated boxes stay plain numbers
+        return Described(array, "", format and Boxes(format, relative=False))
+    if isinstance(value, getattr(tv_tensors, "KeyPoints", ())):
+        return Described(array, "", Keypoints(relative=False, per_box=array.ndim == 3))
     return Described(array)

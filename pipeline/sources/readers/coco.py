@@ -167,6 +167,7 @@ class CocoReader(Reader, kind="readers.coco"):
             labelled=True,
             masked=self.instance_masks,
             has_keypoints=self.keypoints,
+            further_labels=self.areas + self.crowd_flags,
         )
         file = read_file(ctx, self.paths, ctx.index)
         self._size_check.run(ctx, file)

@@ -34,6 +34,7 @@ REFUSING = (
 )
 # Their cases have arguments that suit other inputs.
 CALLS = {
+    "as_keypoints": lambda x: fn.as_keypoints(x, relative=False),
     "coord_transform": lambda x: fn.coord_transform(x, M=2),
     "python_function": lambda x: fn.python_function(x, function=np.negative),
     "random.normal": fn.random.normal,
