@@ -44,7 +44,7 @@ def _beside_boxes(key: Hashable, form: Form, *, is_next: bool) -> Form:
     ndim, layout, role = form
     name = key.lower() if isinstance(key, str) else None
     may_be_stack = ndim in (1, 3) and layout != "HWC"  # `[]` has one axis
-    if may_be_stack and (name == "masks" or (name is None and isinstance(role, Mask))):
+    if may_be_stack and (isinstance(role, Mask) if name is None else name.endswith("masks")):
         return ndim, "CHW" * (ndim == 3), Instances()
     if role is not None:
         return form
