@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from dalliance.augment.decoding import jpeg, libjpeg
-from dalliance.augment.decoding.base import Decoder, require_encoded
+from dalliance.augment.decoding.base import Decoder, import_pillow, require_encoded
 from dalliance.kernels.batch import Array
 from dalliance.pipeline.operators.arguments import DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
@@ -122,6 +122,7 @@ class PeekImageShape(Operator, kind="peek_image_shape"):
     host_only = True
 
     def validate(self) -> None:
+        import_pillow()
         if self.dtype is None or self.dtype.itemsize < 4:
             raise TypeError(f"dtype must be at least 32 bits wide, not {self.dtype}")
 
