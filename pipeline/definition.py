@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
 from dalliance.pipeline.operators.hints import is_hint
-from dalliance.pipeline.pipeline import PIPELINE_ARGUMENTS, Pipeline, as_outputs
+from dalliance.pipeline.pipeline import PIPELINE_ARGUMENTS, Pipeline
 
 _Factory = Callable[..., Pipeline]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -40,7 +40,7 @@ def pipeline_def(function: Callable[..., Any] | None = None, /, **settings: Any)
 
             define = with_conditionals(function)
         with Pipeline(**options) as pipeline:
-            pipeline.set_outputs(*as_outputs(define(*args, **kwargs)))
+            pipeline._set_result(define(*args, **kwargs))
         return pipeline
 
     return factory

@@ -6,7 +6,7 @@ import functools
 import inspect
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
 
@@ -30,7 +30,7 @@ from dalliance.pipeline.operators.operator import as_node
 from dalliance.pipeline.ported import PortedCalls
 from dalliance.pipeline.sources.base import Feed
 from dalliance.pipeline.sources.feeds import epoch_lengths
-from dalliance.pipeline.sources.tensors import TensorList
+from dalliance.pipeline.sources.structure import Structure, flatten, leaves_of, unflatten
 from dalliance.pipeline.state import State
 
 if TYPE_CHECKING:
@@ -106,6 +106,8 @@ class Pipeline(PortedCalls):
             Graph, device=self.device, fuse=static_value("fuse", fuse, bool)
         )
         self._written: list[Identity] = []
+        self._structure: Structure = None
+        """That of the outputs, unless they are a plain tuple."""
         self._scopes = ExitStack()
         self._loop_epoch: int | None = None
         """The epoch of the last batch, if a `for` loop took it and the pipeline is still there."""
@@ -139,15 +141,34 @@ class Pipeline(PortedCalls):
         )
 
     def set_outputs(self, *outputs: Any) -> None:
-        """Name the nodes whose batches `run` returns."""
+        """Name the nodes whose batches `run` returns, also inside tuples, lists and dicts.
+
+        `run` returns a tuple of the same structure, or for one dict that dict.
+        """
+        is_dict = len(outputs) == 1 and isinstance(outputs[0], Mapping)
+        self._set_result(outputs[0] if is_dict else outputs)
+
+    def _set_result(self, result: Any) -> None:
+        """Take what a graph's function returned."""
         if self._state.order:
             raise RuntimeError("the pipeline is built, so its outputs can no longer change")
+        if not isinstance(result, Mapping) and not hasattr(result, "_fields"):
+            result = tuple(result) if isinstance(result, tuple | list) else (result,)
+        outputs: list[Any] = []
+        structure = flatten(result, outputs, lambda part: part is not result and _is_constant(part))
         if not outputs or any(output is None for output in outputs):
             raise ValueError("a pipeline needs outputs: return nodes from its function")
-        if any(map(_holds_nodes, outputs)):
-            raise TypeError("each output is one node; unpack a list or a dict's values with *")
         nodes = [as_node(output) for output in outputs]
         self._state.graph = self._plan(nodes, self._written)
+        self._structure = None if structure == (tuple, None, (None,) * len(nodes)) else structure
+
+    def _nested(self, outputs: tuple[Any, ...]) -> Any:
+        return outputs if self._structure is None else unflatten(self._structure, iter(outputs))
+
+    def _flat(self, result: Any) -> tuple[Any, ...]:
+        """Undo `_nested`."""
+        structure = self._structure
+        return result if structure is None else tuple(leaves_of(structure, result, "the result"))
 
     def build(self) -> None:
         """Check the graph and its readers now, and not at the first batch."""
@@ -163,7 +184,7 @@ class Pipeline(PortedCalls):
             if not hasattr(self, "define_graph"):
                 raise RuntimeError("the pipeline has no outputs; call set_outputs first")
             with self:
-                self.set_outputs(*as_outputs(self.define_graph()))
+                self._set_result(self.define_graph())
         return self._state
 
     def _running(self) -> Runtime:
@@ -197,9 +218,10 @@ class Pipeline(PortedCalls):
         return leave_loop
 
     @all_or_nothing
-    def run(self, /, **inputs: Any) -> tuple[TensorList, ...]:
+    def run(self, /, **inputs: Any) -> Any:
         """Return the next batch of each output, going on from one epoch into the next.
 
+        Each is a `TensorList`. They come in a tuple, or nested as the graph's function gave them.
         Keyword arguments are batches for the external sources of those names. At the end of an
         external source that does not cycle, it raises StopIteration once. A call that Ctrl-C
         interrupts is as if it had not been made.
@@ -220,11 +242,11 @@ class Pipeline(PortedCalls):
             ended = schedule.peek() is None
             outputs = schedule.take()
             if outputs is not None:
-                return outputs
+                return self._nested(outputs)
             if ended and (fresh or not all(feed.cycles for feed in schedule.feeds.values())):
                 raise StopIteration
 
-    def __iter__(self) -> Iterator[tuple[TensorList, ...]]:
+    def __iter__(self) -> Iterator[Any]:
         """Yield the rest of this epoch, or the next epoch if the last loop was left early."""
         schedule = self._running().schedule
         feeds = schedule.feeds.values()
@@ -329,13 +351,13 @@ class _Epoch:
         return self
 
     @all_or_nothing
-    def __next__(self) -> tuple[TensorList, ...]:
+    def __next__(self) -> Any:
         schedule = self._pipeline._running().schedule
         while schedule.cursor.epoch == self._epoch:
             self._pipeline._loop_epoch = self._epoch
             outputs = schedule.take()
             if outputs is not None:
-                return outputs
+                return self._pipeline._nested(outputs)
         raise StopIteration
 
 
@@ -346,14 +368,11 @@ def _checked_place(name: str, value: Any) -> int:
     return place
 
 
-def _holds_nodes(output: Any) -> bool:
-    items = output if isinstance(output, list | tuple) else ()
-    return isinstance(output, Mapping) or any(isinstance(item, DataNode) for item in items)
-
-
-def as_outputs(result: Any) -> Sequence[Any]:
-    """Return the outputs that a graph's function gave."""
-    return result if isinstance(result, tuple | list) else [result]
+def _is_constant(container: Any) -> bool:
+    """Whether a container among the outputs holds no node, and so is an array."""
+    leaves: list[Any] = []
+    flatten(container, leaves)
+    return not isinstance(container, Mapping) and not any(isinstance(x, DataNode) for x in leaves)
 
 
 PIPELINE_ARGUMENTS = frozenset(inspect.signature(Pipeline).parameters) - {"hints"}

@@ -5,12 +5,10 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import Any, NoReturn
 
-from dalliance.pipeline.sources.tensors import TensorList
-
 
 class PortedCalls(ABC):
     @abstractmethod
-    def run(self) -> tuple[TensorList, ...]: ...
+    def run(self) -> Any: ...
 
     @abstractmethod
     def reader_meta(self, name: str | None = None) -> dict[str, Any]: ...
@@ -21,7 +19,7 @@ class PortedCalls(ABC):
             return self.reader_meta(name)["epoch_size"]
         return {label: meta["epoch_size"] for label, meta in self.reader_meta().items()}
 
-    def share_outputs(self) -> tuple[TensorList, ...]:
+    def share_outputs(self) -> Any:
         """The same as `run`."""
         return self.run()
 

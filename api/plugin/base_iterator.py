@@ -222,7 +222,8 @@ class BaseIterator:
         # Every pipeline takes its step, whatever the others raise, so that they stay together.
         for place, pipe in enumerate(self._pipes):
             try:
-                batches.append(next(self._loops[place]) if self._loops else _run(pipe, cut_off))
+                result = next(self._loops[place]) if self._loops else _run(pipe, cut_off)
+                batches.append(pipe._flat(result))
             except Exception as error:
                 errors.append(error)
         if errors:

@@ -47,9 +47,6 @@ def test_what_is_not_offered_says_what_to_do():
         ops.Resize(size=3)
     with pytest.raises(NotImplementedError, match="pipeline_def"):
         numbered().serialize(filename="model.dali")
-    for graph in lambda: {"x": fn.random.normal()}, lambda: (1, [fn.random.normal()]):
-        with pytest.raises(TypeError, match="each output is one node"):
-            pipeline_def(graph)(batch_size=1)
 
 
 def test_a_function_keeps_its_own_device_and_shard_arguments():

@@ -7,7 +7,7 @@ from typing import Any, Self
 from dalliance.pipeline import ranks
 from dalliance.pipeline.execution.interrupts import all_or_nothing
 from dalliance.pipeline.operators.arguments import static_value
-from dalliance.pipeline.operators.roles import Boxes, Instances, Labels, Mask
+from dalliance.pipeline.operators.roles import Boxes, Instances, Keypoints, Labels, Mask
 from dalliance.pipeline.pipeline import Pipeline
 from dalliance.pipeline.sources.tensors import TensorList
 from dalliance.plugin.pytorch._group import share_seeds, take_shard
@@ -15,19 +15,19 @@ from dalliance.plugin.pytorch._tensors import BatchSamples, as_torch
 
 
 class Loader:
-    """Yields a pipeline's batches as tuples of tensors, an epoch for each loop.
+    """Yields a pipeline's batches as tensors, nested as its outputs are, an epoch for each loop.
 
     The tensors share the batches' memory, which is theirs for as long as they live. Under
     torch.distributed, a pipeline that was given no shard takes its rank's, and all take rank 0's
     seed, so every rank must make its loader. `num_shards=1` on the pipeline keeps it out of that.
 
     Args:
-        pipeline: The pipeline.
+        pipeline: The pipeline. The places of nested outputs are counted from left to right.
         labels: The places of the outputs to make ready for `cross_entropy`: int64, and without a
             channel axis of length 1. By default these are the integer outputs that hold one number
             for each sample, and those marked as masks.
         ragged: The places of outputs to give as a list of tensors in every batch. Boxes, their
-            labels and stacks of masks always are; any other output is where its shapes differ.
+            labels, keypoints and stacks of masks always are; any other is where its shapes differ.
         group: The process group whose ranks are the shards. The default is all ranks.
     """
 
@@ -63,7 +63,7 @@ class Loader:
     def __bool__(self) -> bool:
         return True
 
-    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+    def __iter__(self) -> Iterator[Any]:
         return _Loop(self.pipeline, self._converted)
 
     @property
@@ -90,12 +90,14 @@ class Loader:
         """Go on from `state_dict`'s place, also with another batch size or number of ranks."""
         self.pipeline.restore(ranks.checkpoint_in(state))
 
-    def _converted(self, outputs: tuple[TensorList, ...]) -> tuple[Any, ...]:
+    def _converted(self, result: Any) -> Any:
+        outputs = self.pipeline._flat(result)
         self._samples = BatchSamples(outputs[0], len(outputs[0]))
-        return tuple(self._output(place, batch) for place, batch in enumerate(outputs))
+        return self.pipeline._nested(tuple(map(self._output, range(len(outputs)), outputs)))
 
     def _output(self, place: int, batch: TensorList) -> Any:
         rows = place in self._ragged or isinstance(batch.role, Boxes | Labels | Instances)
+        rows = rows or (isinstance(batch.role, Keypoints) and batch.role.per_box)
         result = as_torch(batch, rows)
         is_list = isinstance(result, list)
         is_label: bool | None
@@ -140,12 +142,12 @@ class Loader:
 class _Loop:
     """An epoch of converted batches. Ctrl-C in a conversion leaves its batch in the pipeline."""
 
-    def __init__(self, pipeline: Pipeline, convert: Callable[[Any], tuple[Any, ...]]):
+    def __init__(self, pipeline: Pipeline, convert: Callable[[Any], Any]):
         self._batches, self._bookmark = map(convert, pipeline), pipeline._bookmark
 
     def __iter__(self) -> Self:
         return self
 
     @all_or_nothing
-    def __next__(self) -> tuple[Any, ...]:
+    def __next__(self) -> Any:
         return next(self._batches)

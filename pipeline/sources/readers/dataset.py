@@ -4,24 +4,31 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
-import sys
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from dalliance.pipeline.operators.arguments import MAX_OUTPUTS, arg, static_value
 from dalliance.pipeline.operators.context import Context, Described
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.node import DataNode, Identity
-from dalliance.pipeline.operators.roles import MASK
+from dalliance.pipeline.operators.roles import Boxes, Instances, Keypoints
 from dalliance.pipeline.sources.base import Reader
-from dalliance.pipeline.sources.intake import as_sample, fitted_layouts
-from dalliance.pipeline.sources.pil_pictures import picture_as_array
+from dalliance.pipeline.sources.intake import fitted_layouts
 from dalliance.pipeline.sources.readers.columns import Column
 from dalliance.pipeline.sources.readers.dataset_copies import ThreadCopies
+from dalliance.pipeline.sources.structure import (
+    Structure,
+    flatten,
+    leaf_paths,
+    leaves_of,
+    spelled,
+    unflatten,
+)
+from dalliance.pipeline.sources.targets import with_companions
 from dalliance.pipeline.sources.untyped import SampleType, is_untyped
+from dalliance.pipeline.sources.values import described, is_encoded_picture, is_tensor
 
 _PROBES = 16  # items tried, to find one that loads and shows the structure
 _TYPE_PROBES = 256  # items tried, to find a list that is not empty
@@ -31,31 +38,46 @@ def _is_column(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.ndim > 0 and value.dtype != object
 
 
-def _is_record(item: Any) -> bool:
-    """Whether an item is several values. A list of numbers, or of lists, is one array."""
-    if isinstance(item, list):
-        return not all(isinstance(value, int | float | np.generic | list) for value in item)
-    return isinstance(item, tuple)
+def _is_one_array(value: Any) -> bool:
+    """Whether a container inside an item is one value, as a list of frames or of boxes is."""
+    if isinstance(value, Mapping):
+        return is_encoded_picture(value)
+    try:
+        return np.asarray(value).dtype.kind in "biuf" and not any(
+            described(part).role for part in value
+        )
+    except ValueError:  # its parts differ in shape
+        return False
+
+
+def _structure_of(item: Any) -> Structure:
+    """A list of numbers, or of lists, is one array. Any other list counts as a tuple."""
+    if isinstance(item, list) and all(isinstance(x, int | float | np.generic | list) for x in item):
+        return None
+    item = tuple(item) if isinstance(item, list | tuple) else item
+    return flatten(item, [], lambda value: value is not item and _is_one_array(value))
 
 
 class DatasetReader(Reader, kind="readers.dataset"):
     """Read any object with `__len__` and `__getitem__`, such as a PyTorch data set.
 
-    The result has the structure of an item: a node, a tuple of nodes or a dict of nodes. Values
-    may be arrays, CPU tensors, numbers, lists of numbers, PIL images (which become HWC), and bytes
-    or strings (which become uint8). Items are loaded on the worker threads, several at a time.
+    The result has the structure of an item: a node, or nested tuples, lists and dicts of nodes.
+    Values may be arrays, CPU tensors, numbers, PIL images (which become HWC), bytes or strings
+    (which become uint8), and `tv_tensors`, which bring their roles. A list inside an item is one
+    value if its parts stack into an array. Items are loaded on the worker threads, several at once.
     An OSError from an item counts as a bad file, to which the pipeline's `on_error` applies.
 
     Args:
         dataset: The data set. A NumPy array, or a tuple or dict of arrays of one length, is read
             by rows in place, with no Python call for each sample; do not change it meanwhile.
         keys: The keys or places to take from each item. The result is then a tuple in this order.
+            With this or `num_outputs`, the values cannot be nested.
         num_outputs: The length of an item's tuple. Without it or `keys`, the first item is loaded
             once to find the structure.
         layout: One for each output, or one such as "HWC" for all that have that many axes.
         mode: The PIL mode, such as "RGB", to convert pictures to: one for each output or one for
             all. By default they stay as they are, so a palette picture gives its indices,
-            and is marked as a mask, as a `tv_tensors.Mask` is.
+            and is marked as a mask.
         thread_safe: All threads use the data set itself. By default each has a shallow copy, so
             that it opens files for itself.
         random_shuffle: Take the items in a new order each epoch.
@@ -117,30 +139,26 @@ class DatasetReader(Reader, kind="readers.dataset"):
         # The first item is loaded here, and not in `validate`, so its errors stay untouched.
         declared = self.keys or self.num_outputs
         example = self.dataset if self._by_columns or declared else self._first_item()
-        self._keys: tuple[Any, ...] | None = None
-        self._whole_tuple = self.keys is None and not isinstance(example, Mapping)
+        self._structure: Structure
         if declared:
-            self._keys = tuple(self.keys or range(declared))
-        elif isinstance(example, Mapping):
-            self._keys = tuple(example)
-        elif _is_record(example):
-            self._keys = tuple(range(len(example)))
-        if self._keys == ():
+            keys = self.keys and tuple(self.keys)
+            self._structure = tuple, keys, (None,) * (len(keys) if keys else declared)
+        else:
+            self._structure = _structure_of(example)
+        self._paths = leaf_paths(self._structure)
+        if not self._paths:
             raise ValueError("the data set's items are empty")
         self._layouts, self._modes = self._each("layout"), self._each("mode")
         self._columns: list[Column] = []
-        self._types: dict[int, SampleType] = {}
+        self._types: dict[int, tuple[SampleType, Described | None]] = {}
         if self._by_columns:
             if declared and _is_column(example):
                 raise ValueError("one array gives one output, so it takes no keys or num_outputs")
             self._columns = [Column(array) for array in self._split(example)]
             self._layouts = self._fitted([column.array.ndim - 1 for column in self._columns])
         nodes = super().connect(identity)
-        if self._keys is None:
-            return nodes
         nodes = nodes if isinstance(nodes, tuple) else (nodes,)
-        as_dict = isinstance(example, Mapping) and not declared
-        return dict(zip(self._keys, nodes, strict=True)) if as_dict else nodes
+        return nodes if declared else unflatten(self._structure, iter(nodes))
 
     def _first_item(self) -> Any:
         items = ThreadCopies(self.dataset, is_shared=self.thread_safe)  # whose files close again
@@ -165,7 +183,7 @@ class DatasetReader(Reader, kind="readers.dataset"):
 
     @property
     def output_count(self) -> int:
-        return 1 if self._keys is None else len(self._keys)
+        return len(self._paths)
 
     @property
     def size(self) -> int:
@@ -191,61 +209,48 @@ class DatasetReader(Reader, kind="readers.dataset"):
     def _load(self, index: int) -> Described | list[Described]:
         try:
             values = self._split(self._items.load(index))
-            items = list(map(_converted, map(self._typed, range(len(values)), values), self._modes))
+            items = list(map(self._converted, range(len(values)), values))
         except OSError as error:
             error.add_note(f"while loading {self.describe(index)}")
             raise BadSample(f"{type(error).__name__}: {error}", error) from None
         layouts = self._fitted([item.array.ndim for item in items])
+        if any(isinstance(item.role, Boxes) for item in items):
+            forms = with_companions(self._paths, [(x.array.ndim, x.layout, x.role) for x in items])
+            items = [Described(x.array, *form[1:]) for x, form in zip(items, forms, strict=True)]
         outputs = [
-            item._replace(layout=layout) if layout else item
+            item._replace(layout=layout)
+            if layout and not isinstance(item.role, Instances | Keypoints)
+            else item
             for item, layout in zip(items, layouts, strict=True)
         ]
         return outputs if len(outputs) > 1 else outputs[0]
 
-    def _typed(self, place: int, value: Any) -> Any:
-        """Give a list or an empty array the type that the first items show for its place."""
-        if not is_untyped(value):
-            return value
-        if place not in self._types:
-            known = SampleType()
-            for index in range(min(_TYPE_PROBES, self._size)):
-                if index >= _PROBES and known.is_known:
-                    break
-                with contextlib.suppress(Exception):  # it is reported when its turn comes
-                    item = self._items.load(index)
-                    known.learn([self._split(item)[place]])
-            self._types[place] = known
-        return self._types[place].fitted(value)
+    def _converted(self, place: int, value: Any) -> Described:
+        if is_untyped(value):
+            known, marked = self._types.get(place) or self._probed(place)
+            # An empty tv_tensor has a role of its own, and `[]` takes that of the other items.
+            marked = described(value) if is_tensor(value) else marked
+            value = known.fitted(value)
+            if marked:
+                return marked._replace(array=value)
+        try:
+            return described(value, self._modes[place])
+        except TypeError as error:
+            name = spelled("item", *self._paths[place])
+            raise TypeError(f"{name}: {error}; pick the other values with keys=") from None
+
+    def _probed(self, place: int) -> tuple[SampleType, Described | None]:
+        """Find the type that the first items show for a place, and a value there with a role."""
+        known, marked = SampleType(), None
+        for index in range(min(_TYPE_PROBES, self._size)):
+            if index >= _PROBES and known.is_known:
+                break
+            with contextlib.suppress(Exception):  # it is reported when its turn comes
+                value = self._split(self._items.load(index))[place]
+                known.learn([value])
+                marked = example if (example := described(value)).role else marked
+        self._types[place] = known, marked
+        return known, marked
 
     def _split(self, item: Any) -> list[Any]:
-        if self._keys is None:
-            return [item]
-        count = len(self._keys)
-        if self._whole_tuple and not (isinstance(item, tuple | list) and len(item) == count):
-            raise ValueError(f"each item must be a tuple of {count} values")
-        try:
-            return [item[key] for key in self._keys]
-        except (LookupError, TypeError):
-            found = list(item) if isinstance(item, Mapping) else f"a {type(item).__name__}"
-            raise ValueError(f"each item must have the keys {self._keys}, not {found}") from None
-
-
-def _converted(value: Any, mode: str) -> Described:
-    """Return one of an item's values as an array, with the layout and role that it implies."""
-    if isinstance(value, Image.Image):
-        is_mask = value.mode == "P" and mode in ("", "P")
-        return Described(picture_as_array(value, mode), "HWC", MASK if is_mask else None)
-    if isinstance(value, Mapping) and set(value) == {"bytes", "path"}:
-        # A Hugging Face image with decode=False.
-        value = value["bytes"] or np.fromfile(value["path"], np.uint8)
-    array = as_sample(value.encode() if isinstance(value, str) else value, copy=False)
-    if array.dtype.kind not in "biuf":
-        raise TypeError(
-            f"an item holds a {type(value).__name__} that is not an array of numbers; "
-            "pick the other values with keys="
-        )
-    tv_tensors = sys.modules.get("torchvision.tv_tensors")
-    if isinstance(value, getattr(tv_tensors, "Mask", ())):
-        # torchvision puts channels first, but people also wrap arrays of shape (H, W, 1).
-        return Described(array, "CHW" if array.ndim == 3 and array.shape[2] != 1 else "", MASK)
-    return Described(array)
+        return leaves_of(self._structure, item, "each item")
