@@ -244,7 +244,7 @@ class BaseIterator:
         raise NotImplementedError
 
 
-def _run(pipe: Pipeline, cut_off: bool) -> Outputs:
+def _run(pipe: Pipeline, cut_off: bool) -> Any:
     """If `size` cut the last epoch off just before a source's own end, that end is passed over."""
     try:
         return pipe.run()

@@ -50,7 +50,7 @@ def described(value: Any, mode: str = "") -> Described:
         # torchvision puts channels first, but people also wrap arrays of shape (H, W, 1).
         return Described(array, "CHW" if array.ndim == 3 and array.shape[2] != 1 else "", MASK)
     if isinstance(value, getattr(tv_tensors, "BoundingBoxes", ())):
-        format = _BOX_FORMATS.get(value.format.name)  # rotated boxes stay plain numbers
+        format = _BOX_FORMATS.get(vars(value)["format"].name)  # rotated boxes stay plain numbers
         return Described(array, "", format and Boxes(format, relative=False))
     if isinstance(value, getattr(tv_tensors, "KeyPoints", ())):
         return Described(array, "", Keypoints(relative=False, per_box=array.ndim == 3))
