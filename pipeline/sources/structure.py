@@ -57,6 +57,8 @@ def leaves_of(structure: Structure, value: Any, name: str) -> list[Any]:
     except (LookupError, TypeError):
         found = list(value) if isinstance(value, Mapping) else f"a {type(value).__name__}"
         raise ValueError(f"{name} must have the keys {keys}, not {found}") from None
+    if not any(parts):
+        return list(items)
     leaves = []
     for key, part, item in zip(keys or range(len(parts)), parts, items, strict=True):
         leaves += [item] if part is None else leaves_of(part, item, f"{name}[{key!r}]")

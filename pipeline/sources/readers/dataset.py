@@ -214,18 +214,22 @@ class DatasetReader(Reader, kind="readers.dataset"):
             error.add_note(f"while loading {self.describe(index)}")
             raise BadSample(f"{type(error).__name__}: {error}", error) from None
         layouts = self._fitted([item.array.ndim for item in items])
-        if any(isinstance(item.role, Boxes) for item in items):
+        if Boxes in [type(item.role) for item in items]:
             forms = with_companions(self._paths, [(x.array.ndim, x.layout, x.role) for x in items])
             items = [Described(x.array, *form[1:]) for x, form in zip(items, forms, strict=True)]
         outputs = [
-            item._replace(layout=layout)
-            if layout and not isinstance(item.role, Instances | Keypoints)
+            Described(item.array, layout, item.role)
+            if layout and type(item.role) not in (Instances, Keypoints)
             else item
             for item, layout in zip(items, layouts, strict=True)
         ]
         return outputs if len(outputs) > 1 else outputs[0]
 
     def _converted(self, place: int, value: Any) -> Described:
+        if type(value) in (np.ndarray, int, float):  # the commonest cases, and the quickest tests
+            array = np.asarray(value)
+            if array.size and array.dtype.kind in "biuf":
+                return Described(array)
         if is_untyped(value):
             known, marked = self._types.get(place) or self._probed(place)
             # An empty tv_tensor has a role of its own, and `[]` takes that of the other items.
