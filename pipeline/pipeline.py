@@ -102,7 +102,7 @@ class Pipeline(PortedCalls):
             on_error=static_value("on_error", on_error, OnError),
         )
         self._state = State(request, checkpoint, open_runtime)
-        self._plan = functools.partial(
+        self._make_graph = functools.partial(
             Graph, device=self.device, fuse=static_value("fuse", fuse, bool)
         )
         self._written: list[Identity] = []
@@ -159,7 +159,7 @@ class Pipeline(PortedCalls):
         if not outputs or any(output is None for output in outputs):
             raise ValueError("a pipeline needs outputs: return nodes from its function")
         nodes = [as_node(output) for output in outputs]
-        self._state.graph = self._plan(nodes, self._written)
+        self._state.graph = self._make_graph(nodes, self._written)
         self._structure = None if structure == (tuple, None, (None,) * len(nodes)) else structure
 
     def _nested(self, outputs: tuple[Any, ...]) -> Any:
@@ -342,7 +342,7 @@ class Pipeline(PortedCalls):
 
 
 class _Epoch:
-    """Unlike a generator, it goes on after a batch has raised."""
+    """Iterates over one epoch. Unlike a generator, it goes on after a batch has raised."""
 
     def __init__(self, pipeline: Pipeline, epoch: int):
         self._pipeline, self._epoch, self._bookmark = pipeline, epoch, pipeline._bookmark

@@ -26,7 +26,7 @@ from dalliance.pipeline.execution.plan import EPOCH_SLOT, INDICES, POSITIONS
 from dalliance.pipeline.operators.bounds import any_breaks, breaks
 from dalliance.pipeline.operators.context import Context, Items, Region
 from dalliance.pipeline.operators.node import Step
-from dalliance.pipeline.operators.sample import CONSTANT, LASTING, Sample
+from dalliance.pipeline.operators.sample import CONSTANT, LASTING, TEMPORARY, Sample
 
 _MOST_VALUES = 4096  # that are read one by one
 
@@ -71,7 +71,9 @@ class StepContext(Context):
         if name not in self._arguments:
             x = self._unchecked(name)
             if x.size > _MOST_VALUES:
-                raise ValueError(f"{name} must be a few numbers, not of shape {x.shape}")
+                raise ValueError(
+                    f"as a node, {name} may have up to {_MOST_VALUES:,} numbers, not {x.size:,}"
+                )
             values = self.values(x)
             if any(breaks(limits, value) for value in values.flat):
                 limits.check(name, self.peek(x))
@@ -173,6 +175,11 @@ class StepContext(Context):
 
     def on_host(self, x: Sample) -> Sample:
         return self._emitter.place(x, "cpu")
+
+    def generalized(self, x: Sample) -> Sample:
+        recorder = self._emitter.recorder
+        shape = tuple(recorder.compute(i.ADD, "int", as_int(extent)) for extent in x.shape)
+        return Sample(x.address, shape, x.dtype, x.layout, x.device, TEMPORARY, x.role)
 
     def launch(self, kernel: Kernel, rows: Number, columns: Number, /, **values: Any) -> None:
         self._emitter.launch(kernel, rows, columns, values, self.device)

@@ -96,7 +96,10 @@ class Context(ABC):
 
     @abstractmethod
     def load(self, x: Sample, index: Number = 0) -> Number:
-        """Read one element, counted in C order. The index is not checked."""
+        """Read one element, counted in C order. The index is not checked.
+
+        A uint64 that is too large for an int64 comes as a float.
+        """
 
     @abstractmethod
     def values(self, x: Sample) -> Array:
@@ -146,6 +149,13 @@ class Context(ABC):
     @abstractmethod
     def on_host(self, x: Sample) -> Sample:
         """Return a sample on the host. If it is on the GPU, the batch waits for it."""
+
+    @abstractmethod
+    def generalized(self, x: Sample) -> Sample:
+        """Return a sample whose signature says nothing of its extents or of its memory.
+
+        Later steps then need no variant for each of the ways in which it may have been made.
+        """
 
     # Work
 
