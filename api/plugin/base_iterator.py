@@ -222,7 +222,8 @@ class BaseIterator:
         # Every pipeline takes its step, whatever the others raise, so that they stay together.
         for place, pipe in enumerate(self._pipes):
             try:
-                batches.append(next(self._loops[place]) if self._loops else _run(pipe, cut_off))
+                result = next(self._loops[place]) if self._loops else _run(pipe, cut_off)
+                batches.append(pipe._flat(result))
             except Exception as error:
                 errors.append(error)
         if errors:
@@ -243,7 +244,7 @@ class BaseIterator:
         raise NotImplementedError
 
 
-def _run(pipe: Pipeline, cut_off: bool) -> Outputs:
+def _run(pipe: Pipeline, cut_off: bool) -> Any:
     """If `size` cut the last epoch off just before a source's own end, that end is passed over."""
     try:
         return pipe.run()

@@ -34,6 +34,7 @@ REFUSING = (
 )
 # Their cases have arguments that suit other inputs.
 CALLS = {
+    "as_keypoints": lambda x: fn.as_keypoints(x, relative=False),
     "coord_transform": lambda x: fn.coord_transform(x, M=2),
     "python_function": lambda x: fn.python_function(x, function=np.negative),
     "random.normal": fn.random.normal,
@@ -60,14 +61,14 @@ def first_cases():
     return found
 
 
-def on_mask(kind, listed=False):
+def on_mask(kind, listed=False, mark=lambda x: fn.as_mask(x, fill_value=7)):
     """Call an operator with its case's arguments. The mask stands in for all its picture inputs."""
     case = first_cases()[kind]
     data = case.data()
     count = len(data[0]) if data else 2
 
     def graph(mask, *inputs):
-        marked = fn.as_mask(mask, fill_value=7)
+        marked = mark(mask)
         if kind in CALLS:
             return CALLS[kind](marked)
         start = len(current_scope().written)
@@ -95,7 +96,9 @@ def test_a_mask_stays_a_mask_while_it_keeps_its_height_and_width(kind):
     result = on_mask(kind)
     shape = result.shape()[0]
     is_drawn = kind.startswith("random.") and kind not in ("random.shuffle", "random.choice")
-    if kind == "as_image" or is_drawn:
+    if kind == "as_keypoints":
+        assert result.role.kind == "keypoints"
+    elif kind == "as_image" or is_drawn:
         assert result.role is None
     elif SIDES in itertools.pairwise(shape):
         assert result.role == (Mask() if kind == "as_mask" else Mask(7))
@@ -107,6 +110,13 @@ def test_pixel_operators_spare_a_mask_alone_or_in_a_list(kind, listed):
     result = on_mask(kind, listed)
     assert result.role == Mask(7)
     np.testing.assert_array_equal(result.at(0), labels(), strict=True)
+
+
+@pytest.mark.parametrize("kind", PIXEL_OPERATORS)
+def test_pixel_operators_spare_keypoints_in_a_list(kind):
+    result = on_mask(kind, listed=True, mark=lambda x: fn.as_keypoints(x, relative=False))
+    assert result.role.kind == "keypoints"
+    np.testing.assert_array_equal(result.at(0), labels())
 
 
 @pytest.mark.parametrize("batch", [False, True])
