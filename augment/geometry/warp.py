@@ -1,19 +1,25 @@
-"""Affine warps and rotation."""
+"""The base of warps, and the affine ones."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from dalliance.augment.geometry.affine import Affine, cos_sin
-from dalliance.augment.geometry.base import Geometric, Picture
+from dalliance.augment.geometry.base import Geometric, Picture, PlanT
+from dalliance.augment.geometry.interpolation import BorderMode
 from dalliance.augment.geometry.warp_kernel import (
-    ELEMENTS,
     MAX_SIDE,
-    PLANES,
-    warp_kernel,
+    Locator,
+    Sampling,
+    check_filter,
+    chosen_filter,
+    launch_warp,
+    locate_affine,
 )
+from dalliance.augment.resampling.filters import filter_arg
 from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import F64
 from dalliance.kernels.plan import numbers as n
@@ -23,28 +29,64 @@ from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.enums import DALIInterpType
 from dalliance.pipeline.operators.sample import Sample
 
+PixelOrigin: TypeAlias = Literal["corner", "center"]
+
+WARP_ARGS = """\
+        fill_value: The value, or one for each channel, of a constant border. By default it is 0.
+        border_mode: What lies outside the input: "constant"; "replicate", which repeats the edge;
+            "reflect" and "reflect_101", which mirror with and without the edge repeated; or "wrap".
+            None is "constant" if there is a `fill_value`, and else "replicate".
+        interp_type: `INTERP_NN`, `INTERP_LINEAR` or `INTERP_CUBIC`. None of them antialiases.
+        dtype: The output's type, by default the input's. Values are not rescaled.
+"""
+ORIGIN_ARG = """\
+        pixel_origin: Where (0, 0) lies in the first pixel: at its "corner", or at its "center"
+            as in OpenCV.
+"""
+
 _SLACK = 1e-2  # pixels by which DALI lets a rotated picture overhang its canvas
 
 
-@dataclass(frozen=True)
-class Warp:
-    height: Number
-    width: Number
-    matrix: Affine
-    """From the output to the source."""
+class Warping(Geometric[PlanT]):
+    """Reads each output pixel from a place in the input, which a subclass's locator gives."""
 
-
-class _Warping(Geometric[Warp]):
-    size: Arg = arg(None, min=0.5, max=MAX_SIDE)
     fill_value: Arg = arg(None, finite=False)
-    interp_type: DALIInterpType = DALIInterpType.INTERP_LINEAR
+    border_mode: BorderMode | None = None
+    interp_type: Arg = filter_arg(DALIInterpType.INTERP_LINEAR)
     dtype: DTypeArg = None
 
+    def locator(self, ctx: Context, plan: PlanT) -> tuple[Locator, dict[str, Any]]:
+        """Return the map from the output to the input, with its scalars and buffers by name."""
+        raise NotImplementedError
+
     def validate(self) -> None:
-        if self.interp_type > DALIInterpType.INTERP_LINEAR:
-            raise ValueError(
-                f"interp_type must be INTERP_NN or INTERP_LINEAR, not {self.interp_type.name}"
-            )
+        if isinstance(self.interp_type, np.ndarray):
+            check_filter(self.interp_type.item())
+        if self.fill_value is not None and self.border_mode not in (None, "constant"):
+            raise ValueError(f"border_mode={self.border_mode!r} takes no fill_value")
+
+    def move(self, ctx: Context, picture: Picture, plan: PlanT) -> Sample:
+        border = self.border_mode or ("replicate" if self.fill_value is None else "constant")
+        given = np.zeros(1, object) if self.fill_value is None else ctx.arg("fill_value")
+        fill = ctx.tensor(picture.fill(given), F64) if border == "constant" else None
+        size = plan.height, plan.width
+        output = picture.output(ctx, *size, None if picture.is_mask else self.dtype)
+        sampling = Sampling(chosen_filter(ctx, picture), border, fill)
+        launch_warp(ctx, picture, output, size, sampling, *self.locator(ctx, plan))
+        return output
+
+    @property
+    def changes_values(self) -> bool:
+        return not isinstance(self.interp_type, np.ndarray) or bool(self.interp_type.any())
+
+
+class Resizing(Warping[PlanT]):
+    """A warp whose output may have another size."""
+
+    size: Arg = arg(None, min=0.5, max=MAX_SIDE)
+
+    def validate(self) -> None:
+        super().validate()
         if isinstance(self.size, np.ndarray):
             _check_size(self.size.shape)
 
@@ -56,38 +98,18 @@ class _Warping(Geometric[Warp]):
         _check_size(size.shape)
         return n.to_int(size[0] + 0.5), n.to_int(size[1] + 0.5)
 
-    def move(self, ctx: Context, picture: Picture, plan: Warp) -> Sample:
-        source, channels = picture.sample, picture.channels
-        if (source.size == 0) | (n.maximum(picture.height, picture.width) > MAX_SIDE):
-            raise ValueError(f"a picture must not be empty, nor have a side above {MAX_SIDE:,}")
-        fills = self.fill_value is not None
-        fill = ctx.tensor(picture.fill(ctx.arg("fill_value")), F64) if fills else None
-        dtype = source.dtype if picture.is_mask or self.dtype is None else self.dtype
-        linear = self.interp_type == DALIInterpType.INTERP_LINEAR and not picture.is_mask
-        form, rows, columns = channels, plan.height, plan.width
-        if picture.planar and channels > 1:
-            form, rows = PLANES, rows * channels
-        elif channels > 4:
-            form, columns = ELEMENTS, columns * channels
-        pairs = linear and form != ELEMENTS and source.dtype.kind != "f" and bool(picture.width > 1)
-        output = picture.output(ctx, plan.height, plan.width, dtype)
-        ctx.launch(
-            warp_kernel(source.dtype, dtype, form, linear, fills, pairs),
-            rows,
-            columns,
-            source=source,
-            output=output,
-            fill=fill,
-            height=picture.height,
-            width=picture.width,
-            channels=channels,
-            **plan.matrix._asdict(),
-        )
-        return output
 
-    @property
-    def changes_values(self) -> bool:
-        return self.interp_type != DALIInterpType.INTERP_NN
+@dataclass(frozen=True)
+class Warp:
+    height: Number
+    width: Number
+    matrix: Affine
+    """From the output to the source."""
+
+
+class _AffineWarping(Resizing[Warp]):
+    def locator(self, ctx: Context, plan: Warp) -> tuple[Locator, dict[str, Any]]:
+        return locate_affine, plan.matrix._asdict()
 
     def backwards(self, ctx: Context, picture: Picture, plan: Warp) -> Affine:
         return plan.matrix
@@ -106,25 +128,21 @@ def _check_matrix(shape: tuple[int, ...]) -> None:
         raise ValueError(f"matrix must have 2 rows of 3 numbers, or be those 6, not {shape}")
 
 
-class WarpAffine(_Warping, kind="warp_affine"):
-    """Move a picture's pixels by an affine map, such as one from `fn.transforms`.
+class WarpAffine(_AffineWarping, kind="warp_affine"):
+    __doc__ = f"""Move a picture's pixels by an affine map, such as one from `fn.transforms`.
 
-    Coordinates are (x, y) in pixels, and (0, 0) is the corner of the first pixel. Given
-    `[image, mask, boxes, labels]`, it moves them together.
+    Coordinates are (x, y) in pixels. Given `[image, mask, boxes, labels]`, it moves them together.
 
     Args:
         matrix: Two rows of three numbers. The output at (x, y) is the input at
             `matrix @ (x, y, 1)`. It may be the second positional argument.
         inverse_map: False if the matrix takes the input's points to the output's instead.
         size: The output's (height, width). By default it is the input's.
-        fill_value: The value, or one for each channel, outside the input. By default the
-            input's edge is repeated.
-        interp_type: `INTERP_LINEAR` or `INTERP_NN`. Neither antialiases.
-        dtype: The output's type, by default the input's. Values are not rescaled.
-    """
+{ORIGIN_ARG}{WARP_ARGS}"""
 
     matrix: Arg = arg()
     inverse_map: bool = True
+    pixel_origin: PixelOrigin = "corner"
 
     positional = ("matrix",)
 
@@ -136,6 +154,9 @@ class WarpAffine(_Warping, kind="warp_affine"):
 
     def _backwards(self, given: Array) -> Affine:
         matrix = Affine(*map(n.to_float, given.flat))
+        if self.pixel_origin == "center":
+            xx, xy, x0, yx, yy, y0 = matrix
+            matrix = matrix._replace(x0=x0 + (1 - xx - xy) / 2, y0=y0 + (1 - yx - yy) / 2)
         return matrix if self.inverse_map else matrix.inverted("with inverse_map=False")
 
     def plan(self, ctx: Context, picture: Picture) -> Warp:
@@ -144,8 +165,8 @@ class WarpAffine(_Warping, kind="warp_affine"):
         return Warp(*self.canvas(ctx, picture), self._backwards(given))
 
 
-class Rotate(_Warping, kind="rotate"):
-    """Rotate a picture about its centre. The canvas grows to hold all of it.
+class Rotate(_AffineWarping, kind="rotate"):
+    __doc__ = f"""Rotate a picture about its centre. The canvas grows to hold all of it.
 
     Given `[image, mask, boxes, labels]`, it moves them together.
 
@@ -153,11 +174,7 @@ class Rotate(_Warping, kind="rotate"):
         angle: Degrees, counter-clockwise.
         keep_size: Keep the input's size, and so cut off the corners.
         size: The output's (height, width).
-        fill_value: The value, or one for each channel, outside the input. By default the
-            input's edge is repeated.
-        interp_type: `INTERP_LINEAR` or `INTERP_NN`.
-        dtype: The output's type, by default the input's. Values are not rescaled.
-    """
+{WARP_ARGS}"""
 
     angle: Arg = arg(scalar=True)
     keep_size: bool = False

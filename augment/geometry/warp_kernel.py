@@ -1,144 +1,136 @@
-"""The kernel that samples a picture through an affine map."""
+"""The kernel that samples a picture through a map of coordinates."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
+from dalliance.augment.geometry import interpolation
 from dalliance.augment.geometry.affine import Affine
+from dalliance.augment.geometry.interpolation import ELEMENTS, PLANES, BorderMode, Site
+from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import DType
-from dalliance.kernels.expr import (
-    F32,
-    F64,
-    I32,
-    Expr,
-    cast,
-    clamp,
-    fma,
-    maximum,
-    minimum,
-    where,
-)
-from dalliance.kernels.kernel import Buffer, Kernel
+from dalliance.kernels.expr import F32, F64, I32, Expr, cast, fma
+from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import MAX_LANES, Number
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.enums import DALIInterpType as Interp
+from dalliance.pipeline.operators.sample import Sample
 
 MAX_SIDE = 1 << 22
 """Pixels. Coordinates may be float32, which up to here still tells half pixels apart."""
 
-PLANES, ELEMENTS = -1, 0
-"""Forms of kernel for CHW and for HWC with many channels. Any other form is a channel count."""
-
 _BELOW_HALF = 0.5 - 2.0**-25
 
 
-class _Site:
-    """The output cell being computed, and the way to the source's values for it."""
+class Cell(NamedTuple):
+    """The output pixel whose place in the source a kernel asks for."""
 
-    def __init__(self, kernel: Kernel, source: Buffer, form: int):
-        self.source, self.count = source, max(form, 1)
-        self.height, self.width = kernel.scalar("height"), kernel.scalar("width")
-        self.row, self.column = kernel.row, kernel.column
-        self.channel: Expr | int = 0
-        self.origin: Expr | int = 0
-        self.step: Expr | int = self.count
-        if form == PLANES:
-            rows = kernel.rows // kernel.scalar("channels")
-            self.channel, self.row = kernel.row // rows, kernel.row % rows
-            self.origin = self.channel * self.height * self.width
-        elif form == ELEMENTS:
-            self.step = kernel.scalar("channels")
-            self.column, self.channel = kernel.column // self.step, kernel.column % self.step
-            self.origin = self.channel
-        self.pitch = self.width * self.step
-
-    def index(self, x: Expr, y: Expr) -> Expr:
-        return y * self.pitch + x * self.step + self.origin
-
-    def load(self, index: Expr, pixels: int = 1) -> list[Expr]:
-        return self.source.load(index, self.count * pixels)
+    kernel: Kernel
+    row: Expr
+    column: Expr
+    shift: float
+    """To be added to both coordinates, by which a picture spans 0 to its size."""
+    real: DType
+    """The coordinates' type."""
 
 
-def _coordinate(
-    kernel: Kernel, site: _Site, names: tuple[str, ...], shift: float, real: DType
-) -> Expr:
-    """Map the centre of the output's pixel. What a row shares is computed in float64."""
-    across, down, offset = (kernel.scalar(name, F64) for name in names)
-    start = fma(down, cast(site.row, F64) + 0.5, fma(across, 0.5, offset + shift))
-    return fma(cast(across, real), cast(site.column, real), cast(start, real))
+Locator: TypeAlias = Callable[[Cell], Sequence[Expr]]
+"""Gives the x and y in the source of a cell's centre."""
 
 
-def _nearest(site: _Site, x: Expr, y: Expr, fill: list[Expr] | None) -> list[Expr]:
-    width, height = cast(site.width, F32), cast(site.height, F32)
-    column, row = cast(clamp(x, 0.0, width - 1), I32), cast(clamp(y, 0.0, height - 1), I32)
-    pixel = site.load(site.index(column, row))
-    if fill is None:
-        return pixel
-    inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-    return [where(inside, v.astype(f.dtype), f) for v, f in zip(pixel, fill, strict=True)]
+class Sampling(NamedTuple):
+    """How a warp reads its source."""
+
+    filter: int
+    border: BorderMode
+    fill: Sample | None
+    """For a constant border, a float64 for each channel."""
 
 
-def _blend(first: Expr, second: Expr, share: Expr) -> Expr:
-    return fma(share, second - first, first)
+def linear_form(cell: Cell, names: Sequence[str], shift: float) -> Expr:
+    """Apply a matrix's row to a cell's centre. What a row of cells shares is done in float64."""
+    across, down, offset = (cell.kernel.scalar(name, F64) for name in names)
+    start = fma(down, cast(cell.row, F64) + 0.5, fma(across, 0.5, offset + shift))
+    return fma(cast(across, cell.real), cast(cell.column, cell.real), cast(start, cell.real))
 
 
-def _blend_floats(first: Expr, second: Expr, share: Expr) -> Expr:
-    """Keep an infinity or NaN, as depth maps have, out of the pixels where it has no weight."""
-    mixed = fma(share, second, (1 - share) * first)
-    return where(share == 0, first, where(share == 1, second, mixed))
-
-
-def _linear(site: _Site, x: Expr, y: Expr, fill: list[Expr] | None, pairs: bool) -> list[Expr]:
-    dtype = site.source.dtype
-    real = F32 if dtype.itemsize < 4 or dtype == F32 else F64
-    blend: Callable[..., Expr] = _blend_floats if dtype.kind == "f" else _blend
-    width, height = cast(site.width, x.dtype), cast(site.height, y.dtype)
-    near_x, near_y = clamp(x, 0.0, width - 1), clamp(y, 0.0, height - 1)
-    left, top = cast(near_x, I32), cast(near_y, I32)
-    if pairs:
-        left = minimum(left, site.width - 2)
-    across, down = cast(near_x - left, real), cast(near_y - top, real)
-    upper = site.index(left, top)
-    lines = []
-    for index in (upper, upper + where(top < site.height - 1, site.pitch, 0)):
-        if pairs:
-            values = site.load(index, 2)
-        else:
-            beside = index + where(left < site.width - 1, site.step, cast(0, I32))
-            values = site.load(index) + site.load(beside)
-        values = [value.astype(real) for value in values]
-        lines.append(
-            [blend(a, b, across) for a, b in zip(values, values[site.count :], strict=False)]
-        )
-    pixel = [blend(a, b, down) for a, b in zip(*lines, strict=True)]
-    if fill is None:
-        return pixel
-    # Taps outside the picture all hold the fill, so it takes the weight that they would have.
-    cover = maximum(1 - abs(x - near_x), 0.0) * maximum(1 - abs(y - near_y), 0.0)
-    return [blend(f.astype(real), v, cast(cover, real)) for v, f in zip(pixel, fill, strict=True)]
+def locate_affine(cell: Cell) -> list[Expr]:
+    """Takes the fields of an `Affine`."""
+    return [linear_form(cell, Affine._fields[k : k + 3], cell.shift) for k in (0, 3)]
 
 
 @functools.cache
-def warp_kernel(
-    source_type: DType, output_type: DType, form: int, linear: bool, fills: bool, pairs: bool
-) -> Kernel:
-    """Coordinates are clamped before they become indices, so no matrix reads out of bounds.
+def _kernel(
+    locate: Locator, types: tuple[DType, DType], form: int, filter: int, border: BorderMode,
+    pairs: bool,
+) -> Kernel:  # fmt: skip
+    """Coordinates are clamped before they become indices, so no map reads out of bounds.
 
     With `pairs`, two neighbouring pixels are fetched at once. That gives the same result for
     integer pictures, which must be at least two pixels wide.
     """
-    kernel = Kernel("warp")
-    site = _Site(kernel, kernel.buffer("source", source_type), form)
+    kernel, (source_type, output_type) = Kernel("warp"), types
+    site = Site(kernel, kernel.buffer("source", source_type), form)
     kernel.scattered.append(site.source)
-    shift = -0.5 if linear else 0.0
+    blends = filter != Interp.INTERP_NN
     # Finer levels than 8 bits would show the rounding of float32 coordinates.
-    real = F64 if linear and source_type.itemsize > 1 else F32
-    x = _coordinate(kernel, site, Affine._fields[:3], shift, real)
-    y = _coordinate(kernel, site, Affine._fields[3:], shift, real)
+    real = F64 if blends and source_type.itemsize > 1 else F32
+    x, y = locate(Cell(kernel, site.row, site.column, -0.5 if blends else 0.0, real))
     fill = None
-    if fills:
+    if border == "constant":
         given = kernel.buffer("fill", F64).load(site.channel, site.count)
         fill = [value.astype(output_type) for value in given]
-    pixel = _linear(site, x, y, fill, pairs) if linear else _nearest(site, x, y, fill)
-    if linear and output_type == source_type and source_type.kind == "u" and pixel[0].dtype == F32:
-        # A blend of such values is in range, so rounding needs no clamp.
-        pixel = [cast(cast(value + _BELOW_HALF, I32), output_type) for value in pixel]
+    if not blends:
+        pixel = interpolation.nearest(site, x, y, border, fill)
+    elif filter == Interp.INTERP_CUBIC:
+        pixel = interpolation.cubic(site, x, y, border, fill)
+    else:
+        pixel = interpolation.linear(site, x, y, border, fill, pairs)
+        if output_type == source_type and source_type.kind == "u" and site.real == F32:
+            # A blend of such values is in range, so rounding needs no clamp.
+            pixel = [cast(cast(value + _BELOW_HALF, I32), output_type) for value in pixel]
     place = kernel.row * kernel.columns * site.count + kernel.column * site.count
     kernel.buffer("output", output_type).store(place, pixel)
     return kernel
+
+
+def launch_warp(
+    ctx: Context,
+    picture: Picture,
+    output: Sample,
+    size: tuple[Number, Number],
+    sampling: Sampling,
+    locate: Locator,
+    values: dict[str, Any],
+) -> None:
+    """Fill an output of this height and width. `values` are the locator's scalars and buffers."""
+    source, channels, (filter, border, fill) = picture.sample, picture.channels, sampling
+    if (source.size == 0) | (n.maximum(picture.height, picture.width) > MAX_SIDE):
+        raise ValueError(f"a picture must not be empty, nor have a side above {MAX_SIDE:,}")
+    form, (rows, columns) = channels, size
+    if picture.planar and channels > 1:
+        form, rows = PLANES, rows * channels
+    elif channels > MAX_LANES:
+        form, columns = ELEMENTS, columns * channels
+    adjacent = form != ELEMENTS and border != "wrap" and source.dtype.kind != "f"
+    pairs = filter == Interp.INTERP_LINEAR and adjacent and bool(picture.width > 1)
+    kernel = _kernel(locate, (source.dtype, output.dtype), form, filter, border, pairs)
+    sides = {"height": picture.height, "width": picture.width, "channels": channels}
+    ctx.launch(kernel, rows, columns, source=source, output=output, fill=fill, **sides, **values)
+
+
+def check_filter(value: Any) -> None:
+    """Refuse an `interp_type` that warps do not have."""
+    if value > Interp.INTERP_CUBIC:
+        raise ValueError(
+            "interp_type must be INTERP_NN, INTERP_LINEAR or INTERP_CUBIC, not "
+            + Interp(int(n.current(value))).name
+        )
+
+
+def chosen_filter(ctx: Context, picture: Picture) -> int:
+    """Return the filter for one picture. Each filter that occurs has a kernel of its own."""
+    chosen = ctx.arg("interp_type")
+    check_filter(chosen)
+    return Interp.INTERP_NN if picture.is_mask else n.fixed(n.to_int(chosen))

@@ -12,7 +12,7 @@ from dalliance.augment.color.histogram import LEVELS, Counts, Method, histogram,
 from dalliance.augment.color.sharpness import sharpen
 from dalliance.augment.geometry.affine import Affine, cos_sin
 from dalliance.augment.geometry.picture import Picture
-from dalliance.augment.geometry.warp_kernel import MAX_SIDE, warp_kernel
+from dalliance.augment.geometry.warp_kernel import MAX_SIDE, Sampling, launch_warp, locate_affine
 from dalliance.kernels.expr import F32, I32, I64, U8, Expr, cast, const, loop, where
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
@@ -65,18 +65,17 @@ def matrix_of(operation: Number, amount: Number, picture: Picture) -> Affine:
 
 
 def warp(
-    ctx: Context, picture: Picture, target: Sample, round: Round, fill: Sample | None, linear: bool
+    ctx: Context, picture: Picture, target: Sample, round: Round, fill: Sample | None, filter: int
 ) -> None:
     """Launch a round's geometric operation. A mask is copied where the operation is another."""
-    height, width, dtype = picture.height, picture.width, target.dtype
+    height, width = picture.height, picture.width
     if (target.size == 0) | (n.maximum(height, width) > MAX_SIDE):
         raise ValueError(f"a picture's sides must be from 1 to {MAX_SIDE:,}")
     wanted = picture.is_mask or round.takes(SHEAR_X, ROTATE)
     if wanted is not None:
-        pairs = linear and bool(width > 1)
-        kernel = warp_kernel(dtype, dtype, picture.channels, linear, fill is not None, pairs)
-        values = round.matrix._asdict() | {"height": height, "width": width, "fill": fill}
-        ctx.launch(kernel, height * wanted, width, source=picture.sample, output=target, **values)
+        sampling = Sampling(filter, "replicate" if fill is None else "constant", fill)
+        size, matrix = (height * wanted, width), round.matrix._asdict()
+        launch_warp(ctx, picture, target, size, sampling, locate_affine, matrix)
 
 
 @functools.cache

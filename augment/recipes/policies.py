@@ -10,7 +10,9 @@ import numpy as np
 from dalliance.augment.color.base import require_pixels, require_type
 from dalliance.augment.draws import uniform_draws
 from dalliance.augment.geometry.base import Affine, Geometric, Picture
+from dalliance.augment.geometry.warp_kernel import check_filter, chosen_filter
 from dalliance.augment.recipes import operations as ops
+from dalliance.augment.resampling.filters import filter_arg
 from dalliance.kernels.expr import F64, U8
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
@@ -64,7 +66,7 @@ class _Plan:
 
 class _Policy(Geometric[_Plan]):
     num_magnitude_bins: int = arg(31, min=2)
-    interp_type: DALIInterpType = DALIInterpType.INTERP_NN
+    interp_type: Arg = filter_arg(DALIInterpType.INTERP_NN)
     fill_value: Arg = 0.0
     excluded: tuple[str, ...] | None = None
     seed: int | None = None
@@ -78,8 +80,8 @@ class _Policy(Geometric[_Plan]):
         )
 
     def validate(self) -> None:
-        if self.interp_type > DALIInterpType.INTERP_LINEAR:
-            raise ValueError("interp_type must be INTERP_NN or INTERP_LINEAR")
+        if isinstance(self.interp_type, np.ndarray):
+            check_filter(self.interp_type.item())
         excluded = set(self.excluded or ())
         if unknown := excluded - set(ops.NAMES):
             raise ValueError(
@@ -154,14 +156,13 @@ class _Policy(Geometric[_Plan]):
             return x
         given = ctx.arg("fill_value")
         fill = None if given is None else ctx.tensor(picture.fill(given), F64)
-        linear = self.interp_type == DALIInterpType.INTERP_LINEAR and not picture.is_mask
         for round in plan.rounds:
             if round is plan.rounds[-1]:
                 target = output or picture.output(ctx, plan.height, plan.width)
             else:
                 target = ctx.empty(x.shape, x.dtype, picture.layout).marked(x.role)
             source = Picture(x)
-            ops.warp(ctx, source, target, round, fill, linear)
+            ops.warp(ctx, source, target, round, fill, chosen_filter(ctx, picture))
             if not picture.is_mask:
                 ops.recolor(
                     ctx, source, target, round, "opencv" if self._suite.as_dali else "pillow"
@@ -184,7 +185,7 @@ class RandAugment(_Policy, kind="rand_augment"):
         m: The magnitude, from 0 to `num_magnitude_bins - 1`. It may be a fraction, and as a node
             it can follow a schedule or vary by sample.
         num_magnitude_bins: The number of steps on the scale of magnitudes.
-        interp_type: `INTERP_NN` or `INTERP_LINEAR`, for shears, translations and rotations.
+        interp_type: `INTERP_NN`, `INTERP_LINEAR` or `INTERP_CUBIC`, for the geometric operations.
         fill_value: The level, or one for each channel, of what comes into view. None repeats the
             picture's edge.
         excluded: Operations to leave out, of shear_x, shear_y, translate_x, translate_y, rotate,
@@ -225,7 +226,7 @@ class TrivialAugment(_Policy, kind="trivial_augment"):
     Args:
         strength: A factor from 0 to 1 on the drawn magnitude. As a node it can follow a schedule.
         num_magnitude_bins: The number of equally likely magnitudes.
-        interp_type: `INTERP_NN` or `INTERP_LINEAR`, for shears, translations and rotations.
+        interp_type: `INTERP_NN`, `INTERP_LINEAR` or `INTERP_CUBIC`, for the geometric operations.
         fill_value: The level, or one for each channel, of what comes into view. None repeats the
             picture's edge.
         excluded: Operations to leave out, named as for `rand_augment`.

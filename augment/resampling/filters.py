@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,17 +21,19 @@ from dalliance.kernels.expr import (
     fma,
     loop,
     maximum,
+    minimum,
     polynomial,
     where,
 )
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
+from dalliance.pipeline.operators.arguments import arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.enums import DALIInterpType as Interp
 from dalliance.pipeline.operators.sample import Sample
 
-RADII = np.array([0.5, 1.0, 2.0, 3.0, 1.0, 1.0])
+RADII = np.array([0.5, 1.0, 2.0, 3.0, 1.0, 1.0, 0.5])
 """Each `DALIInterpType`'s reach, in pixels, before it is stretched for antialiasing."""
 
 SHARP = frozenset([Interp.INTERP_CUBIC, Interp.INTERP_LANCZOS3])
@@ -39,6 +41,11 @@ SHARP = frozenset([Interp.INTERP_CUBIC, Interp.INTERP_LANCZOS3])
 into two, so the first has all of Pillow's precision."""
 
 _PILLOW_BITS = 22  # also the most that int32 sums of bytes allow
+
+
+def filter_arg(default: Any = None) -> Any:
+    """Declare an argument that is a `DALIInterpType` for each sample."""
+    return arg(default, min=0, max=len(RADII) - 1, integer=True, scalar=True)
 
 
 def _triangle(x: Expr) -> Expr:
@@ -61,6 +68,11 @@ def _lanczos(x: Expr) -> Expr:
 
 def _gaussian(x: Expr) -> Expr:
     return where(x < 1.0, exp(x * x * -4.0), 0.0)
+
+
+def _overlap(x: Expr, stretch: Expr) -> Expr:
+    """The part of an input pixel that an output pixel covers, which is `stretch` pixels wide."""
+    return clamp(fma(0.5 - x, stretch, 0.5), 0.0, minimum(stretch, 1.0))
 
 
 _SHAPES: dict[int, Callable[[Expr], Expr]] = {
@@ -91,7 +103,7 @@ class Axis(NamedTuple):
     """The way from there to its last edge, which is negative for a flip."""
     filter: Number
     stretch: Number
-    """How much wider antialiasing makes the filter."""
+    """How much wider antialiasing makes the filter. The area filter may also get narrower."""
     reach: Number
     bits: Number
     """The fraction bits of fixed-point weights."""
@@ -121,8 +133,15 @@ def fit_filter(
     reach = (
         ctx.load(ctx.constant(RADII), chosen) if n.varies(chosen) else RADII.item(chosen)
     ) * stretch
-    taps = n.minimum(n.to_int(n.ceil(reach + reach)), extent)
     size, start, length = shown
+    taps = n.ceil(reach + reach)
+    if n.varies(chosen) or chosen == Interp.INTERP_AREA:
+        # A pixel counts as soon as its edge is covered, unless all edges meet those of the input.
+        is_area = chosen == Interp.INTERP_AREA
+        is_aligned = (stretch == n.floor(stretch)) & (start == n.floor(start))
+        reach = n.where(is_area, reach + 0.5, reach)
+        taps = n.where(is_area, taps + n.where(is_aligned, 0, 1), taps)
+    taps = n.minimum(n.to_int(taps), extent)
     low = n.to_int(n.floor(n.minimum(start, start + length) - reach))
     low = n.maximum(n.minimum(low, extent - taps), 0)
     span = n.minimum(n.to_int(n.ceil(n.maximum(start, start + length) + reach)), extent) - low
@@ -144,11 +163,13 @@ def _sampler(kernel: Kernel, filters: frozenset[int]) -> tuple[Expr, Callable[[E
     """Give this column's centre, and the function from an input pixel to its raw weight."""
     names = "start", "length", "size", "extent"
     middle = centre(kernel.column, *(kernel.scalar(name, F64) for name in names))
-    chosen, squeeze = kernel.scalar("filter"), 1.0 / kernel.scalar("stretch", F64)
+    chosen, stretch = kernel.scalar("filter"), kernel.scalar("stretch", F64)
+    shapes = _SHAPES | {Interp.INTERP_AREA: lambda x: _overlap(x, stretch)}
+    squeeze = 1.0 / stretch
 
     def weight(pixel: Expr) -> Expr:
         distance = abs((cast(pixel, F64) + 0.5 - middle) * squeeze)
-        value, *others = (_SHAPES[each](distance) for each in sorted(filters))
+        value, *others = (shapes[each](distance) for each in sorted(filters))
         for each, other in zip(sorted(filters)[1:], others, strict=True):
             value = where(chosen == each, other, value)
         return value

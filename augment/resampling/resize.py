@@ -9,7 +9,7 @@ from dalliance.augment.geometry.base import Affine, Geometric, Picture
 from dalliance.augment.geometry.window import RandomWindow
 from dalliance.augment.resampling import separable, sizing
 from dalliance.augment.resampling.crop import Cropping
-from dalliance.augment.resampling.filters import RADII, Axis, fit_filter
+from dalliance.augment.resampling.filters import RADII, Axis, filter_arg, fit_filter
 from dalliance.augment.resampling.separable import (
     Resampling,
     check_filtered_type,
@@ -30,10 +30,12 @@ MAX_SHRINK = 100_000
 """Beyond this factor, fixed-point weights would be too coarse."""
 
 _FAR = 2**30  # pixels; kernels index with 32 bits
+_NARROWEST = 1e-6  # pixels; a narrower area could be lost in the rounding of its place
 _FILTER_NAMES = ("min_filter", "mag_filter")
 _FILTER_ARGS = """\
         interp_type: The filter: `types.INTERP_NN`, `INTERP_LINEAR` (the default), `INTERP_CUBIC`,
-            `INTERP_LANCZOS3`, `INTERP_GAUSSIAN`, or `INTERP_TRIANGULAR`, which is the linear one.
+            `INTERP_LANCZOS3`, `INTERP_GAUSSIAN`, `INTERP_TRIANGULAR`, which is the linear one, or
+            `INTERP_AREA`, the mean of all that an output pixel covers, whatever `antialias` says.
         min_filter: The filter for an axis that shrinks, in place of `interp_type`.
         mag_filter: The filter for an axis that does not shrink, in place of `interp_type`.
         antialias: Widen the filter by the factor that the picture shrinks, as Pillow does.
@@ -61,10 +63,6 @@ _SIZE_ARGS = """\
 """
 
 
-def _filter_arg(default: Any = None) -> Any:
-    return arg(default, min=0, max=len(RADII) - 1, integer=True, scalar=True)
-
-
 def _size_arg(scalar: bool = True) -> Any:
     return arg(None, min=-_FAR, max=_FAR, scalar=scalar)
 
@@ -72,9 +70,9 @@ def _size_arg(scalar: bool = True) -> Any:
 class _Resampler(Geometric[Resampling]):
     """Fits a part of the input to the output."""
 
-    interp_type: Arg = _filter_arg(Interp.INTERP_LINEAR)
-    min_filter: Arg = _filter_arg()
-    mag_filter: Arg = _filter_arg()
+    interp_type: Arg = filter_arg(Interp.INTERP_LINEAR)
+    min_filter: Arg = filter_arg()
+    mag_filter: Arg = filter_arg()
     antialias: bool = True
     dtype: DTypeArg = None
 
@@ -115,6 +113,8 @@ class _Resampler(Geometric[Resampling]):
         else:
             chosen = n.to_int(n.where(scale > 1, *map(ctx.arg, self._filter_names)))
         stretch = n.where((chosen != Interp.INTERP_NN) & self.antialias, n.maximum(scale, 1.0), 1.0)
+        if Interp.INTERP_AREA in self._filters:
+            stretch = n.where(chosen == Interp.INTERP_AREA, n.maximum(scale, _NARROWEST), stretch)
         if stretch > MAX_SHRINK:
             raise ValueError(
                 f"antialiasing shrinks an axis by at most {MAX_SHRINK:,} times, not "

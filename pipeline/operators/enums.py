@@ -52,3 +52,5 @@ class DALIInterpType(enum.IntEnum):
     INTERP_LANCZOS3 = 3
     INTERP_TRIANGULAR = 4
     INTERP_GAUSSIAN = 5
+    INTERP_AREA = 6
+    """OpenCV's `INTER_AREA`, which DALI does not have."""
