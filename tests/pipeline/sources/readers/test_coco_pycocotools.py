@@ -53,6 +53,9 @@ def test_boxes_labels_and_pixels_are_the_same(tmp_path, shapes):
                 "category_id": int(rng.integers(1, 5)),
                 "bbox": rng.uniform(1, 50, 4).tolist(),
                 "segmentation": rng.choice(shapes)(rng, width, height),
+                "keypoints": rng.integers(0, 3, 12).tolist(),
+                "area": rng.uniform(0, 999),
+                "iscrowd": int(rng.integers(2)),
             })  # fmt: skip
     rng.shuffle(annotations)
     categories = [{"id": number} for number in range(1, 5)]
@@ -60,15 +63,24 @@ def test_boxes_labels_and_pixels_are_the_same(tmp_path, shapes):
     path.write_text(
         json.dumps({"images": images, "annotations": annotations, "categories": categories})
     )
-    found = run(
-        lambda: fn.readers.coco(annotations_file=path, pixelwise_masks=True), batch_size=300
+    asked = dict.fromkeys(
+        ["pixelwise_masks", "instance_masks", "keypoints", "areas", "crowd_flags"], True
     )
+    found = run(lambda: fn.readers.coco(annotations_file=path, **asked), batch_size=300)
     coco = COCO(path)
     assert len(found[0]) == len(coco.imgs)
-    for number, (_, boxes, labels, mask) in enumerate(zip(*found, strict=True)):
+    for number, (_, boxes, labels, stack, points, areas, crowds, mask) in enumerate(
+        zip(*found, strict=True)
+    ):
         entries, image = coco.imgToAnns[number], coco.imgs[number]
         assert labels.tolist() == [each["category_id"] for each in entries]
         assert boxes.tolist() == np.float32([each["bbox"] for each in entries]).tolist()
+        assert points.reshape(-1, 12).tolist() == [each["keypoints"] for each in entries]
+        assert areas.tolist() == np.float32([each["area"] for each in entries]).tolist()
+        assert crowds.tolist() == [each["iscrowd"] for each in entries]
+        assert stack.shape == (len(entries), image["height"], image["width"])
+        for plane, each in zip(stack, entries, strict=True):
+            np.testing.assert_array_equal(plane, coco.annToMask(each), strict=True)
         wanted = np.zeros((image["height"], image["width"]), np.int32)
         for each in entries:
             wanted = np.maximum(wanted, coco.annToMask(each) * each["category_id"])
