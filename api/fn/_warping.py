@@ -4,8 +4,10 @@ from dalliance.augment.geometry.bbox_crop import RandomBoxCrop
 from dalliance.augment.geometry.box_operators import BoxFlip, BoxPaste
 from dalliance.augment.geometry.canvas import Pad, Paste
 from dalliance.augment.geometry.coordinates import CoordFlip, CoordTransform
+from dalliance.augment.geometry.distortion import Elastic, GridDistortion, Remap
 from dalliance.augment.geometry.erase import Erase
 from dalliance.augment.geometry.marking import AsBoxes, AsImage, AsKeypoints, AsMask
+from dalliance.augment.geometry.perspective import Perspective
 from dalliance.augment.geometry.warp import Rotate, WarpAffine
 from dalliance.pipeline.function import as_function
 
@@ -18,10 +20,14 @@ __all__ = [
     "bbox_paste",
     "coord_flip",
     "coord_transform",
+    "elastic",
     "erase",
+    "grid_distortion",
     "pad",
     "paste",
+    "perspective",
     "random_bbox_crop",
+    "remap",
     "rotate",
     "warp_affine",
 ]
@@ -34,9 +40,13 @@ bb_flip = as_function(BoxFlip)
 bbox_paste = as_function(BoxPaste)
 coord_flip = as_function(CoordFlip)
 coord_transform = as_function(CoordTransform)
+elastic = as_function(Elastic)
 erase = as_function(Erase)
+grid_distortion = as_function(GridDistortion)
 pad = as_function(Pad)
 paste = as_function(Paste)
+perspective = as_function(Perspective)
 random_bbox_crop = as_function(RandomBoxCrop)
+remap = as_function(Remap)
 rotate = as_function(Rotate)
 warp_affine = as_function(WarpAffine)

@@ -21,7 +21,7 @@ A subclass writes three methods:
         def mapping(self, ctx, picture, plan):  # called only if there are boxes or keypoints
             return [Affine(x0=-plan.left, y0=-plan.top)]
 
-An operator whose map is not affine also writes `point_maps`.
+An operator whose map is not affine writes `box_maps` and `point_maps` instead of `mapping`.
 Further inputs, such as a window or a matrix, are `Arg` fields named in `positional`.
 """
 
@@ -36,7 +36,7 @@ import numpy as np
 
 from dalliance.augment.geometry import mistakes
 from dalliance.augment.geometry.affine import Affine
-from dalliance.augment.geometry.boxes import follow_picture
+from dalliance.augment.geometry.boxes import BoxMap, follow_picture
 from dalliance.augment.geometry.keypoints import PointMap, moved_keypoints
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.plan.numbers import Number
@@ -54,7 +54,7 @@ from dalliance.pipeline.operators.roles import (
 )
 from dalliance.pipeline.operators.sample import Sample
 
-__all__ = ["Affine", "Geometric", "Picture", "Plan", "PointMap"]
+__all__ = ["Affine", "BoxMap", "Geometric", "Picture", "Plan", "PointMap"]
 
 
 class Plan(Protocol):
@@ -98,6 +98,10 @@ class Geometric(Generic[PlanT], Operator):
         After each map, boxes are clipped to the output.
         """
         raise NotImplementedError
+
+    def box_maps(self, ctx: Context, picture: Picture, plan: PlanT) -> Sequence[Affine] | BoxMap:
+        """Return the maps that boxes take."""
+        return self.mapping(ctx, picture, plan)
 
     def point_maps(
         self, ctx: Context, picture: Picture, plan: PlanT
@@ -150,7 +154,7 @@ class Geometric(Generic[PlanT], Operator):
         outputs = {}
         sizes = picture.width, picture.height, plan.width, plan.height
         if any(isinstance(x.role, Boxes) for x in members.values()):
-            maps = self.mapping(ctx, picture, plan)
+            maps = self.box_maps(ctx, picture, plan)
             outputs = follow_picture(ctx, members, maps, sizes, crops=self.drops_boxes)
             mistakes.check_boxes(ctx, picture, members, outputs, self.history)
         for index, x in members.items():

@@ -80,25 +80,24 @@ def _clamped(value: Any, size: Any) -> Any:
     return min(max(value, 0.0), size)
 
 
-def _clip(points: View, cut: View, count: int, axis: int, edge: Any, inward: Any) -> int:
-    """Cut a convex polygon by one side of the picture, after Sutherland and Hodgman.
+def _clip(points: View, cut: View, count: int, a: Any, b: Any, c: Any) -> int:
+    """Cut a convex polygon to where `a * x + b * y + c >= 0`, after Sutherland and Hodgman.
 
     Return its number of corners. A polygon that is out of view shrinks to its first corner.
     """
     found = 0
     for k in range(count):
         at, following = 2 * k, 2 * k + 2 if k + 1 < count else 0
-        depth = (points[at + axis] - edge) * inward
-        next_depth = (points[following + axis] - edge) * inward
+        depth = a * points[at] + b * points[at + 1] + c
+        next_depth = a * points[following] + b * points[following + 1] + c
         if depth >= 0.0 and found <= count:
             cut[2 * found], cut[2 * found + 1] = points[at], points[at + 1]
             found += 1
         if (depth >= 0.0) != (next_depth >= 0.0) and found <= count:
             share = depth / (depth - next_depth)
-            for c in range(2):
-                cut[2 * found + c] = points[at + c] + share * (
-                    points[following + c] - points[at + c]
-                )
+            for axis in range(2):
+                start = points[at + axis]
+                cut[2 * found + axis] = start + share * (points[following + axis] - start)
             found += 1
     memmove(span(points, 0, 2 * found), span(cut, 0, 2 * found), 16 * found)
     return max(found, 1)
@@ -136,7 +135,9 @@ def move(row: View) -> None:
                     points[2 * k + axis] = value if is_slanted else _clamped(value, sizes[2 + axis])
             for side in range(4 * is_slanted):
                 edge = sizes[2 + (side >> 1)] if side & 1 else 0.0
-                count = _clip(points, cut, count, side >> 1, edge, -1.0 if side & 1 else 1.0)
+                inward = -1.0 if side & 1 else 1.0
+                a, b = 0.0 if side >> 1 else inward, inward if side >> 1 else 0.0
+                count = _clip(points, cut, count, a, b, edge)
         for axis in range(2):
             size = sizes[2 + axis]
             low = high = _clamped(points[axis], size)
@@ -146,3 +147,39 @@ def move(row: View) -> None:
             is_kept[box] &= high - low > _SLIVER
             unit = size if is_relative else 1.0
             corners[4 * box + axis], corners[4 * box + 2 + axis] = low / unit, high / unit
+
+
+def projected(matrix: View, x: Any, y: Any) -> tuple[Any, Any]:
+    """Apply a perspective matrix to a point."""
+    depth = matrix[6] * x + matrix[7] * y + matrix[8]
+    across = matrix[0] * x + matrix[1] * y + matrix[2]
+    return across / depth, (matrix[3] * x + matrix[4] * y + matrix[5]) / depth
+
+
+@Translated
+def project(row: View) -> None:
+    """Replace each box by the bounds of its part that a perspective matrix takes into a size.
+
+    A box is cut in the source, once for each side of the horizon, so no corner goes to infinity.
+    """
+    corners, matrix = view(row[0], row[1], np.float64), view(row[2], row[3], np.float64)
+    size, half = view(row[4], row[5], np.float64), row[7] >> 1
+    points, cut = view(row[6], half, np.float64), view(row[6] + 8 * half, half, np.float64)
+    for at in range(0, row[1], 4):
+        left, top, right, bottom = size[0], size[1], 0.0, 0.0
+        for behind in range(2 * (corners[at] < corners[at + 2] and corners[at + 1] < corners[at + 3])):
+            for k in range(4):
+                points[2 * k] = corners[at + 2 * ((k ^ k >> 1) & 1)]
+                points[2 * k + 1] = corners[at + 1 + 2 * (k >> 1)]
+            count = 4
+            for side in range(4):
+                own, first = -1.0 if (side ^ behind) & 1 else 1.0, 3 * (side >> 1)
+                edge = -own * size[side >> 1] if side & 1 else 0.0
+                a = own * matrix[first] + edge * matrix[6]
+                b = own * matrix[first + 1] + edge * matrix[7]
+                count = _clip(points, cut, count, a, b, own * matrix[first + 2] + edge * matrix[8])
+            for k in range(count if count > 2 else 0):
+                x, y = projected(matrix, points[2 * k], points[2 * k + 1])
+                left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+        corners[at], corners[at + 1] = min(left, right), min(top, bottom)
+        corners[at + 2], corners[at + 3] = right, bottom

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, get_args
+from typing import NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -28,6 +28,13 @@ from dalliance.pipeline.operators.sample import Sample
 
 RELATIVE_LIMIT = 1.5
 """Relative boxes may overhang a little, as annotations do. Beyond this they are in pixels."""
+
+BoxMap: TypeAlias = Callable[[Sample], Sample]
+"""Moves boxes by a map that is not affine.
+
+It takes float64 corners in the input's pixels, on the host, and returns the bounds of what the
+output shows of each box. It may write in place. A box without area must not gain any.
+"""
 
 _FORMATS = get_args(BoxFormat)
 _NAMES: dict[type, str] = {Labels: "labels", Instances: "masks", Keypoints: "keypoints"}
@@ -128,8 +135,9 @@ def swaps_sides(perm: Sequence[int]) -> bool:
 
 
 def moved_boxes(
-    ctx: Context, boxes: Sample, maps: Sequence[Affine], sizes: Sequence[Number], *, drop: bool
-) -> tuple[Sample, Selection | None]:
+    ctx: Context, boxes: Sample, maps: Sequence[Affine] | BoxMap, sizes: Sequence[Number],
+    *, drop: bool,
+) -> tuple[Sample, Selection | None]:  # fmt: skip
     """Map boxes from one picture to another, and clip them. With `drop`, those with no area go.
 
     `sizes` are the first picture's width and height, and then the second's.
@@ -137,10 +145,22 @@ def moved_boxes(
     role: Boxes = boxes.role
     corners = to_corners(ctx, boxes, role)
     has_area = ctx.empty(corners.shape[:1], np.dtype(bool), on_host=True)
-    # Each side of the picture may add a corner to a box, at each map.
-    polygons = ctx.empty((2, 4 + 4 * len(maps), 2), F64, on_host=True)
-    geometry = ctx.tensor(maps, F64), ctx.tensor(sizes, F64)
-    ctx.call(loops.move, corners, has_area, *geometry, polygons, role.relative)
+
+    def move(corners: Sample, maps: Sequence[Affine], sizes: Sequence[Number]) -> None:
+        # Each side of the picture may add a corner to a box, at each map.
+        polygons = ctx.empty((2, 4 + 4 * len(maps), 2), F64, on_host=True)
+        geometry = ctx.tensor(maps, F64), ctx.tensor(sizes, F64)
+        ctx.call(loops.move, corners, has_area, *geometry, polygons, role.relative)
+
+    if callable(maps):
+        units = sizes if role.relative else [1] * 4
+        move(corners, [Affine()], [*sizes[:2]] * 2)
+        ctx.call(loops.scale, corners, ctx.tensor([units[0], 0, units[1], 0], F64))
+        corners = maps(corners)
+        ctx.call(loops.scale, corners, ctx.tensor([1 / units[2], 0, 1 / units[3], 0], F64))
+        move(corners, [Affine()], [*sizes[2:]] * 2)
+    else:
+        move(corners, maps, sizes)
     selection = selected(ctx, has_area)
     if drop:
         return from_corners(ctx, kept_rows(ctx, corners, selection), role), selection
@@ -153,8 +173,8 @@ def moved_boxes(
 
 
 def follow_picture(
-    ctx: Context, members: dict[int, Sample], maps: Sequence[Affine], sizes: Sequence[Number],
-    *, crops: bool,
+    ctx: Context, members: dict[int, Sample], maps: Sequence[Affine] | BoxMap,
+    sizes: Sequence[Number], *, crops: bool,
 ) -> dict[int, Sample]:  # fmt: skip
     """Move the boxes among a picture's followers, and drop the rows that belong to them.
 

@@ -68,8 +68,9 @@ class Inverse:
         self._ctx.call(loops.move_points, *self._map, points)
         return points
 
-    def move_boxes(self, corners: Sample) -> None:
+    def move_boxes(self, corners: Sample) -> Sample:
         self._ctx.call(loops.move_boxes, *self._map, corners)
+        return corners
 
     def mirrors(self) -> Number:
         """Whether most of the output is a mirror image."""

@@ -202,9 +202,13 @@ class Perspective(Resizing[_Plan], kind="perspective"):
         return _locate, dict(zip(_ENTRIES, entries, strict=True))
 
     def box_maps(self, ctx: Context, picture: Picture, plan: _Plan) -> BoxMap:
-        polygons, size = ctx.empty((2, 8, 2), F64, on_host=True), (plan.width, plan.height)
-        given = plan.forwards(ctx), ctx.tensor(size, F64), polygons
-        return lambda corners: ctx.call(box_loops.project, corners, *given)
+        def apply(corners: Sample) -> Sample:
+            size = ctx.tensor((plan.width, plan.height), F64)
+            polygons = ctx.empty((2, 8, 2), F64, on_host=True)
+            ctx.call(box_loops.project, corners, plan.forwards(ctx), size, polygons)
+            return corners
+
+        return apply
 
     def point_maps(self, ctx: Context, picture: Picture, plan: _Plan) -> list[PointMap]:
         def apply(points: Sample) -> Sample:
