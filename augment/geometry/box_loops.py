@@ -167,7 +167,9 @@ def project(row: View) -> None:
     points, cut = view(row[6], half, np.float64), view(row[6] + 8 * half, half, np.float64)
     for at in range(0, row[1], 4):
         left, top, right, bottom = size[0], size[1], 0.0, 0.0
-        for behind in range(2 * (corners[at] < corners[at + 2] and corners[at + 1] < corners[at + 3])):
+        for behind in range(
+            2 * (corners[at] < corners[at + 2] and corners[at + 1] < corners[at + 3])
+        ):
             for k in range(4):
                 points[2 * k] = corners[at + 2 * ((k ^ k >> 1) & 1)]
                 points[2 * k + 1] = corners[at + 1 + 2 * (k >> 1)]

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from dalliance.augment.draws import uniform_draws
-from dalliance.augment.geometry.base import Affine, BoxMap, Picture, PointMap
+from dalliance.augment.geometry.base import BoxMap, Picture, PointMap
 from dalliance.augment.geometry.interpolation import BorderMode
 from dalliance.augment.geometry.inversion import Inverse
+from dalliance.augment.geometry.mistakes import View
 from dalliance.augment.geometry.warp import ORIGIN_ARG, WARP_ARGS, PixelOrigin, Warping
 from dalliance.augment.geometry.warp_kernel import MAX_SIDE, Cell, Locator
 from dalliance.augment.resampling.filters import filter_arg
@@ -51,11 +52,14 @@ class _Distorting(Warping[_Plan]):
     def locator(self, ctx: Context, plan: _Plan) -> tuple[Locator, dict[str, Any]]:
         return plan.locate, plan.values
 
-    def backwards(self, ctx: Context, picture: Picture, plan: _Plan) -> Affine:
-        return Affine()
+    def view(self, ctx: Context, picture: Picture, plan: _Plan) -> View:
+        # The map is in pixels, so it treats pictures of different sizes as one crop would.
+        return [(0, MAX_SIDE, picture.width), (0, MAX_SIDE, picture.height)]
 
     def inverse(self, ctx: Context, plan: _Plan) -> Inverse:
-        plan.inverse = plan.inverse or Inverse(ctx, plan.height, plan.width, *self.locator(ctx, plan))
+        plan.inverse = plan.inverse or Inverse(
+            ctx, plan.height, plan.width, *self.locator(ctx, plan)
+        )
         return plan.inverse
 
     def box_maps(self, ctx: Context, picture: Picture, plan: _Plan) -> BoxMap:
@@ -109,7 +113,9 @@ class Remap(_Distorting, kind="remap"):
         maps = {name: ctx.converted(ctx.arg_sample(name), F32) for name in self.positional}
         (height, width), other = (_map_size(name, each.shape) for name, each in maps.items())
         if (height != other[0]) | (width != other[1]):
-            raise ValueError(f"mapx and mapy must have one shape, not {(height, width)} and {other}")
+            raise ValueError(
+                f"mapx and mapy must have one shape, not {(height, width)} and {other}"
+            )
         origin = 0.5 if self.pixel_origin == "center" else 0.0
         return _Plan(height, width, _locate_in_maps, {"map_width": width, "origin": origin, **maps})
 
@@ -157,7 +163,9 @@ def _locate_in_field(cell: Cell) -> list[Expr]:
     lines, width = kernel.buffer("lines", F32), kernel.scalar("line_width")
     first, weights = _spline(kernel, cell.row)
     shifts = (
-        _weighted(weights, [lines[((first + k) * 2 + axis) * width + cell.column] for k in range(4)])
+        _weighted(
+            weights, [lines[((first + k) * 2 + axis) * width + cell.column] for k in range(4)]
+        )
         for axis in range(2)
     )
     return [
@@ -286,6 +294,9 @@ class GridDistortion(_Distorting, kind="grid_distortion"):
         values = {"axes": axes, "edges": ctx.tensor(edges, F64), "steps": steps}
         ctx.launch_on_host(_axes_kernel(), 2, longest, **values)
         return _Plan(picture.height, picture.width, _locate_on_grid, values)
+
+    def view(self, ctx: Context, picture: Picture, plan: _Plan) -> View:
+        return [(0, side, side) for side in (picture.width, picture.height)]
 
     def _moved_points(self, ctx: Context, plan: _Plan, points: Sample) -> Sample:
         moved = ctx.empty(points.shape, F64, on_host=True)

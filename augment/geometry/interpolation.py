@@ -176,7 +176,6 @@ def _cubic_taps(
             inside = (place >= 0) & (place < size)
             outside = where(inside, outside, outside + weights[k])
             weights[k] = where(inside, weights[k], 0.0)
-        outside = where((whole < -2) | (whole > size), 1.0, outside)
     return [_pixel(place, extent, border) for place in places], weights, outside
 
 

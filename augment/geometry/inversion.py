@@ -61,7 +61,9 @@ class Inverse:
         ctx.launch_on_host(_table_kernel(locate), height, width, table=table, **values)
         size = {"height": height, "width": width}
         ctx.launch_on_host(_bounds_kernel(True), rows, width, source=table, target=strips, **size)
-        ctx.launch_on_host(_bounds_kernel(False), rows, columns, source=strips, target=tiles, **size)
+        ctx.launch_on_host(
+            _bounds_kernel(False), rows, columns, source=strips, target=tiles, **size
+        )
         self._ctx, self._map = ctx, (table, tiles, width, height)
 
     def move_points(self, points: Sample) -> Sample:

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.kernels.cpu.floats import from_float32_bits, to_float
-from dalliance.kernels.cpu.pointers import View, view
+from dalliance.kernels.cpu import floats
+from dalliance.kernels.cpu.pointers import Primitive, View, view
+from dalliance.kernels.cpu.scalar import Real
 from dalliance.kernels.cpu.translate import Translated
 
 TILE = 8
@@ -18,6 +19,9 @@ TILE = 8
 
 _INFINITY = math.inf
 _FLAT = 1e-9  # a pixel that shows less of the source's area than this has no direction
+
+_float: Any = Primitive(lambda code, whole: Real(floats.to_float.emit(code, whole)))
+_unpacked: Any = Primitive(lambda code, bits: Real(floats.from_float32_bits.emit(code, bits)))
 
 
 def _size(value: Any) -> Any:
@@ -27,7 +31,7 @@ def _size(value: Any) -> Any:
 def _place(row: View, x: int, y: int) -> tuple[Any, Any]:
     """Return the place in the source of an output pixel's centre."""
     table, at = view(row[0], row[1], np.int32), 2 * (y * row[4] + x)
-    return from_float32_bits(table[at]), from_float32_bits(table[at + 1])
+    return _unpacked(table[at]), _unpacked(table[at + 1])
 
 
 def _step(row: View, x: int, y: int, right: int, down: int) -> tuple[Any, Any, Any]:
@@ -65,14 +69,14 @@ def _solve(row: View, x: int, y: int, u: Any, v: Any) -> tuple[Any, Any, Any]:
     miss = max(
         _size(u - xu * near_right - yu * near_down), _size(v - xv * near_right - yv * near_down)
     )
-    reach, centre_x, centre_y = max(_size(right), _size(down)), to_float(x) + 0.5, to_float(y) + 0.5
+    reach, centre_x, centre_y = max(_size(right), _size(down)), _float(x) + 0.5, _float(y) + 0.5
     if reach > 1.0 and _is_inside(row, centre_x + right, centre_y + down):
         right, down = near_right, near_down  # at a fold, where the slopes say little
     return centre_x + right, centre_y + down, min(reach - 0.5, miss) if reach > 0.5 else miss
 
 
 def _is_inside(row: View, x: Any, y: Any) -> Any:
-    return 0.0 <= x <= to_float(row[4]) and 0.0 <= y <= to_float(row[5])
+    return 0.0 <= x <= _float(row[4]) and 0.0 <= y <= _float(row[5])
 
 
 def _tile_corner(row: View, tile: int) -> tuple[int, int]:
@@ -152,6 +156,12 @@ def _extent(row: View, box: View, x: int, y: int, right: int, down: int) -> tupl
     return back if back < 1.0 else 0.5, forth if forth < 1.0 else 0.5
 
 
+def _shows(row: View, box: View, x: int, y: int, margin: Any) -> Any:
+    """Whether a pixel's centre shows a place that lies inside a box by a margin."""
+    u, v = _place(row, x, y)
+    return box[0] + margin <= u <= box[2] - margin and box[1] + margin <= v <= box[3] - margin
+
+
 def _shown_bounds(row: View, box: View) -> tuple[Any, Any, Any, Any]:
     """Return the bounds of the pixels whose centres show a part of a box."""
     tiles = view(row[2], row[3], np.float64)
@@ -163,19 +173,17 @@ def _shown_bounds(row: View, box: View) -> tuple[Any, Any, Any, Any]:
             continue
         left, top = _tile_corner(row, at >> 2)
         right, bottom = min(left + TILE, row[4]), min(top + TILE, row[5])
-        margin = _margin(tiles, at)
-        within = box[0] <= tiles[at] - margin and tiles[at + 2] + margin <= box[2]
-        if within and box[1] <= tiles[at + 1] - margin and tiles[at + 3] + margin <= box[3]:
-            low_x, high_x = min(low_x, to_float(left)), max(high_x, to_float(right))
-            low_y, high_y = min(low_y, to_float(top)), max(high_y, to_float(bottom))
+        margin = 9.0 * _margin(tiles, at)  # more than the tile's extent, so all of it is inside
+        if _shows(row, box, left, top, margin) and _shows(row, box, right - 1, bottom - 1, margin):
+            low_x, high_x = min(low_x, _float(left)), max(high_x, _float(right))
+            low_y, high_y = min(low_y, _float(top)), max(high_y, _float(bottom))
             continue
         for y in range(top, bottom):
             for x in range(left, right):
-                centre_x, centre_y = to_float(x) + 0.5, to_float(y) + 0.5
+                centre_x, centre_y = _float(x) + 0.5, _float(y) + 0.5
                 widens = centre_x - 1.0 < low_x or centre_x + 1.0 > high_x
                 heightens = centre_y - 1.0 < low_y or centre_y + 1.0 > high_y
-                u, v = _place(row, x, y)
-                if (widens or heightens) and box[0] <= u <= box[2] and box[1] <= v <= box[3]:
+                if (widens or heightens) and _shows(row, box, x, y, 0.0):
                     if widens:
                         back, forth = _extent(row, box, x, y, 1, 0)
                         low_x, high_x = min(low_x, centre_x - back), max(high_x, centre_x + forth)

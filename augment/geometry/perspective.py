@@ -185,7 +185,9 @@ class Perspective(Resizing[_Plan], kind="perspective"):
 
     def _given(self, ctx: Context) -> Matrix:
         if self.matrix is None:
-            matrix = _through(*(_rows(name, ctx.arg(name)) for name in ("startpoints", "endpoints")))
+            matrix = _through(
+                *(_rows(name, ctx.arg(name)) for name in ("startpoints", "endpoints"))
+            )
         else:
             matrix = _normalized(_rows("matrix", ctx.arg("matrix")))
         if not self.inverse_map:

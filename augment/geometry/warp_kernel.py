@@ -9,7 +9,7 @@ from dalliance.augment.geometry.affine import Affine
 from dalliance.augment.geometry.interpolation import ELEMENTS, PLANES, BorderMode, Site
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import DType
-from dalliance.kernels.expr import F32, F64, I32, Expr, cast, fma
+from dalliance.kernels.expr import F32, F64, I32, Expr, cast, fma, loop
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import MAX_LANES, Number
@@ -60,6 +60,26 @@ def locate_affine(cell: Cell) -> list[Expr]:
     return [linear_form(cell, Affine._fields[k : k + 3], cell.shift) for k in (0, 3)]
 
 
+def _blended(
+    site: Site, x: Expr, y: Expr, filter: int, border: BorderMode, fill: list[Expr] | None,
+    pairs: bool,
+) -> list[Expr]:  # fmt: skip
+    def read(x: Expr) -> list[Expr]:
+        if filter == Interp.INTERP_CUBIC:
+            return interpolation.cubic(site, x, y, border, fill)
+        return interpolation.linear(site, x, y, border, fill, pairs)
+
+    if fill is None:
+        return read(x)
+    reach = 2 if filter == Interp.INTERP_CUBIC else 1
+    right, bottom = (cast(side + (reach - 1), x.dtype) for side in (site.width, site.height))
+    is_near = (x > -reach) & (x < right) & (y > -reach) & (y < bottom)
+    # A loop of at most one round is the language's branch: it reads nothing where the border is all
+    # that shows. Its counter is 0, and is added so that the reads stay inside it.
+    border_pixel = [value.astype(site.real) for value in fill]
+    return loop(1, border_pixel, lambda zero, _: read(x + zero), until=lambda _: ~is_near)
+
+
 @functools.cache
 def _kernel(
     locate: Locator, types: tuple[DType, DType], form: int, filter: int, border: BorderMode,
@@ -83,13 +103,12 @@ def _kernel(
         fill = [value.astype(output_type) for value in given]
     if not blends:
         pixel = interpolation.nearest(site, x, y, border, fill)
-    elif filter == Interp.INTERP_CUBIC:
-        pixel = interpolation.cubic(site, x, y, border, fill)
     else:
-        pixel = interpolation.linear(site, x, y, border, fill, pairs)
-        if output_type == source_type and source_type.kind == "u" and site.real == F32:
-            # A blend of such values is in range, so rounding needs no clamp.
-            pixel = [cast(cast(value + _BELOW_HALF, I32), output_type) for value in pixel]
+        pixel = _blended(site, x, y, filter, border, fill, pairs)
+    is_plain = output_type == source_type and source_type.kind == "u" and site.real == F32
+    if is_plain and filter == Interp.INTERP_LINEAR:
+        # A blend of such values is in range, so rounding needs no clamp.
+        pixel = [cast(cast(value + _BELOW_HALF, I32), output_type) for value in pixel]
     place = kernel.row * kernel.columns * site.count + kernel.column * site.count
     kernel.buffer("output", output_type).store(place, pixel)
     return kernel

@@ -27,6 +27,7 @@ from dalliance.kernels.expr import (
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan.numbers import MAX_LANES, Number
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.enums import DALIInterpType as Interp
 from dalliance.pipeline.operators.sample import Sample
 
 _FILTERED_TYPES = (U8, U16, I16, F16, F32)
@@ -188,10 +189,30 @@ def resample_nearest(ctx: Context, picture: Picture, plan: Resampling, target: S
     ctx.launch(kernel, planes * plan.y.size, columns, height=plan.y.size, **given)
 
 
+@functools.cache
+def _halving_kernel(lanes: int) -> Kernel:
+    kernel = Kernel("halve")
+    source, pitch = kernel.buffer("source", U8), kernel.columns * (2 * lanes)
+    first = kernel.row * 2 * pitch + kernel.column * (2 * lanes)
+    values = [cast(v, U16) for at in (first, first + pitch) for v in source.load(at, 2 * lanes)]
+    means = [sum(values[lane::lanes], const(2, U16)) >> 2 for lane in range(lanes)]
+    return store_pixels(kernel, U8, [cast(mean, U8) for mean in means])
+
+
+def _is_halved(axis: Axis) -> Number:
+    is_whole = (axis.start == 0) & (axis.length == axis.extent)
+    return (axis.filter == Interp.INTERP_AREA) & is_whole & (axis.size * 2 == axis.extent)
+
+
 def resample(ctx: Context, picture: Picture, plan: Resampling, target: Sample) -> None:
     """Launch both passes. Between them, the picture is rounded to the target's type."""
     source, y, x = picture.sample, plan.y, plan.x
     dtype = weight_type(source.dtype, target.dtype)
+    if dtype == I16 and Interp.INTERP_AREA in plan.filters and 0 < picture.lanes <= MAX_LANES:
+        if _is_halved(y) & _is_halved(x):  # in one pass, rounded once as in OpenCV
+            kernel = _halving_kernel(picture.lanes)
+            ctx.launch(kernel, picture.planes * y.size, x.size, source=source, target=target)
+            return
     fine = I32 if dtype == I16 and plan.filters & SHARP else dtype
     down, across = weights(ctx, y, plan.filters, dtype), weights(ctx, x, plan.filters, fine)
     planes, channels = picture.planes, picture.lanes

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from dalliance.kernels.batch import DType
 from dalliance.kernels.cpu import rgb
-from dalliance.kernels.cpu.ir import Function, Value, literal, type_name
+from dalliance.kernels.cpu.ir import Function, Value, literal, mangled, type_name
 from dalliance.kernels.expr import BOOL, I32, U8, U32, U64
 
 _LINE, _PREFETCH_DISTANCE = 64, 4096  # bytes
@@ -32,6 +32,8 @@ class Region:
     checked: bool
     prefetches: bool = False
     """For memory that is used in bursts, which the processor's own prefetcher does not follow."""
+    gathers: bool = False
+    """Whether scattered words are read with the processor's gather instructions."""
 
     @property
     def _stored(self) -> DType:
@@ -95,6 +97,12 @@ class Region:
     def _gather(self, index: Value, dtype: DType) -> Value:
         if index.lanes == 1:
             return self._read(index, dtype)
+        if self.gathers and dtype.itemsize >= 4:
+            lanes, kind = index.lanes, type_name(dtype, index.lanes)
+            every = self.code.widen(literal(True, BOOL), lanes)
+            given = (f"<{lanes} x ptr>", self._at(index)), ("i32", "1"), (every.type, every.name)
+            name = f"masked.gather.{mangled(dtype, lanes)}.v{lanes}p0"
+            return Value(self.code.intrinsic(name, kind, [*given, (kind, "poison")]), dtype, lanes)
         # Separate loads are as fast as the gather instructions of most processors, or faster.
         # The indices pass through memory, which leaves the vector units free.
         cell = self.code.stack(index.type)
@@ -123,7 +131,7 @@ class Region:
         pointer = code.assign(f"select {short}, ptr {spare.pointer}, ptr {self.pointer}")
         last = code.select(short, literal(0), code.binary("sub", self.size, held))
         start = code.smaller(index, last)
-        words = Region(code, pointer, self._stored, self.size, False)._gather(start, word)
+        words = replace(self, pointer=pointer)._gather(start, word)
         moved = code.binary("mul", code.binary("sub", index, start), 8 * size)
         parts = [code.binary("lshr", words, code.convert("zext", moved, word))]
         if word == U64:

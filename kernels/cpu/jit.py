@@ -47,7 +47,9 @@ def vector_lanes() -> int:
 
 def source(kernel: Kernel, lanes: int | None = None) -> str:
     """Return the kernel's LLVM IR."""
-    return render(kernel, lanes or vector_lanes(), BOUNDS_CHECKED)
+    # Intel's gathers are quick from Sapphire Rapids on, which this feature marks.
+    gathers = "+avx512fp16" in _processor()[1]
+    return render(kernel, lanes or vector_lanes(), BOUNDS_CHECKED, gathers)
 
 
 def _compile(text: str) -> bytes:

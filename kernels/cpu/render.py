@@ -32,9 +32,12 @@ _BINARY = {
 }
 
 
-def render(kernel: Kernel, lanes: int, checked: bool) -> str:
-    """Return a module defining `i32 @kernel(row, offset, count)`: 1, or 0 for a bad index."""
-    renderer = _Renderer(kernel, lanes, checked)
+def render(kernel: Kernel, lanes: int, checked: bool, gathers: bool = False) -> str:
+    """Return a module defining `i32 @kernel(row, offset, count)`: 1, or 0 for a bad index.
+
+    With `gathers`, the kernel's `scattered` buffers are read with gather instructions.
+    """
+    renderer = _Renderer(kernel, lanes, checked, gathers)
     renderer.block()
     code = renderer.code
     return "\n".join([
@@ -51,10 +54,11 @@ def render(kernel: Kernel, lanes: int, checked: bool) -> str:
 
 
 class _Renderer:
-    def __init__(self, kernel: Kernel, lanes: int, checked: bool):
+    def __init__(self, kernel: Kernel, lanes: int, checked: bool, gathers: bool):
         self.kernel = kernel
         self.lanes = lanes
         self.checked = checked
+        self.gathers = gathers
         self.code = Function()
         self.values: dict[int, list[Value]] = {}
         self.ramps: dict[int, tuple[Value, int]] = {}
@@ -73,7 +77,8 @@ class _Renderer:
         pointer = self.code.assign(f"inttoptr {self._slot(buffer.slot)} to ptr")
         size = self.code.convert("trunc", self._slot(buffer.slot + 1), I32)
         bursts = bool(self.quads or self.kernel.scattered or self.kernel.prefetches)
-        return Region(self.code, pointer, buffer.dtype, size, self.checked, bursts)
+        gathers = self.gathers and buffer in self.kernel.scattered
+        return Region(self.code, pointer, buffer.dtype, size, self.checked, bursts, gathers)
 
     def block(self) -> None:
         """Walk the rows that a block descriptor covers."""

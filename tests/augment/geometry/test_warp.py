@@ -5,6 +5,7 @@ import pytest
 from scipy import ndimage
 
 from dalliance import fn, types
+from dalliance.augment.recipes.operations import NAMES
 from tests.running import pictures, run
 
 MATRIX = np.array([[0.83, 0.31, -4.2], [-0.27, 1.13, 6.9]])
@@ -51,6 +52,50 @@ def test_nearest_sampling_with_each_samples_own_forward_matrix():
     found = run(lambda x, m: fn.warp_affine(x, m, **settings), samples, forwards)
     for result, sample, matrix in zip(found, samples, backwards, strict=True):
         assert np.array_equal(result, scipy_warp(sample, matrix, sample.shape[:2], 9, order=0))
+
+
+@pytest.mark.parametrize(
+    ("border", "mode"), [("reflect", "symmetric"), ("reflect_101", "reflect"), ("wrap", "wrap")]
+)
+def test_borders_are_numpys_padding_with_each_samples_own_filter(border, mode):
+    samples = pictures(np.float32, 1, SIZES) * 3
+    filters = [np.int32(each) for each in range(3) for _ in SIZES]
+
+    def warp(x, chosen, shift):
+        matrix = MATRIX + [[0, 0, shift], [0, 0, shift]]
+        return fn.warp_affine(x, matrix, size=(45, 51), interp_type=chosen, border_mode=border)
+
+    found = run(lambda x, chosen: warp(x, chosen, -30.003), samples, filters)
+    for result, sample, chosen in zip(found, samples, filters, strict=True):
+        padded = np.pad(sample, [(70, 70), (70, 70), (0, 0)], mode)
+        wanted = warp(padded[None], chosen, 39.997)[0]
+        np.testing.assert_allclose(result, wanted, atol=1e-6)
+
+
+def test_the_cubic_filter_has_keys_weights_and_blends_with_the_fill():
+    row = np.float32([0, 0, 1, 0, 0, 0, np.nan]).reshape(1, 1, 7, 1)
+    settings = {"interp_type": types.INTERP_CUBIC, "fill_value": 2}
+    found = fn.warp_affine(row, [1, 0, -1.5, 0, 1, 0], **settings).ravel()
+    wanted = np.convolve(
+        [2, 2, 2, 0, 0, 1, 0, 0, 0, np.nan], np.array([-3, 19, 19, -3]) / 32, "valid"
+    )
+    np.testing.assert_array_equal(found, wanted)
+    np.testing.assert_array_equal(fn.warp_affine(row, IDENTITY, **settings), row)
+
+
+def test_rand_augment_takes_each_samples_own_filter():
+    samples, filters = pictures()[:1] * 3, list(np.int32([0, 1, 2]))
+    others = [name for name in NAMES if name != "rotate"]
+
+    def graph(x, chosen):
+        turned = [
+            fn.rotate(x, angle=angle, keep_size=True, fill_value=0, interp_type=chosen)
+            for angle in (9, -9)
+        ]
+        return fn.rand_augment(x, 1, 9, excluded=others, interp_type=chosen), *turned
+
+    found, *wanted = np.array(run(graph, samples, filters), int)
+    assert (np.abs(found - wanted).max(axis=(2, 3, 4)).min(axis=0) <= 1).all()
 
 
 def test_a_one_pixel_wide_neighbour_does_not_change_a_sample():
@@ -141,7 +186,12 @@ def test_extreme_matrices_read_only_the_picture(interp_type, fill):
         (lambda x: fn.warp_affine(x, IDENTITY, size=(0, 5)), "size must be at least"),
         (lambda x: fn.warp_affine(x, IDENTITY, size=(1e6, 1e6)), "limit"),
         (lambda x: fn.rotate(x, angle=5, fill_value=(1, 2)), "3 channels"),
-        (lambda x: fn.rotate(x, angle=5, interp_type=types.INTERP_CUBIC), "not INTERP_CUBIC"),
+        (lambda x: fn.rotate(x, angle=5, interp_type=types.INTERP_LANCZOS3), "not INTERP_LANCZOS3"),
+        (
+            lambda x: fn.rotate(x, angle=5, interp_type=types.Constant(np.int32(5))),
+            "not INTERP_GAUSSIAN",
+        ),
+        (lambda x: fn.rotate(x, angle=5, border_mode="mirror"), "border_mode must be one of"),
         (lambda x: fn.rotate(x, angle=5, keep_size=True, size=(4, 4)), "not both"),
         (lambda x: fn.rotate(x[:0], angle=5), "must not be empty"),
     ],

@@ -110,6 +110,16 @@ def test_without_antialiasing_it_interpolates_between_neighbours():
     assert_near(results, [np.rint(each).astype(np.uint8) for each in expected])
 
 
+@pytest.mark.parametrize("size", [(6, 10), (4, 5), (5, 7), (30, 7), (12, 20)])
+def test_the_area_filter_is_the_mean_of_what_a_pixel_covers(size):
+    (picture,) = pictures(np.float32, 1, [(12, 20)])
+    fine = picture.repeat(size[0], axis=0).repeat(size[1], axis=1)
+    wanted = fine.reshape(size[0], 12, size[1], 20, 1).mean(axis=(1, 3), dtype=float)
+    settings = {"size": (size[0], -size[1]), "interp_type": types.INTERP_AREA, "antialias": False}
+    results = run(lambda x: fn.resize(x, **settings), [picture])
+    assert_near(results, [wanted[:, ::-1].astype(np.float32)], 1e-6)
+
+
 def test_gaussian_filter():
     (picture,) = pictures(np.float32, 1, [(1, 50)])
     distance = (np.arange(50) + 0.5 - (np.arange(12)[:, None] + 0.5) * 50 / 12) * 12 / 50
