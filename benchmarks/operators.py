@@ -15,6 +15,7 @@ from torchvision.transforms.v2 import functional as F
 
 from benchmarks.entrants import Start, nvidia, ours, per_sample
 from benchmarks.timing import BATCH_SIZE, OURS, Entrant, Job
+from benchmarks.warp_operators import warp_jobs
 from dalliance import fn
 from dalliance.kernels.batch import Batch
 from dalliance.kernels.cpu.queue import HostQueue
@@ -167,4 +168,5 @@ def operator_jobs(files: Sequence[Path], threads: int) -> list[Job]:
         Job(COPY, {OURS: copy}),
         *_random_jobs(pixels, floats),
         *_picture_jobs(pixels),
+        *warp_jobs(pixels, COPY),
     ]

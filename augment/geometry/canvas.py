@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dalliance.augment.geometry.base import Affine, Geometric, Picture
+from dalliance.augment.geometry.extension import extend
+from dalliance.augment.geometry.interpolation import BorderMode
 from dalliance.augment.tensors.axes import named, numbered
 from dalliance.augment.tensors.strided import copy_window
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Batch, DType
@@ -57,6 +59,8 @@ def _fill(ctx: Context, target: Sample, values: list[Number], planes: int = 1) -
 
 
 class _Enlarging(Geometric[Canvas]):
+    border_mode: BorderMode = "constant"
+
     @property
     def drops_boxes(self) -> bool:
         return False
@@ -65,9 +69,11 @@ class _Enlarging(Geometric[Canvas]):
         return [Affine(x0=plan.left, y0=plan.top)]
 
     def move(self, ctx: Context, picture: Picture, plan: Canvas) -> Sample:
-        fill = picture.fill(np.array(ctx.arg("fill_value"), object))
         output = picture.output(ctx, plan.height, plan.width)
-        if picture.channels:
+        if self.border_mode != "constant":
+            extend(ctx, picture, output, plan.top, plan.left, self.border_mode)
+        elif picture.channels:
+            fill = picture.fill(np.array(ctx.arg("fill_value"), object))
             _fill(ctx, output, fill, picture.planes)
             corner = picture.by_axis(plan.top, plan.left, 0)
             copy_window(ctx, picture.sample, output, picture.sample.shape, target_start=corner)
@@ -81,18 +87,24 @@ class Paste(_Enlarging, kind="paste"):
 
     Args:
         ratio: The canvas's size over the picture's, at least 1. Sizes are rounded down.
-        fill_value: The canvas's value, or one for each channel.
+        fill_value: The canvas's value, or one for each channel. A constant border needs it.
+        border_mode: "constant" gives `fill_value`. "replicate", "reflect", "reflect_101" and "wrap"
+            continue a picture and its masks as in `warp_affine`.
         paste_x, paste_y: Where the picture lies, from 0 (left, top) to 1 (right, bottom).
         min_canvas_size: The least height and width of the canvas, in pixels.
         n_channels: Not needed, as the picture tells it.
     """
 
     ratio: Arg = arg(min=1, max=MAX_SAMPLE_SIZE, scalar=True)
-    fill_value: Arg = arg(finite=False)
+    fill_value: Arg = arg(None, finite=False)
     paste_x: Arg = arg(0.5, min=0, max=1, scalar=True)
     paste_y: Arg = arg(0.5, min=0, max=1, scalar=True)
     min_canvas_size: Arg = arg(0.0, min=0, max=MAX_SAMPLE_SIZE, scalar=True)
     n_channels: int = 3
+
+    def validate(self) -> None:
+        if (self.fill_value is None) == (self.border_mode == "constant"):
+            raise TypeError("give either fill_value, or a border_mode that is not constant")
 
     def plan(self, ctx: Context, picture: Picture) -> Canvas:
         least = n.to_int(ctx.arg("min_canvas_size"))
@@ -118,6 +130,8 @@ class Pad(_Enlarging, kind="pad"):
 
     Args:
         fill_value: The value of the new elements.
+        border_mode: "constant" gives `fill_value`. "replicate", "reflect", "reflect_101" and "wrap"
+            continue a picture and its masks as in `warp_affine`.
         shape: The least extent of each padded axis, or one for all. A constant -1 stands for the
             batch's largest.
         align: Round each padded extent, or all, up to a multiple of this. With `shape=1`, nothing
@@ -168,13 +182,14 @@ class Pad(_Enlarging, kind="pad"):
             zip(picture.layout, self._padded(ctx, picture.sample, picture.layout), strict=True)
         )
         if sides.get("C", 1) != picture.channels:
-            raise ValueError('with masks or boxes, channels cannot be padded; give axis_names="HW"')
+            reason = "masks or boxes" if self.border_mode == "constant" else "this border_mode"
+            raise ValueError(f'with {reason}, channels cannot be padded; give axis_names="HW"')
         return Canvas(sides["H"], sides["W"])
 
     def _pads_together(self, inputs: Sequence[Sample]) -> bool:
         roles = [each.role for each in inputs if each.role is not None]
         has_picture = len(roles) < len(inputs) or any(isinstance(role, Mask) for role in roles)
-        return bool(roles) and has_picture and len(inputs) > 1
+        return (bool(roles) and has_picture and len(inputs) > 1) or self.border_mode != "constant"
 
     def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
         x = inputs[index]  # padded as tensors, boxes and labels gain rows that stand for nothing

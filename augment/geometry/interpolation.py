@@ -78,7 +78,7 @@ def _folded(x: Expr, extent: Expr, border: BorderMode) -> Expr:
     return abs(fma(floor(fma(x, 1 / period, 0.5)), -period, x)) + mirror
 
 
-def _pixel(x: Expr, extent: Expr, border: BorderMode) -> Expr:
+def shown_pixel(x: Expr, extent: Expr, border: BorderMode) -> Expr:
     """Give the index of the pixel that is shown at a whole coordinate."""
     return cast(clamp(_folded(x, extent, border), 0.0, cast(extent, x.dtype) - 1), I32)
 
@@ -88,7 +88,10 @@ def nearest(
 ) -> list[Expr]:
     """Give the pixel that holds a point. Here pixel i spans i to i + 1."""
     whole_x, whole_y = (floor(x), floor(y)) if border in _REPEATING else (x, y)
-    column, row = _pixel(whole_x, site.width, border), _pixel(whole_y, site.height, border)
+    column, row = (
+        shown_pixel(whole_x, site.width, border),
+        shown_pixel(whole_y, site.height, border),
+    )
     pixel = site.load(site.index(column, row))
     if fill is None:
         return pixel
@@ -176,7 +179,7 @@ def _cubic_taps(
             inside = (place >= 0) & (place < size)
             outside = where(inside, outside, outside + weights[k])
             weights[k] = where(inside, weights[k], 0.0)
-    return [_pixel(place, extent, border) for place in places], weights, outside
+    return [shown_pixel(place, extent, border) for place in places], weights, outside
 
 
 def cubic(site: Site, x: Expr, y: Expr, border: BorderMode, fill: list[Expr] | None) -> list[Expr]:

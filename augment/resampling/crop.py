@@ -8,6 +8,8 @@ import numpy as np
 from dalliance.augment.geometry.base import Affine, Geometric, Picture
 from dalliance.augment.ranges import check_statistics
 from dalliance.augment.resampling.sizing import axis_pair
+from dalliance.augment.geometry.extension import extend
+from dalliance.augment.geometry.interpolation import BorderMode
 from dalliance.augment.resampling.transfer import Levels, Window, transfer
 from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import F32
@@ -127,10 +129,14 @@ class Flip(_Windowed, kind="flip"):
         return output
 
 
+_BORDERS: dict[str, BorderMode] = {
+    "clamp": "replicate", "reflect": "reflect", "reflect_101": "reflect_101", "wrap": "wrap",
+}  # fmt: skip
 _CROP_ARGS = f"""\
 {Cropping.ARGS}\
         out_of_bounds_policy: For a window larger than the picture: "error"; "pad" or "constant",
-            which fill the rest; or "trim_to_shape", which shrinks the window.
+            which fill the rest; "trim_to_shape", which shrinks the window; or "clamp", "reflect",
+            "reflect_101" or "wrap", which continue the picture as in `slice`.
         fill_values: The padding, in the output's units: one number, or one for each channel.
 """
 
@@ -143,7 +149,9 @@ class Crop(_Windowed, Cropping, kind="crop"):
         dtype: The output's type, by default the input's. Values are not rescaled.
 """
 
-    out_of_bounds_policy: Literal["error", "pad", "constant", "trim_to_shape"] = "error"
+    out_of_bounds_policy: Literal[
+        "error", "pad", "constant", "trim_to_shape", "clamp", "reflect", "reflect_101", "wrap"
+    ] = "error"
     fill_values: Arg = arg(0.0, finite=False)
     dtype: DTypeArg = None
 
@@ -175,13 +183,29 @@ class Crop(_Windowed, Cropping, kind="crop"):
         values += [0.0] * (target.channels - len(values))
         return ctx.tensor(list(map(n.to_float, values)), target.sample.dtype)
 
+    def extended(
+        self, ctx: Context, picture: Picture, plan: Window, output: Sample | None = None
+    ) -> tuple[Picture, Window]:
+        """Where the policy continues the picture, do so, in `output` if that is given."""
+        if not plan.overhangs or self.out_of_bounds_policy not in _BORDERS:
+            return picture, plan
+        x, shape = picture.sample, picture.by_axis(plan.height, plan.width, picture.channels)
+        canvas = output or ctx.empty(shape, x.dtype, picture.layout).marked(x.role)
+        extend(ctx, picture, canvas, -plan.top, -plan.left, _BORDERS[self.out_of_bounds_policy])
+        canvas = canvas.reshape(shape, picture.layout)
+        return Picture(canvas, picture.index), plan._replace(top=0, left=0, overhangs=False)
+
     def move(self, ctx: Context, picture: Picture, plan: Window) -> Sample:
         output = picture.output(
             ctx, plan.height, plan.width, None if picture.is_mask else self.dtype
         )
+        is_copy = output.dtype == picture.sample.dtype and plan.flip_horizontal is False
+        source, plan = self.extended(ctx, picture, plan, output if is_copy else None)
+        if is_copy and source is not picture:
+            return output
         target = _seen_as(picture, output)
         fill = self.fill(ctx, picture, target) if plan.overhangs else None
-        transfer(ctx, picture, plan, target, Levels(fill))
+        transfer(ctx, source, plan, target, Levels(fill))
         return output
 
 
@@ -255,7 +279,7 @@ class CropMirrorNormalize(Crop, kind="crop_mirror_normalize"):
         layout = self.output_layout or picture.layout
         extents = {"H": plan.height, "W": plan.width, "C": channels}
         output = ctx.output([extents[axis] for axis in layout], dtype, layout, picture.index)
-        target = Picture(output)
+        target, (picture, plan) = Picture(output), self.extended(ctx, picture, plan)
         fills = plan.overhangs or channels > picture.channels
         fill = self.fill(ctx, picture, target) if fills else None
         transfer(ctx, picture, plan, target, Levels(fill, normalization))

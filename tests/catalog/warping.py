@@ -31,7 +31,14 @@ def by_area(x):
     return even, fn.resize(even, size=(13, 35), interp_type=types.INTERP_AREA)
 
 
+def continued(x):
+    x = fn.paste(x, ratio=uniform(1, 2), paste_x=uniform(0, 1), border_mode="reflect_101")
+    x = fn.crop(x, crop=(50, 60), out_of_bounds_policy="wrap")
+    return fn.pad(x, axis_names="HW", shape=1, align=32, border_mode="reflect")
+
+
 CASES = [
+    Case("borders", continued, lambda: [pictures()]),
     Case("distorted", distorted, lambda: [pictures(), pictures(channels=1), *boxes_and_labels()]),
     Case("remap", remapped, lambda dtype: [pictures(dtype)], dtypes=PICTURE_TYPES),
     Case("warp_filters", filtered, lambda: [pictures()]),

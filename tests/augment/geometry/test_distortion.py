@@ -57,7 +57,8 @@ def test_keypoints_and_boxes_go_where_the_content_went(name):
     points = np.random.default_rng(0).uniform(0, (WIDTH, HEIGHT), (300, 2))
     for places, found, boxes, labels in moved(WARPS[name], points):
         size, visible = places.shape[1::-1], found[:, 2] == 1
-        assert np.array_equal(visible, ((found[:, :2] >= 0) & (found[:, :2] <= size)).all(axis=1))
+        beyond = np.maximum(-found[:, :2], found[:, :2] - size).max(axis=1)
+        assert np.array_equal(visible, beyond <= 1e-3)  # the margin of all keypoints
         errors = np.hypot(*(looked_up(places, found) - points).T)
         assert np.isfinite(errors).sum() > 150 and np.nanmax(errors) < 0.2
         for point in points[~visible]:  # no pixel away from the edge shows it
