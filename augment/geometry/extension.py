@@ -2,10 +2,14 @@
 
 import functools
 
+import numpy as np
+
 from dalliance.augment.geometry.interpolation import BorderMode, shown_pixel
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import DType
-from dalliance.kernels.expr import F64, cast, where
+from dalliance.kernels.cpu.pointers import View, span, view
+from dalliance.kernels.cpu.translate import Translated
+from dalliance.kernels.expr import F64, I32, cast, where
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import MAX_LANES, Number
@@ -29,17 +33,47 @@ def _middle_kernel(dtype: DType, border: BorderMode) -> Kernel:
 
 
 @functools.cache
-def _sides_kernel(dtype: DType, border: BorderMode, group: int) -> Kernel:
-    """Copy the canvas's middle to its sides, `group` channels at a time. The grid is transposed."""
-    kernel = Kernel("extend_across", vectorize=False)
-    width, left, groups = map(kernel.scalar, ("width", "left", "groups"))
-    side, part = kernel.row // groups, kernel.row % groups
+def _offsets_kernel(border: BorderMode) -> Kernel:
+    """For each group of channels beside the picture, find its original's place and its own."""
+    kernel = Kernel("extend_offsets", vectorize=False)
+    width, left, groups, group = map(kernel.scalar, ("width", "left", "groups", "group"))
+    side, part = kernel.column // groups, kernel.column % groups
     x = where(side < left, side, side + width)
     shown = shown_pixel(cast(x - left, F64), width, border) + left
-    line = kernel.column * kernel.scalar("pitch")
-    values = kernel.buffer("filled", dtype).load(line + (shown * groups + part) * group, group)
-    kernel.buffer("canvas", dtype).store(line + (x * groups + part) * group, values)
+    offsets = [(each * groups + part) * group for each in (shown, x)]
+    kernel.buffer("offsets", I32).store(kernel.column * 2, offsets)
     return kernel
+
+
+@functools.cache
+def _sides_kernel(dtype: DType, group: int) -> Kernel:
+    """Copy from the canvas's middle to its sides, `group` channels at a time."""
+    kernel = Kernel("extend_across", vectorize=False)
+    original, own = kernel.buffer("offsets", I32).load(kernel.column * 2, 2)
+    line = kernel.row * kernel.scalar("pitch")
+    values = kernel.buffer("filled", dtype).load(line + original, group)
+    kernel.buffer("canvas", dtype).store(line + own, values)
+    return kernel
+
+
+@Translated
+def _copy_rgb_sides(row: View) -> None:
+    """The CPU's own form of the sides' kernel for pixels of three bytes, which it copies as four.
+
+    The next pixel overwrites the fourth byte. A side's last pixel and the last row have none.
+    """
+    canvas, offsets = view(row[0], row[1], np.uint8), view(row[2], row[3], np.int32)
+    pitch, middle = row[4], 2 * row[5]
+    for line in range(0, row[1], pitch):
+        for side in range(2):
+            first, end = middle if side else 0, row[3] if side else middle
+            rest = max(end - 2, first) if line + pitch < row[1] else first
+            for at in range(first, rest, 2):
+                word = view(span(canvas, line + offsets[at], 4), 1, np.int32)[0]
+                view(span(canvas, line + offsets[at + 1], 4), 1, np.int32)[0] = word
+            for at in range(rest, end, 2):
+                for k in range(3):
+                    canvas[line + offsets[at + 1] + k] = canvas[line + offsets[at] + k]
 
 
 def extend(
@@ -65,4 +99,9 @@ def extend(
     }  # fmt: skip
     ctx.launch(_middle_kernel(canvas.dtype, border), rows, shared * lanes, **values)
     sides = (target.width - shared) * (lanes // group)
-    ctx.launch(_sides_kernel(canvas.dtype, border, group), sides, rows, **values)
+    values |= {"offsets": ctx.empty((sides, 2), I32), "group": group}
+    ctx.launch(_offsets_kernel(border), 1, sides, **values)
+    if ctx.device == "cpu" and lanes == 3 and canvas.dtype.itemsize == 1:
+        ctx.call(_copy_rgb_sides, canvas, values["offsets"], values["pitch"], n.maximum(left, 0))
+    else:
+        ctx.launch(_sides_kernel(canvas.dtype, group), rows, sides, **values)

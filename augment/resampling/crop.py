@@ -6,10 +6,10 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from dalliance.augment.geometry.base import Affine, Geometric, Picture
-from dalliance.augment.ranges import check_statistics
-from dalliance.augment.resampling.sizing import axis_pair
 from dalliance.augment.geometry.extension import extend
 from dalliance.augment.geometry.interpolation import BorderMode
+from dalliance.augment.ranges import check_statistics
+from dalliance.augment.resampling.sizing import axis_pair
 from dalliance.augment.resampling.transfer import Levels, Window, transfer
 from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import F32

@@ -192,6 +192,7 @@ def resample_nearest(ctx: Context, picture: Picture, plan: Resampling, target: S
 @functools.cache
 def _halving_kernel(lanes: int) -> Kernel:
     kernel = Kernel("halve")
+    kernel.prefetches = True
     source, pitch = kernel.buffer("source", U8), kernel.columns * (2 * lanes)
     first = kernel.row * 2 * pitch + kernel.column * (2 * lanes)
     values = [cast(v, U16) for at in (first, first + pitch) for v in source.load(at, 2 * lanes)]
@@ -208,11 +209,11 @@ def resample(ctx: Context, picture: Picture, plan: Resampling, target: Sample) -
     """Launch both passes. Between them, the picture is rounded to the target's type."""
     source, y, x = picture.sample, plan.y, plan.x
     dtype = weight_type(source.dtype, target.dtype)
-    if dtype == I16 and Interp.INTERP_AREA in plan.filters and 0 < picture.lanes <= MAX_LANES:
-        if _is_halved(y) & _is_halved(x):  # in one pass, rounded once as in OpenCV
-            kernel = _halving_kernel(picture.lanes)
-            ctx.launch(kernel, picture.planes * y.size, x.size, source=source, target=target)
-            return
+    may_halve = dtype == I16 and Interp.INTERP_AREA in plan.filters and picture.lanes <= MAX_LANES
+    if may_halve and _is_halved(y) & _is_halved(x):  # in one pass, rounded once as in OpenCV
+        kernel = _halving_kernel(picture.lanes)
+        ctx.launch(kernel, picture.planes * y.size, x.size, source=source, target=target)
+        return
     fine = I32 if dtype == I16 and plan.filters & SHARP else dtype
     down, across = weights(ctx, y, plan.filters, dtype), weights(ctx, x, plan.filters, fine)
     planes, channels = picture.planes, picture.lanes

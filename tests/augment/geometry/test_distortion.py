@@ -1,4 +1,4 @@
-"""Warps that are not affine: their pictures against SciPy, and their labels against the pictures."""
+"""Warps that are not affine: their maps against SciPy, and their labels against the pictures."""
 
 import hashlib
 

@@ -62,7 +62,7 @@ def test_borders_are_numpys_padding_with_each_samples_own_filter(border, mode):
     filters = [np.int32(each) for each in range(3) for _ in SIZES]
 
     def warp(x, chosen, shift):
-        matrix = MATRIX + [[0, 0, shift], [0, 0, shift]]
+        matrix = MATRIX + np.array([0, 0, shift])
         return fn.warp_affine(x, matrix, size=(45, 51), interp_type=chosen, border_mode=border)
 
     found = run(lambda x, chosen: warp(x, chosen, -30.003), samples, filters)
