@@ -193,8 +193,7 @@ def _compute(
     job = Job(Order(count).at(0, np.arange(count)), feeds)
     seed = fresh_seed(per_process=True) if prepared.needs_seed else operator.own_seed or 0
     prepared.executor.submit(job, seed)
-    if job.error is not None:
-        raise job.error
+    job.raise_error()
     assert job.outputs is not None
     return job.outputs
 

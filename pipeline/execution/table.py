@@ -13,7 +13,8 @@ from dalliance.kernels.batch import Batch
 from dalliance.kernels.memory import address_of
 from dalliance.kernels.plan import instructions as i
 from dalliance.kernels.queue import Queue
-from dalliance.pipeline.execution.plan import INDICES, POSITIONS, Export, Plan, Stage
+from dalliance.pipeline.execution.plan import INDICES, POSITIONS, Export, Plan, Stage, Variant
+from dalliance.pipeline.operators.errors import BadFile
 from dalliance.pipeline.operators.node import Step
 from dalliance.pipeline.operators.sample import LASTING
 from dalliance.pipeline.sources.samples import Samples
@@ -46,10 +47,13 @@ class BatchTable:
                     self.fed.append(batch)
         self.owners: dict[int, list[object]] = defaultdict(list)
         """By arena, what holds the memory that samples were given."""
+        self.unshared: list[Variant] = []
+        """The code that was traced for single samples, because their units were full."""
         self.errors: dict[int, BaseException] = {}
         self.skipped: list[int] = []
         self.failures: Counter[int] | None = None
         """How many bad files each position has had, once there is one."""
+        self.bad_files: tuple[BadFile, ...] = ()
         self.lock = threading.Lock()
         self.shared = np.empty(i.DENSE + 2 * plan.arena_count, np.int64)
         self._is_stopped = False

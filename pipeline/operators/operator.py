@@ -5,11 +5,12 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from dalliance.kernels.expr import I64, U64
 from dalliance.pipeline.operators.arguments import numeric_constant, static_value
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.declaration import Declaration
@@ -136,6 +137,11 @@ class Constant(Operator, kind="constant"):
     is_syntax = True
 
     def validate(self) -> None:
+        if isinstance(self.value, Mapping):
+            raise TypeError(
+                'an input cannot be a dict; list its nodes, as in [image, target["boxes"], '
+                'target["labels"]]'
+            )
         array = np.array(self.value)
         # As in DALI, Python's numbers are 32 bits wide.
         if not isinstance(self.value, np.ndarray | np.generic):
@@ -165,6 +171,9 @@ class _Vector(Operator, kind="vector"):
         if any(item.size != 1 for item in items):
             raise ValueError("a node inside a list of values must give one number for each sample")
         dtype = np.result_type(*(item.dtype for item in items))
+        if dtype == U64:  # `load` would round large values to floats, so their bits are moved
+            words = [ctx.load(ctx.converted(item, U64).view(0, (), dtype=I64)) for item in items]
+            return ctx.tensor(words, I64).view(0, (len(items),), dtype=U64)
         return ctx.tensor([ctx.load(item) for item in items], dtype)
 
 
