@@ -1,0 +1,1 @@
+"""Operators and kernels for volumes and clips."""
