@@ -3,14 +3,17 @@
 from dalliance.augment.color.jitter import ColorJitter
 from dalliance.augment.recipes.erasing import RandomErasing
 from dalliance.augment.recipes.mixing import Cutmix, Mixup
+from dalliance.augment.recipes.mixup_cutmix import MixupCutmix
 from dalliance.augment.recipes.policies import RandAugment, TrivialAugment
 from dalliance.pipeline.function import as_function
 
 __all__ = ["color_jitter", "cutmix", "mixup", "rand_augment", "random_erasing", "trivial_augment"]
+__all__ += ["mixup_cutmix"]
 
 color_jitter = as_function(ColorJitter)
 cutmix = as_function(Cutmix)
 mixup = as_function(Mixup)
+mixup_cutmix = as_function(MixupCutmix)
 rand_augment = as_function(RandAugment)
 random_erasing = as_function(RandomErasing)
 trivial_augment = as_function(TrivialAugment)

@@ -64,6 +64,9 @@ GRAPHS = {
     "random_erasing": lambda x: fn.random_erasing(x, value="random"),
     "mixup": mixing(fn.mixup),
     "cutmix": mixing(fn.cutmix),
+    "mixup_cutmix": lambda x: fn.mixup_cutmix(
+        x, types.Constant(np.float32([0, 1])), cutmix_alpha=1, prob=0.8, mode="elem"
+    )[0],
 }
 
 
