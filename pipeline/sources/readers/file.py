@@ -18,7 +18,7 @@ from dalliance.pipeline.sources.readers.file_list import read_labelled_list
 from dalliance.pipeline.sources.readers.file_listing import name_filter, scan_classes
 
 _EXTENSIONS = "jpg jpeg jfif mpo png bmp gif tif tiff pnm ppm pgm pbm jp2 webp avif"
-_IMAGE_FILTERS = tuple(f"*.{extension}" for extension in _EXTENSIONS.split())
+IMAGE_FILTERS = tuple(f"*.{extension}" for extension in _EXTENSIONS.split())
 
 
 class FileReader(Reader, kind="readers.file"):
@@ -99,7 +99,7 @@ class FileReader(Reader, kind="readers.file"):
         return paths, labels.astype(np.int32)
 
     def _found(self) -> tuple[Paths, Array]:
-        patterns = _IMAGE_FILTERS if self.file_filters is None else self.file_filters
+        patterns = IMAGE_FILTERS if self.file_filters is None else self.file_filters
         wanted = name_filter(patterns, self.case_sensitive_filter)
         is_class = name_filter(self.dir_filters or ["*"], self.case_sensitive_filter)
         paths, labels, loose = scan_classes(self.file_root, wanted, is_class)
