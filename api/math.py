@@ -32,12 +32,14 @@ __all__ = [
     "max",
     "min",
     "pow",
+    "round",
     "rsqrt",
     "sin",
     "sinh",
     "sqrt",
     "tan",
     "tanh",
+    "where",
 ]  # fmt: skip
 
 
@@ -94,6 +96,11 @@ def floor(input: Any) -> Any:
 def ceil(input: Any) -> Any:
     """Round up to a whole number, as a float."""
     return _apply("ceil", input)
+
+
+def round(input: Any) -> Any:
+    """Round to the nearest whole number, and a half to the even one. Integers stay as they are."""
+    return _apply("round", input)
 
 
 def sin(input: Any) -> Any:
@@ -184,3 +191,8 @@ def atan2(x: Any, y: Any) -> Any:
 def clamp(value: Any, lo: Any, hi: Any) -> Any:
     """Limit a value to the range from `lo` to `hi`. NaN stays NaN."""
     return _apply("clamp", value, lo, hi)
+
+
+def where(condition: Any, x: Any, y: Any) -> Any:
+    """Give `x` where the condition is not 0, else `y`. A Python int takes the other's type."""
+    return _apply("where", condition, x, y)

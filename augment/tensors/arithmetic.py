@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from dalliance.augment.tensors.constants import as_constant
 from dalliance.augment.tensors.functions import FUNCTIONS
 from dalliance.kernels.batch import DType
 from dalliance.kernels.elementary.powers import MULTIPLIED
-from dalliance.kernels.expr import F32, I64, U64, Expr, cast, const, promote
+from dalliance.kernels.expr import F32, I64, U64, Expr, cast, const, promote, where
 from dalliance.pipeline.execution.direct import call
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.fused_kernel import Parameter, Site
@@ -84,7 +85,32 @@ class Arithmetic(Pointwise, kind="math"):
             dtype = promote(operands[0].dtype, operands[1].dtype)
             dtype = promote(dtype, F32) if self.function == "fpow" else dtype
             operands[1] = const(self._small_exponent, dtype)
+        return self.evaluate(operands)
+
+    def evaluate(self, operands: list[Expr]) -> Expr:
         return FUNCTIONS[self.function](*operands)
+
+
+class Where(Arithmetic, kind="math"):
+    """Chooses between values, so it keeps their type and role, whatever the condition's are."""
+
+    literals: Any
+    """For each operand, its value if it is a Python int, which has no type of its own."""
+
+    @functools.cached_property
+    def variant(self) -> object:
+        return Where, tuple(map(type, self.numbers)), self.literals
+
+    def evaluate(self, operands: list[Expr]) -> Expr:
+        pairs = zip(operands[1:], self.literals[1:], strict=True)
+        return where(
+            operands[0], *(each if literal is None else literal for each, literal in pairs)
+        )
+
+    def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
+        values = inputs[1:] if self.numbers[0] is None else inputs
+        marked = any(each.role is not None for each in values)
+        return super().role_source(index, output, values if marked else inputs)
 
 
 def _as_number(operand: Any) -> Any:
@@ -113,4 +139,7 @@ def apply(function: str, *operands: Any) -> Any:
     inputs = [each for each, number in zip(operands, numbers, strict=True) if number is None]
     if any(isinstance(each, DataNode) for each in inputs):
         inputs = [as_constant(each) if isinstance(each, np.ndarray) else each for each in inputs]
+    if function == "where":
+        literals = tuple(x if type(x) is int and abs(x) < 2**63 else None for x in operands)
+        return call(Where(function=function, numbers=tuple(numbers), literals=literals), *inputs)
     return call(Arithmetic(function=function, numbers=tuple(numbers)), *inputs)

@@ -4,6 +4,8 @@ import operator
 from collections.abc import Callable
 from typing import TypeAlias
 
+import numpy as np
+
 from dalliance.kernels import elementary
 from dalliance.kernels.elementary.floats import fmod, reals
 from dalliance.kernels.expr import (
@@ -12,6 +14,7 @@ from dalliance.kernels.expr import (
     U64,
     Expr,
     cast,
+    copysign,
     floor,
     maximum,
     minimum,
@@ -83,6 +86,14 @@ def _clamp(value: Expr, low: Expr, high: Expr) -> Expr:
     return minimum(high, maximum(low, value))  # in this order, NaN stays NaN
 
 
+def _round(x: Expr) -> Expr:
+    if x.dtype.kind != "f":
+        return x
+    (x,) = reals(x)
+    whole = 2.0 ** np.finfo(x.dtype).nmant  # from here on, floats have no fraction
+    return where(abs(x) < whole, copysign(abs(x) + whole - whole, x), x)
+
+
 OPERATORS: dict[str, Function] = {
     **{name: _numeric(getattr(operator, name)) for name in ("add", "sub", "truediv", "neg", "pow")},
     **{name: _comparison(getattr(operator, name)) for name in ("lt", "le", "gt", "ge", "eq", "ne")},
@@ -103,6 +114,7 @@ FUNCTIONS: dict[str, Function] = {
     **{name: getattr(elementary, name) for name in elementary.__all__},
     "sqrt": sqrt,
     "floor": floor,
+    "round": _round,
     "min": minimum,
     "max": maximum,
     "clamp": _clamp,

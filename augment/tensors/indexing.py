@@ -1,4 +1,4 @@
-"""`node[...]`: NumPy's basic indexing, where an index or a bound may be a node."""
+"""`node[...]`: NumPy's basic indexing and one list, where an index or a bound may be a node."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from dalliance.augment.tensors.axes import check_letter
 from dalliance.augment.tensors.strided import gathered, strides
+from dalliance.augment.tensors.taking import taken
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
@@ -43,8 +44,13 @@ class _FromNode:
     place: int
 
 
+@dataclass(frozen=True)
+class _Listed:
+    indices: tuple[int, ...]
+
+
 class Subscript(Operator, kind="subscript"):
-    """Select elements by integers, slices, new axes and an ellipsis."""
+    """Select elements by integers, slices, a list, new axes and an ellipsis."""
 
     items: Any
     indices: Arg = arg(None, integer=True)
@@ -63,7 +69,7 @@ class Subscript(Operator, kind="subscript"):
             )
 
         start, axis, sizes = 0, 0, strides(x.shape)
-        extents, gaps, names = [], [], []
+        extents, gaps, names, listed = [], [], [], None
         for item in self._expanded(x):
             if isinstance(item, NewAxis):
                 extent, gap, name = 1, 0, item.name or ""
@@ -71,6 +77,11 @@ class Subscript(Operator, kind="subscript"):
                 if isinstance(item, slice):
                     bounds = map(value, (item.start, item.stop, item.step))
                     first, extent, step = _range(x.shape[axis], *bounds)
+                elif isinstance(item, _Listed):
+                    first, extent, step = 0, x.shape[axis], 1
+                    listed = len(extents), item.indices
+                    for index in (min(item.indices), max(item.indices)) if item.indices else ():
+                        _position(x, axis, index, index)
                 else:
                     first, extent, step = _position(x, axis, value(item)), None, 0
                 start, gap = start + first * sizes[axis], step * sizes[axis]
@@ -79,7 +90,21 @@ class Subscript(Operator, kind="subscript"):
                 extents.append(extent)
                 gaps.append(gap)
                 names.append(name)
-        return gathered(ctx, x, start, extents, gaps, "".join(names) if all(names) else "")
+        if listed and self._puts_list_first():
+            for each in extents, gaps, names:
+                each.insert(0, each.pop(listed[0]))
+            listed = 0, listed[1]
+        layout = "".join(names) if all(names) else ""
+        if listed is None:
+            return gathered(ctx, x, start, extents, gaps, layout)
+        # The step has no output 1, so a copy made here stays out of the user's batch.
+        return taken(ctx, gathered(ctx, x, start, extents, gaps, layout, index=1), *listed)
+
+    def _puts_list_first(self) -> bool:
+        """NumPy does so if a slice, a new axis or an ellipsis parts the list from an integer."""
+        kinds = int, _FromNode, _Listed
+        places = [place for place, item in enumerate(self.items) if isinstance(item, kinds)]
+        return places[-1] - places[0] >= len(places)
 
     def _expanded(self, x: Sample) -> list[Any]:
         """Return the items with one for every axis of the input."""
@@ -123,6 +148,17 @@ def _range(size: Number, start: Any, stop: Any, step: Any) -> tuple[Number, Numb
     return first, count, step
 
 
+def _listed(value: Any) -> _Listed:
+    items = value.tolist() if isinstance(value, np.ndarray) else list(value)
+    for item in items:
+        if isinstance(item, bool) or not isinstance(item, int | np.integer):
+            raise TypeError(
+                f"a list in an index must hold integers, not {item!r}; to choose by booleans, "
+                "use math.where"
+            )
+    return _Listed(tuple(map(int, items)))
+
+
 def subscript(node: DataNode, index: Any) -> Any:
     nodes: list[DataNode] = []
 
@@ -132,8 +168,8 @@ def subscript(node: DataNode, index: Any) -> Any:
             return _FromNode(len(nodes) - 1)
         if isinstance(value, bool) or not isinstance(value, int | np.integer):
             raise TypeError(
-                "an index must be an integer, a scalar node, a slice of those, newaxis or ..., "
-                f"not {value!r}"
+                "an index must be an integer, a scalar node, a slice of those, a list of "
+                f"integers, newaxis or ..., not {value!r}"
             )
         return min(max(operator.index(value), -_BEYOND), _BEYOND)
 
@@ -141,6 +177,8 @@ def subscript(node: DataNode, index: Any) -> Any:
         if isinstance(value, slice):
             parts = value.start, value.stop, value.step
             return slice(*(part if part is None else number(part) for part in parts))
+        if isinstance(value, list | range) or (isinstance(value, np.ndarray) and value.ndim):
+            return _listed(value)
         value = newaxis if value is None else value
         return value if value is ... or isinstance(value, NewAxis) else number(value)
 
@@ -148,6 +186,8 @@ def subscript(node: DataNode, index: Any) -> Any:
         items = tuple(map(item, index if isinstance(index, tuple) else (index,)))
         if items.count(...) > 1:
             raise ValueError("an index can have only one ellipsis")
+        if sum(isinstance(each, _Listed) for each in items) > 1:
+            raise ValueError("an index can have only one list; write x[rows][:, columns]")
         if any(isinstance(each, slice) and each.step == 0 for each in items):
             raise ValueError("a slice's step must not be 0")
     except (TypeError, ValueError) as error:

@@ -137,6 +137,7 @@ class DataNode:
     __getitem__ = _method("getitem")
     __neg__, __pos__ = _method("neg"), _method("pos")
     __abs__, __invert__ = _method("abs"), _method("invert")
+    __round__ = _method("round")
     __add__, __radd__ = _method("add"), _method("add", reflected=True)
     __sub__, __rsub__ = _method("sub"), _method("sub", reflected=True)
     __mul__, __rmul__ = _method("mul"), _method("mul", reflected=True)

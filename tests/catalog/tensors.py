@@ -13,6 +13,7 @@ def _arithmetic(x, y):
 
 def _functions(x):
     names = sorted(set(math.__all__) - {"clamp", "min", "max", "pow", "fpow", "atan2"})
+    names = [name for name in names if name not in ("round", "where")]  # see choosing.py
     # NaN has no fixed bits, so each function's is replaced.
     values = [getattr(math, name)(x * 4 - 1.5) for name in names]
     values += [getattr(math, name)(x, 2 - x) for name in ("min", "pow", "fpow", "atan2")]
