@@ -114,7 +114,8 @@ class YoloReader(Reader, kind="readers.yolo"):
             places = [[os.path.abspath(os.path.join(self.label_root, name)) for name in names]]
         else:
             places = [["/labels/".join(path.rsplit("/images/", 1)) for path in beside], beside]
-        for files in places:
+        for place in places:
+            files = list(map(_as_spelled, place))
             if any(map(os.path.lexists, files)):
                 return files
         raise FileNotFoundError(
@@ -157,6 +158,12 @@ class YoloReader(Reader, kind="readers.yolo"):
             labels.sample(ctx, LABELS),
             *(table.sample(ctx) for table in others),
         ]
+
+
+def _as_spelled(path: str) -> str:
+    """Windows finds a.TXT under the name a.txt, so data sets made there may hold either."""
+    capitals = path.removesuffix("txt") + "TXT"
+    return capitals if not os.path.lexists(path) and os.path.lexists(capitals) else path
 
 
 def _warn_of_misnamed(files: Sequence[str], missing: Sequence[str]) -> None:

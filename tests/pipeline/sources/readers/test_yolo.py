@@ -74,6 +74,7 @@ def test_label_files_are_found_in_each_usual_layout(tmp_path):
     write(base / "own", rows, "JPEGImages", "yolo")
     write(base / "listed", rows | {"unlisted": BOX})
     (base / "listed/train.txt").write_bytes(b"./images/train/a.png\r\nimages\\train\\b.png\r\n")
+    (base / "listed/labels/train/a.txt").rename(base / "listed/labels/train/a.TXT")
     for arguments in [
         {"file_root": base / "roboflow/train"},
         {"file_root": base / "darknet/obj"},
