@@ -83,7 +83,9 @@ class Subscript(Operator, kind="subscript"):
                     for index in (min(item.indices), max(item.indices)) if item.indices else ():
                         _position(x, axis, index, index)
                 else:
-                    first, extent, step = _position(x, axis, value(item)), None, 0
+                    first, extent, step = value(item), None, 0
+                    written = given[item.place] if isinstance(item, _FromNode) else item
+                    first = _position(x, axis, first, written)
                 start, gap = start + first * sizes[axis], step * sizes[axis]
                 name, axis = x.layout[axis : axis + 1], axis + 1
             if extent is not None:
@@ -117,11 +119,11 @@ class Subscript(Operator, kind="subscript"):
         return items
 
 
-def _position(x: Sample, axis: int, index: Number) -> Number:
+def _position(x: Sample, axis: int, index: Number, written: Number) -> Number:
     size = x.shape[axis]
-    if (index < -size) | (index >= size):
+    if (isinstance(index, int) and abs(index) > _BEYOND) or (index < -size) | (index >= size):
         raise IndexError(
-            f"the index {index} is out of range for axis {axis} of a sample of shape {x.shape}"
+            f"the index {written} is out of range for axis {axis} of a sample of shape {x.shape}"
         )
     return index % size
 
@@ -171,12 +173,15 @@ def subscript(node: DataNode, index: Any) -> Any:
                 "an index must be an integer, a scalar node, a slice of those, a list of "
                 f"integers, newaxis or ..., not {value!r}"
             )
-        return min(max(operator.index(value), -_BEYOND), _BEYOND)
+        return operator.index(value)
+
+    def bound(value: Any) -> Any:
+        given = None if value is None else number(value)
+        return min(max(given, -_BEYOND), _BEYOND) if isinstance(given, int) else given
 
     def item(value: Any) -> Any:
         if isinstance(value, slice):
-            parts = value.start, value.stop, value.step
-            return slice(*(part if part is None else number(part) for part in parts))
+            return slice(*map(bound, (value.start, value.stop, value.step)))
         if isinstance(value, list | range) or (isinstance(value, np.ndarray) and value.ndim):
             return _listed(value)
         value = newaxis if value is None else value

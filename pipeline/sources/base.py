@@ -101,6 +101,8 @@ class Feed(ABC):
     """It may be pulled before its batch is asked for."""
     length: float | None = None
     """The number of batches in an epoch, if that is known. A fraction is a short last batch."""
+    place: Any = None
+    """How far it has been pulled. Given an earlier value again, it gives the same batches again."""
 
     @abstractmethod
     def pull(self, samples: Samples, iteration: int) -> tuple[Batch, ...] | None:
@@ -116,10 +118,6 @@ class Feed(ABC):
     def give(self, data: Any, layout: str | None = None) -> None:
         """Take a batch from `run(name=data)` or `feed_input`."""
         raise ValueError("this input has a source of its own, so it cannot be fed")
-
-    def withdraw(self) -> None:
-        """Take back the batch that was given last."""
-        raise NotImplementedError
 
     def fitted(
         self, pulled: tuple[Batch, ...] | None, samples: Samples, iteration: int
@@ -140,8 +138,19 @@ class Source(_Origin):
         raise TypeError("a source's samples arrive with the batch")
 
 
-class Input(Source, kind="input"):
+class _Input(Source, kind="input"):
     """An array that is given with each call, outside any pipeline."""
+
+
+def input_node(device: str = "cpu") -> DataNode:
+    """Return the node of an array that each call gives."""
+    node: DataNode = _Input(device="gpu" if device == "gpu" else None)()
+    return node
+
+
+def has_own_samples(step: Step) -> bool:
+    """Whether a step is a reader, or a source other than a call's input."""
+    return isinstance(step.operator, _Origin) and not isinstance(step.operator, _Input)
 
 
 def describe_sample(step: Step, position: int, index: int) -> str:

@@ -1,10 +1,11 @@
 """`Loader`: a pipeline in the place of a PyTorch DataLoader."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Self
 
 from dalliance.pipeline import ranks
+from dalliance.pipeline.execution.interrupts import all_or_nothing
 from dalliance.pipeline.operators.arguments import static_value
 from dalliance.pipeline.operators.roles import Boxes, Instances, Labels, Mask
 from dalliance.pipeline.pipeline import Pipeline
@@ -63,7 +64,7 @@ class Loader:
         return True
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
-        return map(self._converted, self.pipeline)
+        return _Loop(self.pipeline, self._converted)
 
     @property
     def samples(self) -> BatchSamples:
@@ -116,7 +117,9 @@ class Loader:
         else:
             # A tensor's only axis stays: it counts a batch's samples, or a sample's boxes.
             may = is_label and tensors[0].ndim > 1 and not isinstance(batch.role, Instances)
-            squeezes = may and self._squeezes(place, all(x.shape[axis] == 1 for x in tensors))
+            is_stack = is_list and layout.startswith("C")
+            fits = may and not is_stack and all(x.shape[axis] == 1 for x in tensors)
+            squeezes = may and self._squeezes(place, fits)
         if not is_label:
             return result
         tensors = [(x.squeeze(axis) if squeezes else x).long() for x in tensors]
@@ -133,3 +136,17 @@ class Loader:
             )
         self._squeezed[place] = fits and self._squeezed.get(place, True)
         return self._squeezed[place]
+
+
+class _Loop:
+    """An epoch of converted batches. Ctrl-C in a conversion leaves its batch in the pipeline."""
+
+    def __init__(self, pipeline: Pipeline, convert: Callable[[Any], tuple[Any, ...]]):
+        self._batches, self._bookmark = map(convert, pipeline), pipeline._bookmark
+
+    def __iter__(self) -> Self:
+        return self
+
+    @all_or_nothing
+    def __next__(self) -> tuple[Any, ...]:
+        return next(self._batches)

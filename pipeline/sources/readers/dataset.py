@@ -11,15 +11,16 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from dalliance.pipeline.operators.arguments import arg, static_value
+from dalliance.pipeline.operators.arguments import MAX_OUTPUTS, arg, static_value
 from dalliance.pipeline.operators.context import Context, Described
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.roles import MASK
 from dalliance.pipeline.sources.base import Reader
-from dalliance.pipeline.sources.intake import as_sample, call_user, fitted_layouts
+from dalliance.pipeline.sources.intake import as_sample, fitted_layouts
 from dalliance.pipeline.sources.pil_pictures import picture_as_array
 from dalliance.pipeline.sources.readers.columns import Column
+from dalliance.pipeline.sources.readers.dataset_copies import ThreadCopies
 from dalliance.pipeline.sources.untyped import SampleType, is_untyped
 
 _PROBES = 16  # items tried, to find one that loads and shows the structure
@@ -55,6 +56,8 @@ class DatasetReader(Reader, kind="readers.dataset"):
         mode: The PIL mode, such as "RGB", to convert pictures to: one for each output or one for
             all. By default they stay as they are, so a palette picture gives its indices,
             and is marked as a mask, as a `tv_tensors.Mask` is.
+        thread_safe: All threads use the data set itself. By default each has a shallow copy, so
+            that it opens files for itself.
         random_shuffle: Take the items in a new order each epoch.
         shard_id, num_shards: Shard r of n takes positions r, r + n, ... of the order.
         seed: Seeds the order, in place of the pipeline's seed.
@@ -62,13 +65,14 @@ class DatasetReader(Reader, kind="readers.dataset"):
 
     dataset: Any
     keys: Any = None
-    num_outputs: int | None = arg(None, min=1)
+    num_outputs: int | None = arg(None, min=1, max=MAX_OUTPUTS)
     layout: Any = None
     mode: Any = None
+    thread_safe: bool = False
 
     positional = ("dataset",)
     calls_user = True
-    free_arguments = frozenset(["dataset"])
+    free_arguments = frozenset(["dataset", "thread_safe"])
 
     def validate(self) -> None:
         super().validate()
@@ -107,6 +111,7 @@ class DatasetReader(Reader, kind="readers.dataset"):
         if not lengths[0]:
             raise ValueError("the data set is empty")
         self._size = lengths[0]
+        self._items = ThreadCopies(data, is_shared=self.thread_safe)
 
     def connect(self, identity: Identity, *inputs: DataNode) -> Any:
         # The first item is loaded here, and not in `validate`, so its errors stay untouched.
@@ -138,13 +143,14 @@ class DatasetReader(Reader, kind="readers.dataset"):
         return dict(zip(self._keys, nodes, strict=True)) if as_dict else nodes
 
     def _first_item(self) -> Any:
-        errors = []
-        for index in range(min(_PROBES, self._size)):
-            try:
-                return call_user(self.dataset.__getitem__, index)
-            except OSError as error:
-                errors.append(error)
-        raise errors[0]
+        items = ThreadCopies(self.dataset, is_shared=self.thread_safe)  # whose files close again
+        try:
+            return items.load(0)
+        except OSError:
+            for index in range(1, min(_PROBES, self._size)):
+                with contextlib.suppress(OSError):
+                    return items.load(index)
+            raise
 
     def _each(self, name: str) -> list[str]:
         value = getattr(self, name)
@@ -184,7 +190,7 @@ class DatasetReader(Reader, kind="readers.dataset"):
 
     def _load(self, index: int) -> Described | list[Described]:
         try:
-            values = self._split(call_user(self.dataset.__getitem__, index))
+            values = self._split(self._items.load(index))
             items = list(map(_converted, map(self._typed, range(len(values)), values), self._modes))
         except OSError as error:
             error.add_note(f"while loading {self.describe(index)}")
@@ -206,7 +212,7 @@ class DatasetReader(Reader, kind="readers.dataset"):
                 if index >= _PROBES and known.is_known:
                     break
                 with contextlib.suppress(Exception):  # it is reported when its turn comes
-                    item = call_user(self.dataset.__getitem__, index)
+                    item = self._items.load(index)
                     known.learn([self._split(item)[place]])
             self._types[place] = known
         return self._types[place].fitted(value)

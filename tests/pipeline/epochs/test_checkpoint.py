@@ -93,11 +93,22 @@ def test_another_graph_or_data_set_is_refused(change, reason):
         (lambda text: text.replace('"version":1', '"version":2'), "upgrade dalliance"),
         (lambda text: text.replace('"epoch":0', '"epoch":-1'), "epoch is missing or invalid"),
         (lambda text: text.replace('"position":4', '"position":true'), "position is missing"),
+        (lambda text: text.replace('"position":4', '"position":27'), "27 lies past .* 26 items"),
+        (lambda text: text.replace('"epoch":0', f'"epoch":{2**63}'), "no run reaches"),
     ],
 )
 def test_a_damaged_checkpoint_is_refused(damage, reason):
     with pytest.raises(ValueError, match=reason):
         numbered(checkpoint=damage(saved_after(1)[1]))
+
+
+def test_a_number_of_another_type_is_refused_unless_the_checkpoint_is_too_old_to_tell():
+    define = pipeline_def(lambda factor: fn.readers.dataset(np.arange(8)) * factor, batch_size=2)
+    saved = json.loads(define(2).checkpoint())
+    with pytest.raises(ValueError, match=r"math\.mul#0 have changed"):
+        define(2.0, checkpoint=json.dumps(saved)).build()
+    del saved["details"]
+    assert define(2, checkpoint=json.dumps(saved)).run()[0].as_array().tolist() == [0, 2]
 
 
 def test_a_checkpoint_survives_an_editor():
