@@ -8,7 +8,7 @@ from dalliance.pipeline.definition import pipeline_def
 from dalliance.pipeline.operators.errors import BadFileError
 from dalliance.pipeline.operators.keys import manual_seed
 from dalliance.pipeline.operators.node import DataNode
-from dalliance.pipeline.pipeline import Pipeline
+from dalliance.pipeline.pipeline import Pipeline, classes_of
 from dalliance.pipeline.sources.tensors import TensorList
 from dalliance.pipeline.transform import Transform
 
@@ -18,6 +18,7 @@ __all__ = [
     "Pipeline",
     "TensorList",
     "Transform",
+    "classes_of",
     "fn",
     "manual_seed",
     "math",

@@ -20,14 +20,15 @@ def pipeline_def(function: Callable[..., Any] | None = None, /, **settings: Any)
     """Decorate a function that returns graph nodes, so that calling it gives a `Pipeline`.
 
     `Pipeline`'s arguments may be given here or in the call, which wins. One that the function
-    also names goes to both, but `device`, `shard_id` and `num_shards` then go to the function
-    alone. `enable_conditionals=True` lets `if` choose a branch for each sample.
+    also names goes to both, but `device`, `shard_id`, `num_shards`, `repeats` and
+    `samples_per_epoch` then go to the function alone. `enable_conditionals=True` lets `if` choose a
+    branch for each sample.
     """
     if function is None:
         return functools.partial(pipeline_def, **settings)
     own = inspect.signature(function).parameters
-    # DALI's pipelines lack these, so its scripts pass "mixed", or shard a source themselves.
-    shadowed = own.keys() & {"device", "shard_id", "num_shards"}
+    # DALI's pipelines lack these, so its scripts pass "mixed", or shard and repeat a source.
+    shadowed = own.keys() & {"device", "shard_id", "num_shards", "repeats", "samples_per_epoch"}
 
     @functools.wraps(function)
     def factory(*args: Any, **kwargs: Any) -> Pipeline:

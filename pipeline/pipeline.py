@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
 
 from dalliance.pipeline.epochs.checkpoint import Checkpoint
+from dalliance.pipeline.epochs.classes import first_classes
 from dalliance.pipeline.epochs.order import MAX_PLACE, Cursor, LastBatch
 from dalliance.pipeline.epochs.recovery import OnError
 from dalliance.pipeline.epochs.sharding import OrderRequest, reader_meta
@@ -28,7 +29,7 @@ from dalliance.pipeline.operators.keys import checked_seed, fresh_seed, is_manua
 from dalliance.pipeline.operators.node import DataNode, Identity, current_scope, scope
 from dalliance.pipeline.operators.operator import as_node
 from dalliance.pipeline.ported import PortedCalls
-from dalliance.pipeline.sources.base import Feed
+from dalliance.pipeline.sources.base import Classes, Feed
 from dalliance.pipeline.sources.feeds import epoch_lengths
 from dalliance.pipeline.sources.tensors import TensorList
 from dalliance.pipeline.state import State
@@ -53,6 +54,11 @@ class Pipeline(PortedCalls):
         last_batch: What to do with an epoch's short last batch: "partial" (the default), "drop"
             or "pad".
         sample_weights: A weight for each item of the reader. Epochs then draw with replacement.
+            "balanced" makes all classes equally likely. A function gets the reader's labels, and
+            returns the weights.
+        repeats: Repeated augmentation: each item that an epoch takes comes this many times in a
+            row, with draws of its own. The epoch keeps its length, so it takes fewer items.
+        samples_per_epoch: An epoch's length over all shards; by default the number of items.
         on_error: What a bad file does: "raise", "skip" or "replace".
         checkpoint: Goes on from where `checkpoint()` was called.
         fuse: Whether neighbouring pointwise operators share a kernel. It never changes a result.
@@ -71,6 +77,8 @@ class Pipeline(PortedCalls):
         num_shards: int | None = None,
         last_batch: LastBatch | None = None,
         sample_weights: Any = None,
+        repeats: int = 1,
+        samples_per_epoch: int | None = None,
         on_error: OnError = "raise",
         checkpoint: str | None = None,
         fuse: bool = True,
@@ -93,6 +101,8 @@ class Pipeline(PortedCalls):
             checked_count("num_shards", num_shards, 1),
             static_value("last_batch", last_batch, LastBatch | None),
             sample_weights,
+            _checked_length("repeats", repeats) or 1,
+            _checked_length("samples_per_epoch", samples_per_epoch),
         )
         open_runtime = functools.partial(
             Runtime,
@@ -344,6 +354,23 @@ def _checked_place(name: str, value: Any) -> int:
     if not 0 <= place <= MAX_PLACE:
         raise ValueError(f"{name} must be at least 0 and at most {MAX_PLACE:,}, not {place}")
     return place
+
+
+def _checked_length(name: str, value: Any) -> int | None:
+    return None if value is None else _checked_place(name, checked_count(name, value, 1))
+
+
+def classes_of(source: Pipeline | DataNode) -> Classes:
+    """Return the class names and the labels of `fn.readers.file`.
+
+    Give one of the reader's outputs, or a pipeline, whose first such reader is then meant.
+    """
+    if not isinstance(source, Pipeline | DataNode):
+        raise TypeError(f"give a pipeline or a reader's output, not {source!r:.80}")
+    if isinstance(source, DataNode):
+        return first_classes([source.step])
+    source.build()  # which pairs the readers
+    return first_classes(source._state.planned().steps)
 
 
 def _holds_nodes(output: Any) -> bool:

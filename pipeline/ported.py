@@ -16,7 +16,7 @@ class PortedCalls(ABC):
     def reader_meta(self, name: str | None = None) -> dict[str, Any]: ...
 
     def epoch_size(self, name: str | None = None) -> Any:
-        """Return the size of the named reader's data set, or all readers' sizes by name."""
+        """Return the samples in an epoch of the named reader, or those of all readers by name."""
         if name is not None:
             return self.reader_meta(name)["epoch_size"]
         return {label: meta["epoch_size"] for label, meta in self.reader_meta().items()}

@@ -69,7 +69,8 @@ class Subscript(Operator, kind="subscript"):
             )
 
         start, axis, sizes = 0, 0, strides(x.shape)
-        extents, gaps, names, listed = [], [], [], None
+        extents: list[Number] = []
+        gaps, names, listed = [], [], None
         for item in self._expanded(x):
             if isinstance(item, NewAxis):
                 extent, gap, name = 1, 0, item.name or ""
@@ -93,8 +94,9 @@ class Subscript(Operator, kind="subscript"):
                 gaps.append(gap)
                 names.append(name)
         if listed and self._puts_list_first():
-            for each in extents, gaps, names:
-                each.insert(0, each.pop(listed[0]))
+            order = sorted(range(len(extents)), key=listed[0].__ne__)
+            extents, gaps = [extents[at] for at in order], [gaps[at] for at in order]
+            names = [names[at] for at in order]
             listed = 0, listed[1]
         layout = "".join(names) if all(names) else ""
         if listed is None:

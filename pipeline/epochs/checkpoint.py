@@ -27,6 +27,9 @@ class Checkpoint:
     operators: dict[str, str]
     details: dict[str, str] | None = None
     """Finer digests, for the operators that have more to tell. The first release wrote none."""
+    repeats: int | None = None
+    samples_per_epoch: int | None = None
+    """Each is None unless it changes the order."""
 
     def dumps(self) -> str:
         content = {"format": _FORMAT, "version": _VERSION} | dataclasses.asdict(self)
@@ -50,7 +53,8 @@ class Checkpoint:
                 f"the checkpoint has format version {content.get('version')!r}, and this release "
                 f"reads {_VERSION}; upgrade dalliance"
             )
-        content.setdefault("details", None)
+        for name in "details", "repeats", "samples_per_epoch":
+            content.setdefault(name, None)
         for name, kind in _FIELD_TYPES.items():
             value = content.get(name, ...)
             wrong = isinstance(value, bool) or not isinstance(value, kind)
@@ -62,7 +66,12 @@ class Checkpoint:
                 f"the checkpoint is damaged: no run reaches position {saved.position} of epoch "
                 f"{saved.epoch}"
             )
-        if saved.size is not None and saved.position > saved.size:
+        if saved.samples_per_epoch and saved.position > saved.samples_per_epoch:
+            raise ValueError(
+                f"the checkpoint is damaged: its position {saved.position} lies past an epoch's "
+                f"{saved.samples_per_epoch} samples"
+            )
+        if not saved.samples_per_epoch and saved.size is not None and saved.position > saved.size:
             raise ValueError(
                 f"the checkpoint is damaged: its position {saved.position} lies past the data "
                 f"set's {saved.size} items"
@@ -89,6 +98,9 @@ class Checkpoint:
             reasons.append("the data set has other items or labels, or has them in another order")
         if self.weights != other.weights:
             reasons.append("sample_weights has changed")
+        for name in "repeats", "samples_per_epoch":
+            if getattr(self, name) != getattr(other, name):
+                reasons.append(f"{name} was {getattr(self, name) or 'not given'}, and has changed")
         if (self.order_seed is None) != (other.order_seed is None):
             reasons.append("random_shuffle has changed")
         if reasons:
@@ -105,6 +117,8 @@ _FIELD_TYPES: dict[str, Any] = {
     "weights": str | None,
     "operators": dict,
     "details": dict | None,
+    "repeats": int | None,
+    "samples_per_epoch": int | None,
 }
 
 
@@ -115,4 +129,15 @@ def describe_start(graph: Graph, order: Order, seed: int) -> Checkpoint:
     operators = GraphDigests(graph).by_label()
     detailed = DetailedDigests(graph).by_label()
     details = {label: each for label, each in detailed.items() if each != operators[label]}
-    return Checkpoint(*Cursor(), seed, order.seed, order.size, data, weights, operators, details)
+    return Checkpoint(
+        *Cursor(),
+        seed,
+        order.seed,
+        order.items,
+        data,
+        weights,
+        operators,
+        details,
+        repeats=None if order.repeats == 1 else order.repeats,
+        samples_per_epoch=None if order.size == order.items else order.size,
+    )

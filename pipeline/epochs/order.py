@@ -57,7 +57,16 @@ class Order:
     num_shards: int = 1
     last_batch: LastBatch = "partial"
     cumulative_weights: Array | None = None
-    """If given, each position draws an item with replacement."""
+    """If given, each pick draws an item with replacement."""
+    item_count: int | None = None
+    """The data set's items. None if an epoch has as many samples."""
+    repeats: int = 1
+    """The number of neighbouring positions that hold one pick from the data set."""
+
+    @property
+    def items(self) -> int | None:
+        return self.item_count or self.size
+
     _ahead: list[Samples] = field(default_factory=lambda: [_NO_SAMPLES], init=False)
     """The samples that were last computed, which reach over the next batches."""
 
@@ -91,18 +100,32 @@ class Order:
     def at(self, epoch: int, positions: Array) -> Samples:
         if self.size is None:
             return Samples(epoch, positions, positions, np.zeros(len(positions), np.bool_))
-        indices = self._indices(epoch, positions % self.size)
+        indices = self._picked(epoch, positions % self.size // self.repeats)
         return Samples(epoch, positions, indices, positions >= self.size)
 
-    def _indices(self, epoch: int, positions: Array) -> Array:
-        if self.seed is None or not len(positions):
-            return positions
+    def _picked(self, epoch: int, picks: Array) -> Array:
+        """Return an epoch's picks, which go on through the passes where the last epoch's ended."""
+        assert self.size is not None and self.items is not None
+        if self.repeats == 1 and self.size == self.items:
+            return self.of_pass(epoch, picks)
+        first, start = divmod(epoch * -(-self.size // self.repeats), self.items)
+        passes, places = np.divmod(picks + start, self.items)
+        for later in set(passes.tolist()):
+            among = passes == later
+            places[among] = self.of_pass(first + later, places[among])
+        indices: Array = places
+        return indices
+
+    def of_pass(self, number: int, places: Array) -> Array:
+        """Return the items at some places of one pass over the data set."""
+        if self.seed is None or not len(places):
+            return places
         weights = self.cumulative_weights
-        result = np.empty(len(positions), I64 if weights is None else F64)
+        result = np.empty(len(places), I64 if weights is None else F64)
         values = {
-            "positions": Batch.from_array(positions[None]),
-            "size": self.size,
-            "key": np.uint64(derive_key(self.seed, epoch, "")).view(np.int64),
+            "positions": Batch.from_array(places[None]),
+            "size": self.items,
+            "key": np.uint64(derive_key(self.seed, number, "")).view(np.int64),
             "output": Batch.from_array(result[None]),
         }
         _host.launch(_order_kernel(weights is not None), 1, 1, len(result), values)

@@ -43,18 +43,18 @@ class Recovery:
             raise error.user_error or error
         if self.policy == "skip":
             return None
-        assert self._order.size is not None
+        assert self._order.items is not None
         (file,) = error.files
         if failures > _MAX_REPLACEMENTS:
             raise _broken(f"{_MAX_REPLACEMENTS} replacements in a row were bad", file) from error
         # A pure function of the position, so every batch size and rank picks the same item.
         other = derive_key(file.position, file.epoch, f"replacement {failures}")
-        return int(self._order.at(file.epoch, np.array([other % self._order.size])).indices[0])
+        return int(self._order.of_pass(file.epoch, np.array([other % self._order.items]))[0])
 
     def judge(self, seen: int, bad: int) -> None:
         """Count a delivered batch's samples, and stop if most so far were bad."""
         self.counts = seen, bad = self.counts[0] + seen, self.counts[1] + bad
-        shard = (self._order.size or _JUDGED_AFTER) // self._order.num_shards
+        shard = (self._order.items or _JUDGED_AFTER) * self._order.repeats // self._order.num_shards
         if seen >= min(_JUDGED_AFTER, shard) and 2 * bad > seen:
             example = next(iter(self.errors.values()))
             raise _broken(f"{bad} of the first {seen} samples were bad", example)

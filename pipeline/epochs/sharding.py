@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from dalliance.kernels.batch import Array
+from dalliance.pipeline.epochs.classes import item_weights
 from dalliance.pipeline.epochs.order import LastBatch, Order
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.sources.base import Reader
@@ -27,6 +28,8 @@ class OrderRequest:
     num_shards: int | None
     last_batch: LastBatch | None
     sample_weights: Any
+    repeats: int = 1
+    samples_per_epoch: int | None = None
     order_seed: int | None = None
     """From a checkpoint or another rank. It overrides the readers' seed."""
     overrides_padding: bool = False
@@ -83,13 +86,23 @@ def settle_order(graph: Graph, request: OrderRequest) -> Order:
         raise ValueError(
             f"shard_id must be below num_shards, which is {num_shards}, not {shard_id}"
         )
-    weights = _cumulative_weights(request.sample_weights, size)
+    if size is None and (request.repeats > 1 or request.samples_per_epoch):
+        raise ValueError("repeats and samples_per_epoch need a reader in the graph")
+    weights = _cumulative_weights(item_weights(request.sample_weights, graph), size)
     if not shuffle and weights is None:
         seed = None
     elif seed is None:
         seed = request.seed
     return Order(
-        request.batch_size, size, seed, shard_id, num_shards, last_batch or "partial", weights
+        request.batch_size,
+        request.samples_per_epoch or size,
+        seed,
+        shard_id,
+        num_shards,
+        last_batch or "partial",
+        weights,
+        size,
+        request.repeats,
     )
 
 

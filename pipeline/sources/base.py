@@ -4,15 +4,22 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-from dalliance.kernels.batch import Batch
+from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.operators.arguments import arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.keys import checked_seed
 from dalliance.pipeline.operators.node import DataNode, Identity, Step, scope
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.sources.samples import Samples
+
+
+class Classes(NamedTuple):
+    names: tuple[str, ...]
+    """The class folders' names, by label. It is empty if the labels come from elsewhere."""
+    labels: Array
+    """The int32 label of each item, in the reader's own order."""
 
 
 class _Origin(Operator):
@@ -74,6 +81,10 @@ class Reader(_Origin):
         Moving the data set's folder must not change it.
         """
         raise NotImplementedError
+
+    def classes(self) -> Classes | None:
+        """Return the items' classes, if each item has one and all are known without reading."""
+        return None
 
     def item_path(self, index: int) -> str | None:
         """Return the path by which an item is paired with another reader's, if items have one."""

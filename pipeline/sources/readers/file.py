@@ -12,7 +12,7 @@ from dalliance.pipeline.operators.arguments import PathArg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import warn_user
 from dalliance.pipeline.operators.sample import Sample
-from dalliance.pipeline.sources.base import Reader
+from dalliance.pipeline.sources.base import Classes, Reader
 from dalliance.pipeline.sources.readers.file_access import Paths, read_file
 from dalliance.pipeline.sources.readers.file_list import read_labelled_list
 from dalliance.pipeline.sources.readers.file_listing import name_filter, scan_classes
@@ -75,6 +75,7 @@ class FileReader(Reader, kind="readers.file"):
         if self.file_root and not os.path.isdir(self.file_root):
             kind = NotADirectoryError if os.path.exists(self.file_root) else FileNotFoundError
             raise kind(f"file_root must be a folder, and there is none at {self.file_root}")
+        self._class_names: tuple[str, ...] = ()
         if self.files is not None:
             self.paths, labels = self._given()
         elif self.file_list is not None:
@@ -102,7 +103,7 @@ class FileReader(Reader, kind="readers.file"):
         patterns = IMAGE_FILTERS if self.file_filters is None else self.file_filters
         wanted = name_filter(patterns, self.case_sensitive_filter)
         is_class = name_filter(self.dir_filters or ["*"], self.case_sensitive_filter)
-        paths, labels, loose = scan_classes(self.file_root, wanted, is_class)
+        paths, labels, self._class_names, loose = scan_classes(self.file_root, wanted, is_class)
         if not len(paths):
             folders = f" in folders {' '.join(self.dir_filters)}" if self.dir_filters else ""
             raise ValueError(
@@ -126,6 +127,9 @@ class FileReader(Reader, kind="readers.file"):
 
     def describe(self, index: int) -> str:
         return self.paths[index]
+
+    def classes(self) -> Classes:
+        return Classes(self._class_names, self.labels.flatten())
 
     def item_path(self, index: int) -> str:
         return self.paths[index]

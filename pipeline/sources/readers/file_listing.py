@@ -48,21 +48,23 @@ def walk(root: str, folder: str, wanted: Filter, above: tuple[str, ...] = ()) ->
         yield from walk(root, prefix + name, wanted, (*above, path))
 
 
-def scan_classes(root: str, wanted: Filter, is_class: Filter) -> tuple[Paths, Array, list[str]]:
-    """Return the files in class folders, their labels, and the loose files that are left out.
+def scan_classes(
+    root: str, wanted: Filter, is_class: Filter
+) -> tuple[Paths, Array, tuple[str, ...], list[str]]:
+    """Return the files in class folders, their labels, the folders, and the loose files left out.
 
     If no folder has a file, the loose ones are the data set, with label 0.
     """
     loose, folders = _entries(root, wanted)
-    labels = array("i")
+    classes, labels = tuple(filter(is_class, folders)), array("i")
 
     def names() -> Iterator[str]:
-        for label, folder in enumerate(filter(is_class, folders)):
+        for label, folder in enumerate(classes):
             for name in walk(root, folder, wanted, (os.path.realpath(root),)):
                 labels.append(label)
                 yield name
 
     paths = Paths(names(), root)
     if len(paths):
-        return paths, np.array(labels, np.int32), loose
-    return Paths(loose, root), np.zeros(len(loose), np.int32), []
+        return paths, np.array(labels, np.int32), classes, loose
+    return Paths(loose, root), np.zeros(len(loose), np.int32), (), []

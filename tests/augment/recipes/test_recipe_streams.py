@@ -83,6 +83,7 @@ GOLDEN = {
     "random_erasing": "a6219d2c64a7a1c3",
     "mixup": "67fc62e315a80183",
     "cutmix": "566614fe97299534",
+    "mixup_cutmix": "b1d09706df2d69fb",
 }
 
 
