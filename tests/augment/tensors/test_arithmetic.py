@@ -54,7 +54,9 @@ def test_types_and_values(name):
     np.testing.assert_array_equal(run(graph, *([x] for x in inputs))[0], expected, strict=True)
 
 
-@pytest.mark.parametrize("name", sorted(set(math.__all__) - {"clamp", "min", "max", "abs"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(math.__all__) - {"clamp", "min", "max", "abs", "where"})
+)
 def test_functions(name):
     x = np.array([0.3, 0.9, 0.75], np.float32) + (name == "acosh")
     inputs = [x, x[::-1]] if name in ("pow", "fpow", "atan2") else [x]

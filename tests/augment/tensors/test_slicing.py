@@ -148,7 +148,7 @@ def test_an_image_moves_with_its_mask_and_boxes():
         (lambda x: x[19], IndexError, r"index 19 .* axis 0 .* \(19, 19, 3\)"),
         (lambda x: x[0, 0, 0, 0], IndexError, "too many"),
         (lambda x: x[1.5], TypeError, "test_slicing.py.*must be an integer"),
-        (lambda x: x[1.5], TypeError, "must be an integer"),
+        (lambda x: x[(0, 1), 2], TypeError, "must be an integer"),
         (lambda x: x[x > 0], ValueError, "one number for each sample"),
         (lambda x: x[::0], ValueError, "must not be 0"),
         (lambda x: x[:: x.shape()[0] - 19], ValueError, "must not be 0"),
