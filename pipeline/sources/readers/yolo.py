@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dalliance.pipeline.operators.arguments import PathArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import warn_user
-from dalliance.pipeline.operators.roles import LABELS, Boxes, BoxFormat
+from dalliance.pipeline.operators.roles import LABELS, Boxes, BoxFormat, Keypoints
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.base import Reader
 from dalliance.pipeline.sources.readers.coco_annotations import Ragged
@@ -25,9 +25,9 @@ class YoloReader(Reader, kind="readers.yolo"):
 
     The outputs are each file's bytes, its float32 boxes of shape (count, 4) and their int32 labels;
     then the polygons and vertices, or the keypoints, if they are asked for. Coordinates are
-    relative, from 0 to 1. Boxes and labels are marked, so that geometric operators move them with
-    the image. A row of a label file is a class and a box, or a class and a polygon, whose box is
-    the one around it. A picture without a label file, or with an empty one, has no objects.
+    relative, from 0 to 1. Boxes, labels and keypoints are marked, so that geometric operators move
+    them with the image. A row of a label file is a class and a box, or a class and a polygon, whose
+    box is the one around it. A picture without a label file, or with an empty one, has no objects.
 
     Args:
         file_root: A folder of pictures, such as images/train, which is searched to any depth. With
@@ -42,6 +42,8 @@ class YoloReader(Reader, kind="readers.yolo"):
             rows of (x, y). Objects that are stored as boxes have no polygons.
         kpt_shape: For poses, the number of keypoints after each box, and 2 or 3 numbers for each.
             They are given as float32 (count, keypoints, 3), of x, y and visibility.
+        flip_idx: For each keypoint, the one that takes its place in a mirror, as in the data set's
+            YAML file. Without it, a flip swaps no points.
         num_classes: Refuse classes from this number on.
         skip_empty: Leave out pictures that have no objects.
         file_list_encoding: The encoding of `file_list`, such as "utf-16" or "cp1252".
@@ -55,6 +57,7 @@ class YoloReader(Reader, kind="readers.yolo"):
     format: BoxFormat = "cxcywh"
     polygon_masks: bool = False
     kpt_shape: tuple[int, int] | None = arg(None, min=1)
+    flip_idx: tuple[int, ...] | None = arg(None, min=0)
     num_classes: int | None = arg(None, min=1)
     skip_empty: bool = False
     file_list_encoding: str = "utf-8"
@@ -67,6 +70,7 @@ class YoloReader(Reader, kind="readers.yolo"):
             raise ValueError(f"kpt_shape must be (keypoints, 2 or 3), not {self.kpt_shape}")
         if self.kpt_shape and self.polygon_masks:
             raise ValueError("give kpt_shape or polygon_masks, not both")
+        self._keypoints = self._keypoint_role()
         if (self.file_list or self.file_root or "").endswith((".yaml", ".yml")):
             raise ValueError(
                 "a data set's YAML file is not read; give the folder that it names under train or "
@@ -84,6 +88,21 @@ class YoloReader(Reader, kind="readers.yolo"):
                 raise ValueError(f"{self.file_list or self.file_root} has no pictures with objects")
             self.paths = Paths(map(self.paths.absolute, kept.tolist()))
             self._tables = [Ragged(table.rows, table.counts[kept]) for table in self._tables]
+
+    def _keypoint_role(self) -> Keypoints | None:
+        if not self.kpt_shape:
+            if self.flip_idx:
+                raise ValueError("flip_idx belongs to keypoints; give kpt_shape too")
+            return None
+        points = list(range(self.kpt_shape[0]))
+        partners = self.flip_idx or points
+        if sorted(partners) != points or [partners[each] for each in partners] != points:
+            raise ValueError(
+                f"flip_idx must list each of the {len(points)} keypoints once, and swap them in "
+                f"pairs, not {self.flip_idx}"
+            )
+        pairs = tuple((point, other) for point, other in enumerate(partners) if point < other)
+        return Keypoints(relative=True, flip_pairs=pairs, per_box=True)
 
     def _pictures(self) -> Paths:
         if self.file_list is not None:
@@ -152,11 +171,12 @@ class YoloReader(Reader, kind="readers.yolo"):
 
     def run(self, ctx: Context) -> list[Sample]:
         boxes, labels, *others = self._tables
+        role = Boxes(self.format, relative=True, labelled=True, has_keypoints=bool(self.kpt_shape))
         return [
             read_file(ctx, self.paths, ctx.index),
-            boxes.sample(ctx, Boxes(self.format, relative=True, labelled=True)),
+            boxes.sample(ctx, role),
             labels.sample(ctx, LABELS),
-            *(table.sample(ctx) for table in others),
+            *(table.sample(ctx, self._keypoints) for table in others),
         ]
 
 

@@ -110,6 +110,19 @@ def test_keypoints_follow_their_box(tmp_path, points, columns, wanted):
         read(file_root=root, kpt_shape=(3, 3))
 
 
+def test_a_flip_moves_the_keypoints_and_swaps_them_by_flip_idx(tmp_path):
+    root = write(tmp_path, {"a": f"{BOX} 0.5 0.1 2 0.4 0.2 1 0.7 0.3 2"})
+
+    def graph(flip_idx=(0, 2, 1)):
+        file, *objects = fn.readers.yolo(file_root=root, kpt_shape=(3, 3), flip_idx=flip_idx)
+        return fn.flip([fn.decoders.image(file), *objects])
+
+    assert_allclose(run(graph)[3], [[[[0.5, 0.1, 2], [0.3, 0.3, 2], [0.6, 0.2, 1]]]], atol=1e-6)
+    for wrong in (1, 2, 0), (0, 1), (0, 1, 3):
+        with pytest.raises(ValueError, match="flip_idx must list each of the 3 keypoints"):
+            graph(wrong)
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [
