@@ -50,6 +50,10 @@ MOVES = {
     "rotate-cut": lambda s: fn.rotate(s, angle=uniform(-180, 180), size=(50, 60), fill_value=0),
     "warp_affine": lambda s: fn.warp_affine(s, sheared(), fill_value=0),
     "warp_affine-forward": lambda s: fn.warp_affine(s, sheared(), inverse_map=False, fill_value=0),
+    "perspective": fn.perspective,
+    "elastic": lambda s: fn.elastic(s, alpha=150, sigma=9),
+    "grid_distortion": fn.grid_distortion,
+    "remap": lambda s: fn.remap(s, *np.indices((90, 70))[::-1] * 1.2 + 7.5),
     "paste": lambda s: fn.paste(s, ratio=uniform(1, 2), paste_x=uniform(0, 1), fill_value=0),
     "pad": lambda s: fn.pad(s, axis_names="HW"),
     "flip": lambda s: fn.flip(s, horizontal=coin(), vertical=coin()),
@@ -102,7 +106,8 @@ def test_boxes_bound_their_pixels(name):
                 assert (box[2:] - box[:2]).min() < 8
                 continue
             # The tip of a slanted box holds no pixel's centre.
-            slack = 0.51 if name.split("-")[0] not in ("rotate", "warp_affine", *POLICIES) else 3
+            slanted = "rotate", "warp_affine", "perspective", "elastic", *POLICIES
+            slack = 0.51 if name.split("-")[0] not in slanted else 3
             assert np.abs(box - (x.min(), y.min(), x.max() + 1, y.max() + 1)).max() <= slack
             if name in MOVES:
                 assert np.median(image[y, x]) == pytest.approx(label, rel=0.15)

@@ -264,7 +264,7 @@ def test_random_resized_crop_shows_windows_of_the_asked_area_and_aspect():
         ({"size": 8, "roi_start": (0, 0)}, "given together"),
         ({"size": 8, "roi_start": (1, 0), "roi_end": (1, 5)}, "region is empty"),
         ({"size": 1, "roi_start": 0, "roi_end": 1e6}, "two steps"),
-        ({"size": 8, "interp_type": 6}, "interp_type must be"),
+        ({"size": 8, "interp_type": 7}, "interp_type must be"),
         ({"size": 8, "dtype": types.INT16}, "dtype must be the input's"),
         ({"size": 8, "resize_z": 8}, "resize_z is not supported"),
     ],
