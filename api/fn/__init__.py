@@ -15,4 +15,5 @@ from dalliance.fn._recipes import *  # noqa: F403
 from dalliance.fn._resampling import *  # noqa: F403
 from dalliance.fn._sources import *  # noqa: F403
 from dalliance.fn._tensors import *  # noqa: F403
+from dalliance.fn._volumes import *  # noqa: F403
 from dalliance.fn._warping import *  # noqa: F403

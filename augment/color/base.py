@@ -14,6 +14,7 @@ from dalliance.kernels.expr import F16, F32, I16, I32, U8, U16, Expr, Operand, c
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import MAX_LANES
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.pointwise import Pointwise
 from dalliance.pipeline.operators.roles import SPARES_ALL
@@ -72,6 +73,7 @@ class Tone(Pointwise):
     """A pointwise colour operator. Masks, boxes and labels pass through it unchanged."""
 
     role_rules = SPARES_ALL
+    frames = Frames.ON_DEMAND
     input_types: ClassVar[tuple[DType, ...]] = PICTURE_TYPES
 
     @property
@@ -91,6 +93,7 @@ class Filter(Operator):
     """A colour operator that looks beyond one pixel. Masks, boxes and labels pass through it."""
 
     role_rules = SPARES_ALL
+    frames = Frames.EACH
     input_types: ClassVar[tuple[DType, ...]] = PICTURE_TYPES
 
     def filter(self, ctx: Context, picture: Picture, output: Sample) -> None:

@@ -3,6 +3,9 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from dalliance.kernels.batch import Array
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 
@@ -33,3 +36,14 @@ def cos_sin(degrees: Number) -> tuple[Number, Number]:
     radians = n.fmod(degrees, 360) * (math.pi / 180)
     cos, sin = (n.where(abs(each) < 1e-14, 0.0, each) for each in (n.cos(radians), n.sin(radians)))
     return cos, sin
+
+
+def rotation_about(axis: Array, cos: Number, sin: Number) -> Array:
+    """Return the 3x3 matrix of a rotation about a direction in space, by Rodrigues' formula."""
+    length = n.sqrt(sum(axis * axis))
+    if length == 0:
+        raise ValueError("axis must not be zero")
+    axis, identity = axis / length, np.eye(3).astype(object)
+    cross = identity[:, [1, 2, 0]] * axis[[2, 0, 1]] - identity[:, [2, 0, 1]] * axis[[1, 2, 0]]
+    matrix: Array = identity * cos + cross * sin + axis[:, None] * axis * (1 - cos)
+    return matrix

@@ -30,7 +30,7 @@ from __future__ import annotations
 import copy
 import inspect
 from collections.abc import Sequence
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -39,8 +39,10 @@ from dalliance.augment.geometry.affine import Affine
 from dalliance.augment.geometry.boxes import BoxMap, follow_picture
 from dalliance.augment.geometry.keypoints import PointMap, moved_keypoints
 from dalliance.augment.geometry.picture import Picture
+from dalliance.augment.volumes.volume import Volume, check_follower, depth_of, picture_or_volume
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import (
@@ -77,6 +79,9 @@ class Geometric(Generic[PlanT], Operator):
     """
 
     role_rules = Rules(Rule.MOVED)
+    frames = Frames.EACH
+    takes_volumes: ClassVar[bool] = False
+    """Whether `plan` and `move` also take a `Volume`. It may be a clip if `frames` is `WHOLE`."""
     history = mistakes.History()
 
     def plan(self, ctx: Context, picture: Picture) -> PlanT:
@@ -138,7 +143,7 @@ class Geometric(Generic[PlanT], Operator):
         outputs: dict[int, Sample] = {}
         planned = []
         for leader, places in followers(inputs).items():
-            picture = Picture(inputs[leader], leader)
+            picture = self._seen(inputs[leader], leader)
             planned.append((picture, plan := self.plan(ctx, picture)))
             outputs |= self._moved(ctx, picture, plan, {at: inputs[at] for at in places})
         if len(outputs) < len(inputs):
@@ -147,12 +152,21 @@ class Geometric(Generic[PlanT], Operator):
             self._compare(ctx, planned)
         return [outputs[index] for index in range(len(inputs))]
 
+    def _seen(self, x: Sample, index: int) -> Picture:
+        return picture_or_volume(x, index) if self.takes_volumes else Picture(x, index)
+
     def _moved(
         self, ctx: Context, picture: Picture, plan: PlanT, members: dict[int, Sample]
     ) -> dict[int, Sample]:
         """Move a picture and all that follows it."""
         outputs = {}
         sizes = picture.width, picture.height, plan.width, plan.height
+        if depth_of(picture) is not None:
+            for x in members.values():
+                if x.role is not None and type(x.role) is not Mask:
+                    raise ValueError(
+                        f"only masks can follow a volume, not {x.role.kind} in a plane"
+                    )
         if any(isinstance(x.role, Boxes) for x in members.values()):
             maps = self.box_maps(ctx, picture, plan)
             outputs = follow_picture(ctx, members, maps, sizes, crops=self.drops_boxes)
@@ -166,7 +180,7 @@ class Geometric(Generic[PlanT], Operator):
                 if isinstance(x.role, Instances) and x.shape[0] == 0:
                     outputs[index] = Picture(x, index).output(ctx, plan.height, plan.width)
                 else:
-                    outputs[index] = self.move(ctx, _follower(picture, x, index), plan)
+                    outputs[index] = self.move(ctx, _follower(picture, self._seen(x, index)), plan)
         return outputs
 
     def _compare(self, ctx: Context, planned: list[tuple[Picture, PlanT]]) -> None:
@@ -176,7 +190,8 @@ class Geometric(Generic[PlanT], Operator):
             mistakes.check_unmarked_masks(ctx, pictures, self.history)
         first = pictures[0]
         for picture, plan in planned[1:] if self.drops_boxes else ():
-            if (picture.height != first.height) | (picture.width != first.width):
+            is_flat = depth_of(first) is None and depth_of(picture) is None
+            if is_flat and (picture.height != first.height) | (picture.width != first.width):
                 views = [self.view(ctx, *each) for each in (planned[0], (picture, plan))]
                 mistakes.check_regions(ctx, *views)
 
@@ -212,10 +227,12 @@ def followers(inputs: Sequence[Sample]) -> dict[int, list[int]]:
     return {at: list(range(*span)) for at, *span in zip(leaders, starts, ends, strict=True)}
 
 
-def _follower(leader: Picture, x: Sample, index: int) -> Picture:
-    if x is leader.sample and index == leader.index:
+def _follower(leader: Picture, picture: Picture) -> Picture:
+    x = picture.sample
+    if x is leader.sample and picture.index == leader.index:
         return leader
-    picture = Picture(x, index)
+    if isinstance(leader, Volume) or isinstance(picture, Volume):
+        check_follower(leader, picture)
     if (picture.height != leader.height) | (picture.width != leader.width):
         raise ValueError(
             f"a mask of shape {x.shape} does not fit its image of shape "

@@ -11,8 +11,10 @@ import numpy as np
 from dalliance.augment.geometry.base import Affine, Geometric, Picture
 from dalliance.augment.geometry.extension import extend
 from dalliance.augment.geometry.interpolation import BorderMode
-from dalliance.augment.tensors.axes import named, numbered
+from dalliance.augment.tensors.axes import axes_argument, named, numbered
+from dalliance.augment.tensors.borders import copy_with_border
 from dalliance.augment.tensors.strided import copy_window
+from dalliance.augment.volumes.volume import Volume
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Batch, DType
 from dalliance.kernels.expr import F64
 from dalliance.kernels.kernel import Kernel
@@ -20,6 +22,8 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import MAX_LANES, Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
+from dalliance.pipeline.operators.node import DataNode
 from dalliance.pipeline.operators.roles import Mask
 from dalliance.pipeline.operators.sample import Sample
 
@@ -30,6 +34,8 @@ class Canvas:
     width: Number
     top: Number = 0
     left: Number = 0
+    layers: tuple[tuple[str, Number], ...] = ()
+    """The extents of a volume's depth and a clip's frames, by their letters."""
 
 
 @functools.cache
@@ -143,11 +149,14 @@ class Pad(_Enlarging, kind="pad"):
     fill_value: Arg = arg(0.0, finite=False, scalar=True)
     shape: Arg = arg(None, min=-1, max=MAX_SAMPLE_SIZE, integer=True)
     align: Arg = arg(None, min=1, max=MAX_SAMPLE_SIZE, integer=True)
-    axes: tuple[int, ...] = ()
+    axes: Arg = arg((), integer=True)
     axis_names: str = ""
 
+    frames = Frames.WHOLE
+    takes_volumes = True
+
     def validate(self) -> None:
-        if self.axes and self.axis_names:
+        if self.axis_names and (isinstance(self.axes, DataNode) or self.axes.size):
             raise ValueError("give axes or axis_names, not both")
         constant = isinstance(self.shape, np.ndarray)
         vars(self)["mixes_samples"] = self.shape is None or (constant and (self.shape < 0).any())
@@ -164,7 +173,7 @@ class Pad(_Enlarging, kind="pad"):
         return values * count if len(values) == 1 else values
 
     def _padded(self, ctx: Context, x: Sample, layout: str) -> list[Number]:
-        axes = numbered(self.axes or range(x.ndim), x.ndim)
+        axes = numbered(axes_argument(ctx) or range(x.ndim), x.ndim)
         axes = named(self.axis_names, layout) if self.axis_names else axes
         wanted = self._for_axes(ctx, "shape", -1, len(axes))
         align = self._for_axes(ctx, "align", 1, len(axes))
@@ -184,7 +193,22 @@ class Pad(_Enlarging, kind="pad"):
         if sides.get("C", 1) != picture.channels:
             reason = "masks or boxes" if self.border_mode == "constant" else "this border_mode"
             raise ValueError(f'with {reason}, channels cannot be padded; give axis_names="HW"')
-        return Canvas(sides["H"], sides["W"])
+        layers = tuple((name, sides[name]) for name in "FD" if name in sides)
+        return Canvas(sides["H"], sides["W"], layers=layers)
+
+    def move(self, ctx: Context, picture: Picture, plan: Canvas) -> Sample:
+        if not isinstance(picture, Volume):
+            return super().move(ctx, picture, plan)
+        x, sides = picture.sample, dict(plan.layers, H=plan.height, W=plan.width)
+        shape = [sides.get(name, own) for name, own in zip(x.layout, x.shape, strict=True)]
+        output = ctx.output(shape, x.dtype, x.layout, picture.index)
+        if self.border_mode == "constant":
+            _fill(ctx, output, picture.fill(np.array(ctx.arg("fill_value"), object))[:1])
+            copy_window(ctx, x, output, x.shape)
+        else:
+            policy = "clamp" if self.border_mode == "replicate" else self.border_mode
+            copy_with_border(ctx, x, output, [0] * x.ndim, policy, np.zeros(1, x.dtype))
+        return output
 
     def _pads_together(self, inputs: Sequence[Sample]) -> bool:
         roles = [each.role for each in inputs if each.role is not None]

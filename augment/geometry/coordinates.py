@@ -13,6 +13,7 @@ from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
@@ -80,6 +81,7 @@ class CoordTransform(Operator, kind="coord_transform"):
     dtype: DTypeArg = F32
 
     role_rules = _ROLES
+    frames = Frames.ON_DEMAND
 
     def validate(self) -> None:
         if self.MT is not None and (self.M is not None or self.T is not None):

@@ -11,6 +11,7 @@ from dalliance.augment.geometry.boxes import (
     role_with,
     to_corners,
 )
+from dalliance.augment.volumes.volume import Volume
 from dalliance.kernels.expr import F32
 from dalliance.pipeline.operators.arguments import arg
 from dalliance.pipeline.operators.context import Context
@@ -56,8 +57,11 @@ class AsMask(Operator, kind="as_mask"):
             if x.ndim != 3:
                 raise ValueError(f"a stack of masks must be (count, height, width), not {x.shape}")
             return x.reshape(x.shape, "CHW").marked(Instances(self.fill_value))
-        if x.ndim not in (2, 3):
-            raise ValueError(f"a mask must be HW, HWC or CHW, not of shape {x.shape}")
+        if x.ndim not in (2, 3) and x.layout not in Volume.LAYOUTS:
+            raise ValueError(
+                "a mask must be HW, HWC or CHW, or have the layout of a volume or clip, such as "
+                f"CDHW or FHWC; this one is of shape {x.shape}"
+            )
         return x.marked(Mask(self.fill_value))
 
 

@@ -13,6 +13,8 @@ from dalliance.pipeline.operators.sample import Sample, Shape
 class Picture:
     """A checked image or mask: HWC, CHW, or HW, which counts as one channel."""
 
+    LAYOUTS: tuple[str, ...] = ("HWC", "CHW", "HW")
+
     def __init__(self, sample: Sample, index: int = 0):
         self.sample = sample
         self.index = index
@@ -20,7 +22,7 @@ class Picture:
         self.is_mask = isinstance(sample.role, Mask)
         self.is_stack = isinstance(sample.role, Instances)
         self.layout = "CHW" if self.is_stack else implied_layout(sample, is_mask=self.is_mask)
-        if self.layout not in ("HWC", "CHW", "HW"):
+        if self.layout not in self.LAYOUTS:
             raise _no_picture(sample)
         self.axes = axes = Axes.of(self.layout)
         self.height = extent(sample.shape, axes.height)
@@ -72,7 +74,8 @@ def _no_picture(x: Sample) -> ValueError:
         )
     return ValueError(
         f"the samples, of shape {x.shape}, have no layout and are not plainly HWC; give "
-        'layout="HWC", "CHW" or "HW" to their source, or to fn.reshape. Mark masks with '
+        'layout="HWC", "CHW", "HW", "FHWC" or "DHWC" to their source, or to fn.reshape. '
+        "Mark masks with "
         "fn.as_mask, a stack of them with instances=True, and boxes and their labels with "
         "fn.as_boxes"
     )

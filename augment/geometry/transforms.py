@@ -6,12 +6,13 @@ import functools
 
 import numpy as np
 
-from dalliance.augment.geometry.affine import cos_sin
+from dalliance.augment.geometry.affine import cos_sin, rotation_about
 from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import F32
 from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
@@ -80,6 +81,7 @@ class _Chain(Operator):
     reverse_order: bool = False
 
     role_rules = Rules(Rule.DROPPED)
+    frames = Frames.EACH
     host_only = True
 
     def chained(self, ctx: Context, transforms: list[Array]) -> Sample:
@@ -165,15 +167,7 @@ class Rotation(_Transform, kind="transforms.rotation"):
         cos, sin = cos_sin(ctx.arg("angle"))
         if self.axis is None:
             return _about_center(ctx, np.array([[cos, -sin], [sin, cos]], object))
-        axis = _vector(ctx, "axis", 3)
-        length = n.sqrt(sum(axis * axis))
-        if length == 0:
-            raise ValueError("axis must not be zero")
-        axis, identity = axis / length, _identity(3)
-        # Rodrigues' formula.
-        cross = identity[:, [1, 2, 0]] * axis[[2, 0, 1]] - identity[:, [2, 0, 1]] * axis[[1, 2, 0]]
-        terms = identity * cos, cross * sin, axis[:, None] * axis * (1 - cos)
-        return _about_center(ctx, terms[0] + terms[1] + terms[2])
+        return _about_center(ctx, rotation_about(_vector(ctx, "axis", 3), cos, sin))
 
 
 class Shear(_Transform, kind="transforms.shear"):

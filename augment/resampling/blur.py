@@ -1,14 +1,16 @@
 """Gaussian blur."""
 
 import functools
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling import separable
 from dalliance.augment.resampling.fast_blur import blur_bytes
 from dalliance.augment.resampling.filters import fraction_bits
-from dalliance.augment.resampling.sizing import Pair, axis_pair
+from dalliance.augment.resampling.sizing import per_axis
+from dalliance.augment.volumes.volume import depth_of, picture_or_volume
 from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.elementary import exp
 from dalliance.kernels.expr import (
@@ -30,6 +32,7 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import SPARES_ALL
 from dalliance.pipeline.operators.sample import Sample
@@ -116,10 +119,34 @@ def _window(sigma: Number, window: Number) -> tuple[Number, Number]:
     return n.where(sigma > 0, n.maximum(sigma, _MIN_SIGMA), (radius - 1) * 0.3 + 0.8), radius
 
 
-def _windows(sigma: Array, window: Array) -> tuple[Pair, Pair]:
-    """Return the sigmas and the radii."""
-    y, x = map(_window, axis_pair("sigma", sigma), axis_pair("window_size", window))
-    return (y[0], x[0]), (y[1], x[1])
+def _windows(sigma: Array, window: Array, count: int) -> list[tuple[Number, Number]]:
+    """Return the sigma and the radius of each of `count` axes."""
+    return list(
+        map(_window, per_axis("sigma", sigma, count), per_axis("window_size", window, count))
+    )
+
+
+def _weights(ctx: Context, windows: Sequence[tuple[Number, Number]], kind: DType) -> dict[str, Any]:
+    """Compute the weights of a vertical and a horizontal pass, and return what both take."""
+    given: dict[str, Any] = {}
+    for axis, (sigma, radius) in zip("yx", windows, strict=True):
+        given |= {f"sigma_{axis}": sigma, f"radius_{axis}": radius}
+        given[f"bits_{axis}"] = fraction_bits(2 * n.minimum(sigma, radius))
+    columns = 2 * n.maximum(given["radius_y"], given["radius_x"]) + 2
+    given["weights"] = ctx.empty((2, columns), kind)
+    ctx.launch(_weight_kernel(kind), 2, columns, **given)
+    return given
+
+
+def _blur_depth(ctx: Context, x: Sample, window: tuple[Number, Number], kind: DType) -> Sample:
+    """Blur a volume along its depth, as if each slice were one row of a picture."""
+    axis = x.layout.index("D")
+    given = _weights(ctx, [window] * 2, kind) | {"height": x.shape[axis], "channels": 1}
+    target = ctx.empty(x.shape, U8 if kind == I16 else F32)
+    rows, columns = n.size_of(x.shape[: axis + 1]), n.size_of(x.shape[axis + 1 :])
+    kernel = _pass_kernel(x.dtype, target.dtype, "y")
+    ctx.launch(kernel, rows, columns, source=x, target=target, **given)
+    return target
 
 
 class GaussianBlur(Operator, kind="gaussian_blur"):
@@ -128,7 +155,8 @@ class GaussianBlur(Operator, kind="gaussian_blur"):
     Takes uint8, uint16, int16, float16 and float32. Masks and boxes stay as they are.
 
     Args:
-        sigma: The standard deviation in pixels, up to 1365: one number, or (vertical, horizontal).
+        sigma: The standard deviation in pixels, up to 1365: one number, or (vertical, horizontal),
+            or for a volume (depthwise, vertical, horizontal).
             0 means `0.3 * (radius - 1) + 0.8`, for a window of `2 * radius + 1`.
         window_size: The filter's odd length in pixels, up to 8191, given like `sigma`. 0 means
             `2 * ceil(3 * sigma) + 1`.
@@ -140,28 +168,35 @@ class GaussianBlur(Operator, kind="gaussian_blur"):
     dtype: DTypeArg = None
 
     role_rules = SPARES_ALL
+    frames = Frames.ON_DEMAND
 
     def validate(self) -> None:
         if isinstance(self.sigma, np.ndarray) and isinstance(self.window_size, np.ndarray):
-            _windows(self.sigma, self.window_size)
+            _windows(
+                self.sigma,
+                self.window_size,
+                3 if 3 in (self.sigma.size, self.window_size.size) else 2,
+            )
 
     def run(self, ctx: Context, x: Sample) -> Sample:
-        picture, dtype = Picture(x), x.dtype if self.dtype is None else self.dtype
+        picture, dtype = picture_or_volume(x), x.dtype if self.dtype is None else self.dtype
         separable.check_filtered_type(x.dtype, dtype)
-        sigma, radii = _windows(ctx.arg("sigma"), ctx.arg("window_size"))
+        count = 2 if depth_of(picture) is None else 3
+        *deep, down, across = _windows(ctx.arg("sigma"), ctx.arg("window_size"), count)
         height, width = picture.height, picture.width
         output = picture.output(ctx, height, width, dtype)
         planes, channels = picture.planes, picture.lanes
         if x.size == 0:
             raise ValueError("an empty picture cannot be blurred")
-        bits_y, bits_x = (fraction_bits(2 * least) for least in map(n.minimum, sigma, radii))
-        bits = bits_y, bits_x
         kind = separable.weight_type(x.dtype, dtype)
-        weights = ctx.empty((2, 2 * n.maximum(*radii) + 2), kind)
-        given = {"weights": weights, "height": height, "width": width, "channels": channels}
-        for name, pair in (("sigma", sigma), ("radius", radii), ("bits", bits)):
-            given[f"{name}_y"], given[f"{name}_x"] = pair
-        ctx.launch(_weight_kernel(kind), *weights.shape, **given)
+        x = _blur_depth(ctx, x, deep[0], kind) if deep else x
+        given = _weights(ctx, (down, across), kind)
+        given |= {"height": height, "width": width, "channels": channels}
+        radii, bits, weights = (
+            (down[1], across[1]),
+            (given["bits_y"], given["bits_x"]),
+            given["weights"],
+        )
         if kind == I16 and separable.has_fast_path(ctx):
             blur_bytes(ctx, x, output, (planes, height, width, channels), radii, bits, weights)
             return output

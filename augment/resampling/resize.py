@@ -1,6 +1,7 @@
 """The operators that resize."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from dalliance.augment.geometry.base import Affine, Geometric, Picture
 from dalliance.augment.geometry.window import RandomWindow
 from dalliance.augment.resampling import separable, sizing
-from dalliance.augment.resampling.crop import Cropping
+from dalliance.augment.resampling.crop import DeepCropping
 from dalliance.augment.resampling.filters import RADII, Axis, filter_arg, fit_filter
 from dalliance.augment.resampling.separable import (
     Resampling,
@@ -16,15 +17,18 @@ from dalliance.augment.resampling.separable import (
     resample,
     resample_nearest,
 )
-from dalliance.augment.resampling.sizing import Interval, Pair, axis_pair
+from dalliance.augment.resampling.sizing import Interval, Pair, axis_pair, check_sides, per_axis
+from dalliance.augment.volumes.resampling import VolumeResampling, resize_axes
+from dalliance.augment.volumes.volume import depth_of
 from dalliance.kernels.expr import F32, U8
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context, Region
 from dalliance.pipeline.operators.enums import DALIInterpType as Interp
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.node import DataNode
-from dalliance.pipeline.operators.sample import Sample
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 MAX_SHRINK = 100_000
 """Beyond this factor, fixed-point weights would be too coarse."""
@@ -46,6 +50,8 @@ _SIZE_ARGS = """\
             negative one flips its axis.
         resize_x: The width, in place of `size`.
         resize_y: The height, in place of `size`.
+        resize_z: A volume's depth, in place of `size`. For a volume, `size`, `max_size` and the
+            region's corners have a third number, which comes first.
         resize_shorter: The shorter side's length. The aspect ratio is kept.
         resize_longer: The longer side's length. The aspect ratio is kept.
         mode: "default" scales a missing extent as much as the given one, and "stretch" leaves it
@@ -142,7 +148,76 @@ class _Resampler(Geometric[Resampling]):
         return [Affine(x, 0, -plan.x.start * x, 0, y, -plan.y.start * y)]
 
 
-class Resize(_Resampler, kind="resize"):
+class Scaling(_Resampler):
+    """The arguments that complete a wanted size, and choose the region, for any number of axes."""
+
+    mode: sizing.Mode = "default"
+    max_size: Arg = arg(None, min=0)
+    roi_start: Arg = _size_arg(scalar=False)
+    roi_end: Arg = _size_arg(scalar=False)
+    roi_relative: bool = False
+    subpixel_scale: bool = True
+    size_rounding: sizing.SizeRounding = "round"
+
+    frames = Frames.WHOLE
+
+    def wanted(self, ctx: Context, extents: Shape) -> tuple[Shape, sizing.Mode]:
+        """Return the size that the arguments ask for, with 0 where they are silent."""
+        raise NotImplementedError
+
+    def anchors(self, ctx: Context, count: int) -> Sequence[Number]:
+        """Return the point of the region on each axis that `subpixel_scale` leaves in place."""
+        return [0.5] * count
+
+    def validate(self) -> None:
+        if (self.roi_start is None) != (self.roi_end is None):
+            raise ValueError("roi_start and roi_end must be given together")
+
+    def _region(self, ctx: Context, axis: int, extents: Shape) -> tuple[Number, Number]:
+        """Return where the region to resize starts on an axis, and the way to its end."""
+        extent = extents[axis]
+        if self.roi_start is None:
+            return 0.0, n.to_float(extent)
+        unit = extent if self.roi_relative else 1
+        start, end = (
+            per_axis(name, ctx.arg(name), len(extents))[axis] * unit
+            for name in ("roi_start", "roi_end")
+        )
+        if start == end:
+            raise ValueError("the region is empty: roi_start and roi_end must differ on each axis")
+        return start, end - start
+
+    def resized(self, ctx: Context, x: Sample, axes: dict[int, Axis], index: int) -> Sample:
+        """Resample any axes of a tensor, or of a mask, as the step's output number `index`."""
+        if x.role is not None:
+            return resize_axes(ctx, x, axes, frozenset([Interp.INTERP_NN]), x.dtype, index)
+        dtype = x.dtype if self.dtype is None else self.dtype
+        return resize_axes(ctx, x, axes, self._filters, dtype, index)
+
+    def intervals(self, ctx: Context, extent: Shape) -> list[Interval]:
+        count, limit = len(extent), None
+        regions = [self._region(ctx, axis, extent) for axis in range(count)]
+        lengths = tuple(abs(length) for _, length in regions)
+        wanted, mode = self.wanted(ctx, lengths)
+        if self.max_size is not None:
+            limits = per_axis("max_size", ctx.arg("max_size"), count)
+            limit = tuple(n.where(most == 0, np.inf, most) for most in limits)
+        sizes, anchors = tuple(map(abs, wanted)), self.anchors(ctx, count)
+        fractional = sizing.fractional_size(
+            sizes, lengths, mode, limit, self.size_rounding == "truncate"
+        )
+        intervals = []
+        for size, region, signed, anchor in zip(fractional, regions, wanted, anchors, strict=True):
+            if not size <= _FAR:
+                raise ValueError(f"the output would be {size:,.0f} pixels long")
+            interval = Interval(sizing.whole_size(size, self.size_rounding), *region)
+            if self.subpixel_scale and (n.varies(size) or interval.size != size):
+                interval = interval.keeping_scale(size, anchor)
+            intervals.append(interval.flipped(signed < 0))
+        return intervals
+
+
+class Resize(Scaling, kind="resize"):
     __doc__ = f"""Resize pictures, with antialiasing.
 
     Takes uint8, uint16, int16, float16 and float32, and any type with `INTERP_NN`. A mask is
@@ -154,22 +229,19 @@ class Resize(_Resampler, kind="resize"):
     size: Arg = _size_arg(scalar=False)
     resize_x: Arg = _size_arg()
     resize_y: Arg = _size_arg()
+    resize_z: Arg = _size_arg()
     resize_shorter: Arg = _size_arg()
     resize_longer: Arg = _size_arg()
-    mode: sizing.Mode = "default"
-    max_size: Arg = arg(None, min=0)
-    roi_start: Arg = _size_arg(scalar=False)
-    roi_end: Arg = _size_arg(scalar=False)
-    roi_relative: bool = False
-    subpixel_scale: bool = True
-    size_rounding: sizing.SizeRounding = "round"
+
+    takes_volumes = True
 
     @property
     def drops_boxes(self) -> bool:
         return self.roi_start is not None
 
     def validate(self) -> None:
-        by_axis = self.resize_y if self.resize_x is None else self.resize_x
+        given = (each for each in (self.resize_x, self.resize_y, self.resize_z) if each is not None)
+        by_axis = next(given, None)
         ways = self.size, by_axis, self.resize_shorter, self.resize_longer
         if sum(way is not None for way in ways) != 1:
             raise ValueError(
@@ -177,67 +249,48 @@ class Resize(_Resampler, kind="resize"):
             )
         if self.mode != "default" and self.size is None and by_axis is None:
             raise ValueError("resize_shorter and resize_longer imply a mode; leave mode out")
-        if (self.roi_start is None) != (self.roi_end is None):
-            raise ValueError("roi_start and roi_end must be given together")
+        Scaling.validate(self)
         for name in ("size", "max_size", "roi_start", "roi_end"):
-            if isinstance(getattr(self, name), np.ndarray):
-                axis_pair(name, getattr(self, name))
+            check_sides(name, getattr(self, name))
 
-    def _wanted(self, ctx: Context) -> tuple[Pair, sizing.Mode]:
+    def wanted(self, ctx: Context, extents: Shape) -> tuple[Shape, sizing.Mode]:
+        count = len(extents)
         if self.resize_shorter is not None:
-            return (n.to_float(ctx.arg("resize_shorter")),) * 2, "not_smaller"
+            return (n.to_float(ctx.arg("resize_shorter")),) * count, "not_smaller"
         if self.resize_longer is not None:
-            return (n.to_float(ctx.arg("resize_longer")),) * 2, "not_larger"
+            return (n.to_float(ctx.arg("resize_longer")),) * count, "not_larger"
         if self.size is not None:
-            return axis_pair("size", ctx.arg("size")), self.mode
-        y, x = ctx.arg("resize_y"), ctx.arg("resize_x")
-        return (0.0 if y is None else n.to_float(y), 0.0 if x is None else n.to_float(x)), self.mode
+            return per_axis("size", ctx.arg("size"), count), self.mode
+        given = (ctx.arg(f"resize_{name}") for name in "zyx"[-count:])
+        return tuple(0.0 if each is None else n.to_float(each) for each in given), self.mode
 
-    def _region(self, ctx: Context, axis: int, extent: Number) -> tuple[Number, Number]:
-        """Return where the region to resize starts on an axis, and the way to its end."""
-        if self.roi_start is None:
-            return 0.0, n.to_float(extent)
-        unit = extent if self.roi_relative else 1
-        start, end = (
-            axis_pair(name, ctx.arg(name))[axis] * unit for name in ("roi_start", "roi_end")
-        )
-        if start == end:
-            raise ValueError("the region is empty: roi_start and roi_end must differ on each axis")
-        return start, end - start
+    def plan(self, ctx: Context, picture: Picture) -> Any:
+        if (depth := depth_of(picture)) is None:
+            return super().plan(ctx, picture)
+        if picture.sample.size == 0:
+            raise ValueError("an empty volume cannot be resized")
+        extents = depth, picture.height, picture.width
+        shown = zip(extents, self.intervals(ctx, extents), (False, False, True), strict=True)
+        z, y, x = (self._axis(ctx, *each) for each in shown)
+        return VolumeResampling(z, y, x, self._filters)
 
-    def intervals(self, ctx: Context, extent: Pair) -> list[Interval]:
-        (wanted, mode), limit = self._wanted(ctx), None
-        regions = [self._region(ctx, axis, side) for axis, side in enumerate(extent)]
-        if self.max_size is not None:
-            y, x = (
-                n.where(most == 0, np.inf, most)
-                for most in axis_pair("max_size", ctx.arg("max_size"))
-            )
-            limit = y, x
-        sizes, lengths = (abs(wanted[0]), abs(wanted[1])), (abs(regions[0][1]), abs(regions[1][1]))
-        fractional = sizing.fractional_size(
-            sizes, lengths, mode, limit, self.size_rounding == "truncate"
-        )
-        intervals = []
-        for size, region, signed in zip(fractional, regions, wanted, strict=True):
-            if not size <= _FAR:
-                raise ValueError(f"the output would be {size:,.0f} pixels long")
-            interval = Interval(sizing.whole_size(size, self.size_rounding), *region)
-            if self.subpixel_scale and (n.varies(size) or interval.size != size):
-                interval = interval.keeping_scale(size)
-            intervals.append(interval.flipped(signed < 0))
-        return intervals
+    def move(self, ctx: Context, picture: Picture, plan: Any) -> Sample:
+        if not isinstance(plan, VolumeResampling):
+            return super().move(ctx, picture, plan)
+        x, axes = picture.sample, dict(enumerate(plan[:3], picture.layout.index("D")))
+        return self.resized(ctx, x, axes, picture.index)
 
 
-class ResizeCropMirror(Resize, Cropping, kind="resize_crop_mirror"):
+class ResizeCropMirror(Resize, DeepCropping, kind="resize_crop_mirror"):
     __doc__ = f"""Resize, crop and flip in one step, which computes only the pixels that are kept.
 
     Args:
-{Cropping.ARGS}\
-        mirror: 1 flips left and right, 2 flips top and bottom, and 3 does both.
+{DeepCropping.ARGS}\
+        mirror: 1 flips left and right, 2 flips top and bottom, and 3 does both. Add 4 to flip a
+            volume's front and back.
 {_SIZE_ARGS}{_FILTER_ARGS}"""
 
-    mirror: Arg = arg(0, min=0, max=3, integer=True, scalar=True)
+    mirror: Arg = arg(0, min=0, max=7, integer=True, scalar=True)
 
     @property
     def drops_boxes(self) -> bool:
@@ -245,14 +298,20 @@ class ResizeCropMirror(Resize, Cropping, kind="resize_crop_mirror"):
 
     def validate(self) -> None:
         Resize.validate(self)
-        Cropping.validate(self)
+        DeepCropping.validate(self)
 
-    def intervals(self, ctx: Context, extent: Pair) -> list[Interval]:
-        y, x = whole = super().intervals(ctx, extent)
+    def intervals(self, ctx: Context, extent: Shape) -> list[Interval]:
+        *z, y, x = whole = super().intervals(ctx, extent)
         window = self.window(ctx, y.size, x.size)
-        self.require_inside(window, y.size, x.size, "make the crop smaller or the picture larger")
+        remedy = "make the crop smaller or the picture larger"
+        self.require_inside(window, y.size, x.size, remedy)
+        front, layers = self.slab(ctx, z[0].size if z else None)
+        cuts = [(window.top, window.height, 2), (window.left, window.width, 1)]
+        if z:
+            cuts.insert(0, (front, z[0].size if layers is None else layers, 4))
+            self.require_layers(cuts[0][1], z[0].size, remedy)
         mirror, intervals = n.to_int(ctx.arg("mirror")), []
-        for axis, corner, size, bit in zip(whole, window[:2], window[2:], (2, 1), strict=True):
+        for axis, (corner, size, bit) in zip(whole, cuts, strict=True):
             step = axis.length / axis.size
             intervals.append(
                 Interval(size, axis.start + corner * step, size * step).flipped(mirror & bit)

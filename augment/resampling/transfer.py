@@ -4,6 +4,7 @@ import functools
 from typing import NamedTuple
 
 from dalliance.augment.geometry.picture import Picture
+from dalliance.augment.volumes.volume import Volume
 from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import F32, Expr, clamp, fma, minimum, select, where
 from dalliance.kernels.kernel import Buffer, Kernel
@@ -23,6 +24,11 @@ class Window(NamedTuple):
     flip_horizontal: Number = False
     flip_vertical: Number = False
     overhangs: bool = False
+    front: Number = 0
+    """The first of a `Volume`'s layers."""
+    layers: Number | None = None
+    """Their number, unless it is all."""
+    flip_depthwise: Number = False
 
 
 class Levels(NamedTuple):
@@ -46,6 +52,7 @@ class _Form(NamedTuple):
     overhangs: bool
     fills: bool
     normalizes: bool
+    layered: bool
 
 
 class _Grid(NamedTuple):
@@ -56,16 +63,43 @@ class _Grid(NamedTuple):
     width: Expr
     channels: Expr | int
     planar: bool
+    plane: Expr
+    """The rows from one plane of a channel to the next channel's."""
+    first: Expr | None = None
+    """In a volume, the row at which this picture starts."""
 
     def places(self, y: Expr, x: Expr, channel: Expr | int, lanes: int) -> list[tuple[Expr, int]]:
         """Return the start and length of each run of a pixel's `lanes` channels."""
+        y = y if self.first is None else y + self.first
         if not self.planar:
             return [((y * self.width + x) * self.channels + channel, lanes)]
-        return [(((channel + k) * self.height + y) * self.width + x, 1) for k in range(lanes)]
+        return [(((channel + k) * self.plane + y) * self.width + x, 1) for k in range(lanes)]
 
     def load(self, y: Expr, x: Expr, channel: Expr | int, lanes: int) -> list[Expr]:
         runs = self.places(y, x, channel, lanes)
         return [value for run in runs for value in self.buffer.load(*run)]
+
+
+def _in_volumes(
+    kernel: Kernel, source: _Grid, target: _Grid, unrolled: bool
+) -> tuple[_Grid, _Grid, Expr | int, Expr]:
+    """Place a row, of (frames, channels unless unrolled, layers, height), in both volumes.
+
+    Return the pictures that hold it, its channel, and whether the source has that layer.
+    """
+    layers, rest = kernel.scalar("layers"), kernel.row // target.height
+    layer, frame = rest % layers, rest // layers
+    channel: Expr | int = 0
+    if not unrolled:
+        channel, frame = frame % target.channels, frame // target.channels
+    z = kernel.scalar("front") + where(kernel.scalar("flip_depthwise"), layers - 1 - layer, layer)
+    near = clamp(z, 0, kernel.scalar("source_layers") - 1)
+
+    def placed(grid: _Grid, side: str, z: Expr) -> _Grid:
+        plane, per_layer, per_frame = (kernel.scalar(f"{side}_lines{k}") for k in range(3))
+        return grid._replace(plane=plane, first=z * per_layer + frame * per_frame)
+
+    return placed(source, "source", near), placed(target, "target", layer), channel, near == z
 
 
 @functools.cache
@@ -78,18 +112,28 @@ def _kernel(form: _Form) -> Kernel:
     lanes, out_lanes = form.channels if unrolled else (1, 1)
     row, channel = (kernel.row, 0) if unrolled else (kernel.row % height, kernel.row // height)
     sizes = kernel.scalar("source_height"), kernel.scalar("source_width")
-    source = _Grid(kernel.buffer("source", form.source), *sizes, counts[0], form.planar[0])
-    target = _Grid(kernel.buffer("target", form.target), height, width, counts[1], form.planar[1])
+    source = _Grid(
+        kernel.buffer("source", form.source), *sizes, counts[0], form.planar[0], sizes[0]
+    )
+    target = _Grid(
+        kernel.buffer("target", form.target), height, width, counts[1], form.planar[1], height
+    )
+    has_layer: Expr | bool = True
+    if form.layered:
+        row = kernel.row % height
+        source, target, channel, has_layer = _in_volumes(kernel, source, target, unrolled)
 
     y = kernel.scalar("top") + where(kernel.scalar("flip_vertical"), height - 1 - row, row)
     left, mirror = kernel.scalar("left"), kernel.scalar("flip_horizontal")
     forward, backward = left + kernel.column, left + (width - 1) - kernel.column
     held = channel if unrolled else minimum(channel, counts[0] - 1)
-    inside: Expr | None = None if unrolled or not form.fills else counts[0] > kernel.row // height
+    inside: Expr | None = None if unrolled or not form.fills else counts[0] - channel > 0
     if form.overhangs:
         x = where(mirror, backward, forward)
         near_y, near_x = clamp(y, 0, source.height - 1), clamp(x, 0, source.width - 1)
-        inside = (near_y == y) & (near_x == x) & (True if inside is None else inside)
+        inside = (
+            (near_y == y) & (near_x == x) & (has_layer if inside is None else inside & has_layer)
+        )
         values = source.load(near_y, near_x, held, lanes)
     else:
         values = source.load(y, forward, held, lanes)
@@ -136,7 +180,19 @@ def transfer(
         for name in ("width", "left", "source_width"):
             given[name] = given[name] * picture.channels
         channels = 1, 1
-    unrolled = max(channels) <= MAX_LANES
+    unrolled, layered = max(channels) <= MAX_LANES, isinstance(picture, Volume)
+    rows = window.height
+    if isinstance(picture, Volume) and isinstance(target, Volume):
+        unrolled = unrolled and not all(planar)  # one plane at a time is read and written in order
+        given.update(layers=target.layers, source_layers=picture.layers)
+        for side, volume in (("source", picture), ("target", target)):
+            axes = (
+                volume.axes.channels if volume.planar else None,
+                volume.layer_axis,
+                volume.axes.frames,
+            )
+            given.update({f"{side}_lines{k}": volume.lines(axis) for k, axis in enumerate(axes)})
+        rows = rows * target.layers * target.frames
     form = _Form(
         picture.sample.dtype,
         target.sample.dtype,
@@ -146,6 +202,7 @@ def transfer(
         window.overhangs,
         levels.fill is not None,
         levels.normalize is not None,
+        layered,
     )
-    rows = window.height if unrolled else window.height * target.channels
+    rows = rows if unrolled else rows * target.channels
     ctx.launch(_kernel(form), rows, given["width"], **given)

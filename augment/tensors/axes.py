@@ -65,5 +65,11 @@ def vector_argument(ctx: Context, name: str) -> Any:
     return None if values is None else list(values.flat)
 
 
+def axes_argument(ctx: Context) -> list[int] | None:
+    """Return the `Arg` named `axes`. The operator is traced again for each list that occurs."""
+    given = vector_argument(ctx, "axes")
+    return None if given is None else [n.fixed(n.to_int(axis)) for axis in given]
+
+
 def shape_argument(ctx: Context, name: str) -> Shape:
     return tuple(map(n.to_int, vector_argument(ctx, name)))

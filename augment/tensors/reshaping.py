@@ -11,6 +11,7 @@ from dalliance.augment.geometry.boxes import follow_picture, swaps_sides, to_cor
 from dalliance.augment.geometry.keypoints import moved_keypoints
 from dalliance.augment.tensors.axes import (
     at_most_one,
+    axes_argument,
     check_layout,
     chosen,
     numbered,
@@ -186,7 +187,7 @@ class Squeeze(Operator, kind="squeeze"):
         axis_names: The same, by name. Give this or `axes`.
     """
 
-    axes: tuple[int, ...] | None = None
+    axes: Arg = arg(None, integer=True)
     axis_names: str | None = None
 
     role_rules = Rules(Rule.SELECTED)
@@ -196,7 +197,7 @@ class Squeeze(Operator, kind="squeeze"):
             raise ValueError("give either axes or axis_names")
 
     def run(self, ctx: Context, x: Sample) -> Sample:
-        axes = chosen(x, self.axes, self.axis_names)
+        axes = chosen(x, axes_argument(ctx), self.axis_names)
         extents = [extent for axis, extent in enumerate(x.shape) if axis not in axes]
         view = x.reshape(extents, without(x.layout, axes))
         if view.size != x.size:

@@ -23,7 +23,7 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.layout import implied_layout
+from dalliance.pipeline.operators.layout import Frames, implied_layout
 from dalliance.pipeline.operators.roles import Mask
 from dalliance.pipeline.operators.sample import Sample
 
@@ -104,6 +104,8 @@ class Slice(Geometric[_Window], kind="slice"):
     dtype: DTypeArg = None
 
     positional = ("anchor", "size")
+    frames = Frames.WHOLE
+    takes_volumes = True
 
     def validate(self) -> None:
         at_most_one(self, "anchor", "start", "rel_start")
@@ -133,7 +135,7 @@ class Slice(Geometric[_Window], kind="slice"):
     def move(self, ctx: Context, picture: Picture, plan: _Window) -> Sample:
         if picture.is_mask:  # it has channels of its own
             starts, extents = [0] * picture.sample.ndim, list(picture.sample.shape)
-            for name in "HW":
+            for name in (name for name in picture.layout if name != "C" and name in plan.layout):
                 own, other = picture.layout.index(name), plan.layout.index(name)
                 starts[own], extents[own] = plan.starts[other], plan.shape[other]
             plan = _Window(starts, extents, plan.overhangs, picture.layout)

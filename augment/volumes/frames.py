@@ -5,6 +5,7 @@ from dalliance.kernels.batch import MAX_SAMPLE_SIZE
 from dalliance.kernels.expr import I32
 from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.arguments import Arg, Limits, arg
+from dalliance.pipeline.operators.bounds import any_breaks
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import Rule, Rules
@@ -78,7 +79,9 @@ class SequenceRearrange(Operator, kind="sequence_rearrange"):
         _require_clip(x)
         order = ctx.converted(ctx.arg_sample("new_order"), I32)
         if order.ndim > 1 or order.size == 0:
-            raise ValueError(f"new_order must list one or more frames, not be of shape {order.shape}")
+            raise ValueError(
+                f"new_order must list one or more frames, not be of shape {order.shape}"
+            )
         if any_breaks(ctx, Limits(max=x.shape[0] - 1), order):
             last = ctx.peek(order).max()
             raise ValueError(f"new_order holds {last}, but the clip has {x.shape[0]} frames")

@@ -51,7 +51,10 @@ def _pass_kernel(source_type: DType, dtype: DType, lanes: int, taps: int | None)
     With `lanes`, which is `inner`, the columns run along the filtered axis, and else along `inner`.
     """
     kernel = Kernel("resample_axis")
-    source, size, extent = kernel.buffer("source", source_type), *map(kernel.scalar, ("size", "extent"))
+    source, size, extent = (
+        kernel.buffer("source", source_type),
+        *map(kernel.scalar, ("size", "extent")),
+    )
     outer, index = (kernel.row, kernel.column) if lanes else (kernel.row // size, kernel.row % size)
     first, table = kernel.buffer("first", I32)[index], kernel.buffer("values", F32)
     inner = lanes or kernel.columns

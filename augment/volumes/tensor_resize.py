@@ -6,13 +6,11 @@ from typing import Literal
 from dalliance.augment.resampling import sizing
 from dalliance.augment.resampling.resize import _FILTER_ARGS, Scaling
 from dalliance.augment.tensors.axes import at_most_one, chosen
-from dalliance.augment.volumes.resampling import resize_axes
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.enums import DALIInterpType as Interp
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample, Shape
 
@@ -73,7 +71,4 @@ class TensorResize(Scaling, kind="tensor_resize"):
             at: self._axis(ctx, x.shape[at], shown, at == max(places))
             for at, shown in zip(places, intervals, strict=True)
         }
-        if x.role is not None:
-            return resize_axes(ctx, x, axes, frozenset([Interp.INTERP_NN]), x.dtype, index)
-        dtype = x.dtype if self.dtype is None else self.dtype
-        return resize_axes(ctx, x, axes, self._filters, dtype, index)
+        return self.resized(ctx, x, axes, index)

@@ -36,9 +36,16 @@ class Volume(Picture):
         values[self.layer_axis] = self.layers if layers is None else layers
         return tuple(values.get(axis, own) for axis, own in enumerate(self.sample.shape))
 
+    def corner(self, y: Number, x: Number, layer: Number) -> Shape:
+        """Return a place's coordinates, which are 0 on the other axes."""
+        values = {self.axes.height: y, self.axes.width: x, self.layer_axis: layer}
+        return tuple(values.get(axis, 0) for axis in range(self.sample.ndim))
+
     def lines(self, axis: int | None) -> Number:
         """Return how many of the pictures' rows lie between two steps along an outer axis."""
-        return 0 if axis is None else n.size_of(self.sample.shape[axis + 1 : self.layout.index("W")])
+        return (
+            0 if axis is None else n.size_of(self.sample.shape[axis + 1 : self.layout.index("W")])
+        )
 
 
 def picture_or_volume(x: Sample, index: int = 0) -> Picture:

@@ -51,7 +51,9 @@ def inverted(matrix: Array) -> Array:
 def centred(linear: Array, source: Shape, output: Shape) -> VolumeWarp:
     """Complete a linear map so that the centres meet. The extents are (depth, height, width)."""
     ends = np.array(output[::-1], object)
-    rows = [[*row, (side - sum(row * ends)) / 2] for row, side in zip(linear, source[::-1], strict=True)]
+    rows = [
+        [*row, (side - sum(row * ends)) / 2] for row, side in zip(linear, source[::-1], strict=True)
+    ]
     return VolumeWarp(output[0], output[1], output[2], np.array(rows, object))
 
 
@@ -62,11 +64,15 @@ def _between_slices(
     """Blend the 2x2x2 voxels around a point. Voxel i is centred on i."""
     (x, y, z), origin, slices = at, site.origin, []
     for place in (floor(z), floor(z) + 1):
-        site.origin = origin + interpolation.shown_pixel(place, depth, border) * (site.height * site.pitch)
+        site.origin = origin + interpolation.shown_pixel(place, depth, border) * (
+            site.height * site.pitch
+        )
         values = interpolation.linear(site, x, y, border, fill, pairs)
         if fill is not None:
             inside = (place >= 0) & (place < cast(depth, F32))
-            values = [where(inside, v, f.astype(v.dtype)) for v, f in zip(values, fill, strict=True)]
+            values = [
+                where(inside, v, f.astype(v.dtype)) for v, f in zip(values, fill, strict=True)
+            ]
         slices.append(values)
     share = cast(z - floor(z), site.real)
     # A NaN or an infinity must not spread from a slice that has no weight.
@@ -101,7 +107,9 @@ def _kernel(
         voxel = _between_slices(site, at, depth, border, fill, pairs)
     else:
         x, y, z = at
-        site.origin += interpolation.shown_pixel(floor(z), depth, border) * (site.height * site.pitch)
+        site.origin += interpolation.shown_pixel(floor(z), depth, border) * (
+            site.height * site.pitch
+        )
         voxel = interpolation.nearest(site, x, y, border, fill)
         if fill is not None:
             inside = (z >= 0) & (z < cast(depth, F32))
@@ -122,7 +130,9 @@ def warp_volume(
     if (source.size == 0) | (longest > MAX_SIDE):
         raise ValueError(f"a volume must not be empty, nor have a side above {MAX_SIDE:,}")
     shape = volume.by_axis(plan.height, plan.width, channels, plan.depth)
-    output = ctx.output(shape, source.dtype if dtype is None else dtype, source.layout, volume.index)
+    output = ctx.output(
+        shape, source.dtype if dtype is None else dtype, source.layout, volume.index
+    )
     form, rows, columns = channels, plan.depth * plan.height, plan.width
     if volume.planar and channels > 1:
         form, rows = PLANES, rows * channels

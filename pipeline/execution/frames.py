@@ -5,7 +5,7 @@ The frames are traced one after another, so each length of clip is a variant of 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from dalliance.kernels.batch import Array, DType
@@ -34,12 +34,14 @@ class _FrameContext(StepContext):
         self.is_fused = False
         self.number, self._varying = number, varying
         self.siblings: Sequence[Context] = [self]
+        self.shared: dict[Hashable, Any] = {}
         self.places: dict[int, Sample] = {}
         """This frame's part of each output, once the first frame has shown their shapes."""
 
-    @property
-    def frames(self) -> Sequence[Context]:
-        return self.siblings
+    def for_clip(self, key: Hashable, function: Callable[[Sequence[Context]], Any]) -> Any:
+        if key not in self.shared:
+            self.shared[key] = function(self.siblings)
+        return self.shared[key]
 
     def given(self, name: str) -> Sample:
         x = super().given(name)
@@ -67,9 +69,9 @@ def run_step(emitter: Emitter, step: Step, ctx: Context, inputs: Sequence[Any]) 
     given = {name: emitter.fetch(node) for name, node in step.arguments.items()}
     varying = {name: x for name, x in given.items() if has_frames(x) and "H" not in x.layout}
     if whole:
-        ranks = [x.ndim for x in clips.values()]
-        for name in (name for name, x in varying.items() if x.ndim < min(ranks)):
-            raise ValueError(f"{name} is the same for a whole clip, so it cannot be per_frame")
+        rank = min(x.ndim for x in clips.values())
+        if names := ", ".join(name for name, x in varying.items() if x.ndim < rank):
+            raise ValueError(f"{names} is the same for a whole clip, so it cannot be per_frame")
     if whole or not (varying or (clips and operator.frames is Frames.EACH)):
         return run_with_roles(operator, ctx, inputs)
     if varying and len(clips) < len(inputs) and not operator.host_only:
@@ -80,7 +82,7 @@ def run_step(emitter: Emitter, step: Step, ctx: Context, inputs: Sequence[Any]) 
     count = _frame_count(list(clips.values()), varying)
     contexts = [_FrameContext(emitter, step, number, list(varying)) for number in range(count)]
     for each in contexts if varying else ():
-        each.siblings = contexts
+        each.siblings, each.shared = contexts, contexts[0].shared
     return _run_frames(step, ctx, contexts, inputs, {at: ctx.place(x) for at, x in clips.items()})
 
 
@@ -107,7 +109,9 @@ def _run_frames(
     outputs: list[Sample] = []
     joined: dict[int, Sample] = {}
     for each in contexts:
-        frames = [_frame(clips[at], each.number) if at in clips else x for at, x in enumerate(inputs)]
+        frames = [
+            _frame(clips[at], each.number) if at in clips else x for at, x in enumerate(inputs)
+        ]
         each.places = {at: _frame(clip, each.number) for at, clip in joined.items()}
         results = run_with_roles(step.operator, each, frames)
         if each.number == 0:

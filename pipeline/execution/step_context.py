@@ -89,8 +89,12 @@ class StepContext(Context):
             limits.check(name, self.peek(x))
         return x
 
+    def given(self, name: str) -> Sample:
+        """Return the sample of an argument's node, on the host."""
+        return self.on_host(self._emitter.fetch(self._step.arguments[name]))
+
     def _unchecked(self, name: str) -> Sample:
-        x = self.on_host(self._emitter.fetch(self._step.arguments[name]))
+        x = self.given(name)
         self._step.operator.per_sample()[name].check_shape(name, x.shape)
         return x
 

@@ -8,12 +8,12 @@ from dalliance.kernels.memory import address_of
 from dalliance.kernels.plan import instructions as i
 from dalliance.kernels.plan.recorder import Machine, Paused, Recorder
 from dalliance.pipeline.execution.emitting import Emitter
+from dalliance.pipeline.execution.frames import run_step
 from dalliance.pipeline.execution.plan import Plan, Unit, Variant
 from dalliance.pipeline.execution.step_context import StepContext
 from dalliance.pipeline.graph.graph import ancestry, input_branches
 from dalliance.pipeline.operators.errors import blame
 from dalliance.pipeline.operators.node import Branch, DataNode, Step
-from dalliance.pipeline.operators.role_rules import run_with_roles
 
 
 def trace(
@@ -89,6 +89,6 @@ def _record_step(emitter: Emitter, step: Step) -> None:
         if x is not None and x.device == "gpu" != ctx.device and operator.reads_inputs:
             x = ctx.on_host(x)
         inputs.append(x)
-    for index, output in enumerate(run_with_roles(operator, ctx, inputs)):
+    for index, output in enumerate(run_step(emitter, step, ctx, inputs)):
         emitter.keep((step.serial, index), output)
         ctx.observe(index, output)

@@ -9,13 +9,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.cpu.native import Native
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.sample import Sample
+
+T = TypeVar("T")
 
 
 class Region(NamedTuple):
@@ -108,6 +110,13 @@ class Context(ABC):
     @abstractmethod
     def peek(self, x: Sample) -> Array:
         """Return the elements of the sample that is being traced. Use it only to word an error."""
+
+    def for_clip(self, key: Hashable, function: Callable[[Sequence[Context]], T]) -> T:
+        """Compute, once for each key, what depends on the arguments of all of a clip's frames.
+
+        The function gets a context for each frame, or just this one if no argument is per frame.
+        """
+        return function([self])
 
     # Memory
 

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Literal, dataclass_transform
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, Limits
 from dalliance.pipeline.operators.context import Context, Region
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 
@@ -40,6 +41,8 @@ class Declaration(_Declared):
     """Arguments that may follow the inputs without a keyword."""
     role_rules: ClassVar[Rules] = Rules(Rule.KEPT)
     """What becomes of an input that is a mask, boxes or their labels."""
+    frames: ClassVar[Frames] = Frames.WHOLE
+    """Whether `run` gets a whole clip, or its frames one at a time."""
     host_only: ClassVar[bool] = False
     """It runs on the CPU whatever the device, and its results are uploaded as needed."""
     mixes_samples: ClassVar[bool] = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from typing import NamedTuple
 
 from dalliance.kernels.plan.numbers import MAX_LANES, Number
@@ -20,6 +21,21 @@ class Axes(NamedTuple):
     @classmethod
     def of(cls, layout: str) -> Axes:
         return cls(*(layout.index(letter) if letter in layout else None for letter in "FDHWC"))
+
+
+class Frames(enum.Enum):
+    """How an operator's `run` meets a clip."""
+
+    WHOLE = enum.auto()
+    """It gets the clip, and refuses arguments from `fn.per_frame`."""
+    ON_DEMAND = enum.auto()
+    """It gets one frame at a time if an argument is from `fn.per_frame`, and else the clip."""
+    EACH = enum.auto()
+    """It gets one frame at a time, with the same draws."""
+
+
+def has_frames(x: Sample) -> bool:
+    return x.layout.startswith("F")
 
 
 def extent(shape: Shape, axis: int | None) -> Number:

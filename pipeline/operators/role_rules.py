@@ -9,6 +9,14 @@ from dalliance.pipeline.operators.roles import Rule
 from dalliance.pipeline.operators.sample import Sample
 
 
+def is_spared(operator: Declaration, ctx: Context, inputs: Sequence[Any]) -> bool:
+    """Whether the first input passes through the operator unchanged."""
+    if not inputs or inputs[0] is None or inputs[0].role is None:
+        return False
+    rule = operator.role_rules[inputs[0].role]
+    return rule is Rule.SPARED or (rule is Rule.SPARED_IN_LIST and ctx.in_list)
+
+
 def run_with_roles(operator: Declaration, ctx: Context, inputs: Sequence[Any]) -> list[Sample]:
     """Run an operator, unless it spares its input, and give the outputs their roles."""
     roles = [x.role for x in inputs if x is not None and x.role is not None]
@@ -18,8 +26,7 @@ def run_with_roles(operator: Declaration, ctx: Context, inputs: Sequence[Any]) -
             "an input must not be masks, keypoints, boxes or their labels, but one is marked as "
             f"{roles[rules.index(Rule.REFUSED)].kind}"
         )
-    first = rules[0] if roles and inputs[0] is not None and inputs[0].role is not None else None
-    if first is Rule.SPARED or (first is Rule.SPARED_IN_LIST and ctx.in_list):
+    if is_spared(operator, ctx, inputs):
         return [operator.spared(ctx, inputs[0].stored())]
     result: Any = operator.run(ctx, *inputs)
     outputs = list(result) if isinstance(result, tuple | list) else [result]
