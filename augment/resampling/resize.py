@@ -198,7 +198,7 @@ class Scaling(_Resampler):
         count, limit = len(extent), None
         regions = [self._region(ctx, axis, extent) for axis in range(count)]
         lengths = tuple(abs(length) for _, length in regions)
-        wanted, mode = self.wanted(ctx, lengths)
+        wanted, mode = self.wanted(ctx, extent)
         if self.max_size is not None:
             limits = per_axis("max_size", ctx.arg("max_size"), count)
             limit = tuple(n.where(most == 0, np.inf, most) for most in limits)

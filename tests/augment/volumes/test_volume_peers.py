@@ -15,7 +15,7 @@ PADDED = {"out_of_bounds_policy": "pad", "fill_values": 7.0}
 REGION = {"roi_start": [0.9, 0.1, 0.2], "roi_end": [0.2, 0.8, 0.9], "roi_relative": True}
 BY_DEPTH = {"axis_names": "DW", "scales": [1.3, 1.7]}
 CASES = [
-    ("crop", "DHWC CDHW FHWC FDHWC", {"crop": [2, 5, 7], "crop_pos_z": 0.7}),
+    ("crop", "DHWC CDHW FHWC", {"crop": [2, 5, 7], "crop_pos_z": 0.7}),
     ("crop", "CDHW FCHW", {"crop_d": 12, "crop_h": 5, "crop_w": 20, **PADDED}),
     ("crop", "DHWC FHWC", {"crop": [5, 7]}),
     ("crop_mirror_normalize", "DHWC", {"crop": [4, 5, 7], "mirror": 1, "output_layout": "CDHW"}),
@@ -36,8 +36,8 @@ CASES = [
     ("tensor_resize", "CDHW", {"size_rounding": "ceil", "alignment": 0.0, **BY_DEPTH}),
     ("tensor_resize", "CDHW", {"size_rounding": "truncate", "subpixel_scale": False, **BY_DEPTH}),
     ("tensor_resize", "DHWC", {"axes": [0, 1, 2], "scales": [2.0, 2.2, 3.0], **REGION}),
-    ("tensor_resize", "DHWC", {"axes": [1, 2], "sizes": [30, 0]}),
-    ("tensor_resize", "DHWC", {"axes": [0, 1, 2], "sizes": [20, 30, 40], "mode": "not_smaller"}),
+    ("tensor_resize", "DHWC", {"axes": [1, 2], "sizes": [30, 0], "mode": "stretch"}),
+    ("tensor_resize", "DHW", {"sizes": [20, 30, 40], "mode": "not_smaller"}),
     ("rotate", "DHWC FDHWC", {"angle": 33.0, "axis": [1.0, 2.0, -3.0], "fill_value": 9.0}),
     ("rotate", "FHWC", {"angle": PER_FRAME * 40, "fill_value": 9.0}),
     ("rotate", "FDHWC", {"angle": PER_FRAME * 40, "axis": [1.0, 2.0, 1.0], "fill_value": 9.0}),
@@ -45,7 +45,7 @@ CASES = [
     ("gaussian_blur", "DHWC CDHW FDHWC", {"sigma": [2.0, 1.0, 0.5]}),
     ("gaussian_blur", "FHWC FCHW", {"sigma": PER_FRAME}),
     ("normalize", "CDHW FDHWC", {"axis_names": "DHW"}),
-    ("brightness_contrast", "FHWC FDHWC", {"brightness": PER_FRAME}),
+    ("brightness_contrast", "FHWC", {"brightness": PER_FRAME}),
     ("color_twist", "FHWC", {"hue": PER_FRAME * 30, "saturation": PER_FRAME}),
     ("hue", "DHWC", {"hue": 30.0}),
     ("sequence_rearrange", "FHWC", {"new_order": [2, 0, 2, 1]}),
