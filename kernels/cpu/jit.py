@@ -45,6 +45,22 @@ def vector_lanes() -> int:
     return 32 if "+avx512bw" in _processor()[1] else 16
 
 
+@functools.cache
+def has_avx2() -> bool:
+    """Return whether AVX2 may be used. Where only a processor's name is given, LLVM is asked."""
+    if "avx2" in (features := _processor()[1]):
+        return "+avx2" in features
+    probe = "define <8 x i32> @f(<8 x i32> %a, <8 x i32> %b) {\n"
+    probe += "%c = shl <8 x i32> %a, %b\nret <8 x i32> %c\n}"
+    with COMPILE_LOCK:
+        return "vpsllvd" in _machine().emit_assembly(llvm.parse_assembly(probe))
+
+
+def has_feature(name: str) -> bool:
+    """Return whether the processor lists a feature, such as `avx512vbmi`."""
+    return f"+{name}" in _processor()[1].split(",")
+
+
 def source(kernel: Kernel, lanes: int | None = None) -> str:
     """Return the kernel's LLVM IR."""
     return render(kernel, lanes or vector_lanes(), BOUNDS_CHECKED)

@@ -1,0 +1,1 @@
+"""A JPEG decoder that follows many bit streams at once, and gives libjpeg-turbo's pixels."""

@@ -1,0 +1,76 @@
+"""Decodes a window of a sequential JPEG: unstuffs it, finds or builds its index, and runs bands."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from dalliance.augment.decoding.baseline import blocks, huffman, kept, search, segments, stream, window
+from dalliance.augment.decoding.baseline import record as r
+from dalliance.augment.decoding.baseline import workspace as w
+from dalliance.augment.decoding.baseline.header import EOI
+from dalliance.augment.decoding.baseline.linking import Linked, part
+from dalliance.kernels.cpu.pointers import View, span, view
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What a decoder fixes when it is compiled."""
+
+    colors: str = "RGB"
+    """What three channels hold: RGB, BGR or YCbCr."""
+    reduces: bool = False
+
+    @property
+    def block_sizes(self) -> tuple[int, ...]:
+        return (8, 4, 2, 1) if self.reduces else (8,)
+
+
+def prepare(data: View, size: int, record: View, work: View, store: View, words: int) -> tuple[int, int, int]:
+    """Make the stream, tables and index for a job. Return the index's address, or 0 for a file that
+    is irregular, and the tables' offset and schedule."""
+    start = record[r.SCAN] + 8 + 2 * record[r.COMPONENTS]
+    marker, _ = stream.unstuff(data, start, size, work.stream, work.bounds, record[r.INTERVALS])
+    threshold, tables, schedule = huffman.build_tables(data, record, work.tables)
+    if marker != EOI or not threshold:
+        return 0, 0, 0
+    offset, count = huffman.offset_for(threshold, huffman.SYMBOL_BITS), w.ENTRY_SIZE * record[r.SEGMENTS]
+    first_row, end_row, keeps, first, second = work.job[w.FIRST_ROW], work.job[w.END_ROW], False, 0, 0
+    if words:
+        first, second = kept.hash_file(store, data, size, work.strip)
+        address = kept.find(store, first, second, count)
+        if address:
+            return address, offset, schedule
+        keeps = kept.has_room(store, words, count)
+    if keeps:
+        first_row, end_row = 0, record[r.MCU_ROWS]
+    columns = record[r.MCU_COLUMNS]
+    if not search.build_index(work, record, first_row * columns, end_row * columns, threshold, tables, schedule):
+        return 0, 0, 0
+    if keeps:
+        kept.keep(store, words, first, second, work.index, count)
+    return span(work.index, 0, count), offset, schedule
+
+
+def _decode_sequential(row: View) -> None:
+    """The row: file, record, workspace, target, offset in it, window and stride, and the store."""
+    size, record = row[1], view(row[2], r.FIELDS, np.int64)
+    data, pixels = view(row[0], size, np.uint8), view(row[6] + row[8], row[7] - row[8], np.uint8)
+    work = w.divide(view(row[4], row[5], np.uint8), w.lengths(record, size))
+    job, record[r.DECODED] = work.job, 0
+    window.plan(job, record, part(row, 9, 5))
+    address, offset, schedule = prepare(data, size, record, work, view(row[14], row[15], np.int64), row[15])
+    if not (address and blocks.spread_quantizers(data, record, work.quantizers)):
+        return
+    index = view(address, w.ENTRY_SIZE * record[r.SEGMENTS], np.uint16)
+    for top in range(job[w.FIRST_ROW], job[w.END_ROW], job[w.BAND_ROWS]):
+        bottom = min(top + job[w.BAND_ROWS], job[w.END_ROW])
+        if not segments.decode_band(work, record, index, top, bottom, offset, schedule):
+            return
+        window.write_band(work, record, top, bottom, pixels)
+    record[r.DECODED] = 1
+
+
+@functools.cache
+def decoder(variant: Variant) -> Linked:
+    return Linked(_decode_sequential, variant)

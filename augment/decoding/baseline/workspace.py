@@ -1,0 +1,97 @@
+"""Divides the memory that one file's decoding works in. None of it needs to be cleared."""
+
+import numpy as np
+
+from dalliance.augment.decoding.baseline import huffman, lanes, stream
+from dalliance.augment.decoding.baseline import record as r
+from dalliance.augment.decoding.baseline.linking import dividing
+from dalliance.kernels.cpu.pointers import View
+
+ENTRY_SIZE = 5
+"""The uint16 of a segment in the index: two for its first bit, and three DC values."""
+
+MOST_SPANS, SPAN_FIELDS = 512, 5
+LONGEST_SPAN = 33_344
+"""In bits. With a power of two, all lanes would compete for the same cache lines."""
+LIST_MARGIN = 64
+"""Spare places after a list of block starts: a lane runs past its stop, and vectors are whole."""
+
+LANE_COEFFICIENTS = 64 * r.SEGMENT_BLOCKS + 32
+"""A lane's segment, and a place for what it writes when it has finished."""
+TARGETS = 2 * r.SEGMENT_BLOCKS
+"""Where a segment's blocks go: those of luma's size, and then any larger ones."""
+BAND_BLOCKS = 8192
+"""Large windows are decoded in bands of MCU rows, which stay in the cache."""
+PLANE_GAP = 16
+"""Bytes before each component's samples in a row of the planes."""
+ROW_MARGIN = 192
+"""Bytes after a row, for its last vectors."""
+STRIP_ROWS = 16
+"""Rows of pixels that are turned at once."""
+
+# The fields of `job`, which describes the window.
+TOP, LEFT, ROWS, COLUMNS = range(4)
+"""The window in the stored picture."""
+FIRST_ROW, END_ROW, FIRST_COLUMN, END_COLUMN = range(4, 8)
+"""The MCUs that it needs."""
+BAND_ROWS, PITCH, BLUE, RED = range(8, 12)
+"""The MCU rows in a band, the bytes in a row of the planes, and where the colours begin in it."""
+CORNER, STEP_DOWN, STEP_ACROSS = range(12, 15)
+"""Where the stored window's first pixel goes in the target, and the bytes to its neighbours."""
+BLOCK_PLACES = 15
+"""For each block of an MCU, its offset in the planes."""
+_JOB_FIELDS = BLOCK_PLACES + 6
+
+measure, divide = dividing(
+    job=np.int64,
+    lanes=np.int32,
+    targets=np.int32,
+    quantizers=np.int16,
+    coefficients=np.int16,
+    planes=np.uint8,
+    upsampled=np.uint8,
+    strip=np.uint8,
+    tasks=np.int32,
+    bounds=np.int32,
+    index=np.uint16,
+    stream=np.uint8,
+    tables=np.uint32,
+    leaps=np.uint32,
+    spans=np.int32,
+    starts=np.int32,
+    differences=np.int32,
+)
+
+
+def band_rows(record: View, mcu_columns: int) -> int:
+    rows: int = min(BAND_BLOCKS // (mcu_columns * record[r.BLOCKS]) + 1, record[r.MCU_ROWS])
+    return rows
+
+
+def lengths(record: View, size: int) -> tuple[int, ...]:
+    """Return the lengths of the parts, which are enough for any window."""
+    columns, blocks = record[r.MCU_COLUMNS], record[r.BLOCKS]
+    band = min(BAND_BLOCKS // blocks + columns, columns * record[r.MCU_ROWS])  # in MCUs
+    width, lines = 8 * record[r.ACROSS] * columns, 8 * record[r.DOWN]
+    margins = (3 * PLANE_GAP + ROW_MARGIN) * (band_rows(record, 1) * lines + 9)
+    planes = (band * lines + 9 * columns) * 8 * (record[r.ACROSS] + 2) + margins
+    listed = min(8 * size, (lanes.MOST + 2) * LONGEST_SPAN) * 3 // 4 + LIST_MARGIN * (MOST_SPANS + 2)
+    return (
+        _JOB_FIELDS,
+        lanes.STATE_SIZE,
+        TARGETS,
+        2 * 64 * r.SEGMENT_BLOCKS,
+        lanes.MOST * LANE_COEFFICIENTS,
+        planes,
+        2 * (width + ROW_MARGIN),
+        STRIP_ROWS * (3 * width + ROW_MARGIN),
+        4 * band,
+        record[r.INTERVALS] + 1,
+        ENTRY_SIZE * record[r.SEGMENTS],
+        size + stream.PADDING,
+        huffman.TABLES_SIZE,
+        huffman.TABLES_SIZE,
+        MOST_SPANS * SPAN_FIELDS,
+        listed,
+        listed,
+    )
