@@ -72,7 +72,7 @@ def _read_segments(data: View, size: int, record: View, upright: int) -> bool:
             usual &= length == 6 + 3 * data[at + 9]
             record[r.FRAME] = at
         elif marker == DRI:
-            usual, record[r.INTERVAL] = length == 2, short(data, at + 4)
+            usual, record[r.RESTART] = length == 2, short(data, at + 4)
         elif marker == APP0 and name >> 32 == _JFIF:
             usual, has_jfif = length >= 14 and data[at + 8] == 0, 1
         elif marker == APP2 and name == _ICC:
@@ -136,7 +136,7 @@ def _lay_out(record: View, height: int, width: int, reduce_to: int) -> None:
     record[r.HEIGHT], record[r.WIDTH] = height, width
 
     total, each = record[r.MCU_ROWS] * record[r.MCU_COLUMNS], r.SEGMENT_BLOCKS // record[r.BLOCKS]
-    interval = record[r.INTERVAL] = min(record[r.INTERVAL] or total, total)
+    interval = record[r.INTERVAL] = min(record[r.RESTART] or total, total)
     record[r.INTERVALS] = -(-total // interval)
     record[r.SEGMENT_MCUS], record[r.INTERVAL_SEGMENTS] = each, -(-interval // each)
     record[r.SEGMENTS] = record[r.INTERVALS] * record[r.INTERVAL_SEGMENTS]
@@ -164,4 +164,4 @@ def _read_header(row: View) -> None:
     record[r.WORKSPACE] = workspace.measure(workspace.lengths(record, size))
 
 
-read_header = Linked(_read_header)
+read_header = Linked(_read_header, optimized=False)

@@ -88,20 +88,22 @@ def fill_codes(tables: View, start: int, offset: int, code: int, end: int, entry
         fill(tables, at, _FILL, entry)
 
 
-def _build(data: View, at: int, tables: View, start: int, offset: int) -> bool:
+def build(data: View, at: int, tables: View, start: int, offset: int, is_progressive: bool) -> bool:
+    """Fill a table, and return whether libjpeg would. Progressive scans end blocks in runs."""
     is_ac, code, rank = data[at] >> 4, 0, at + 17
+    ending = END_OF_BLOCK * (is_ac and not is_progressive)
     for length in range(1, 17):
         for _ in range(data[at + length]):
             symbol, end = data[rank], code + (1 << 16 - length)
             size, run = symbol & 15, symbol >> 4
             if run and not is_ac:
                 return False
-            if is_ac and not size and run != 15:
-                run = END_OF_BLOCK
+            if ending and not size and run != 15:
+                run = ending
             entry = (1 << size) - 1 << 16 | size << 11 | run << 5 | length + size
             fill_codes(tables, start, offset, code, end, entry)
             code, rank = end, rank + 1
-    fill_codes(tables, start, offset, code, 0x10000, is_ac * END_OF_BLOCK << 5 | _INVALID_LENGTH)
+    fill_codes(tables, start, offset, code, 0x10000, ending << 5 | _INVALID_LENGTH)
     return True
 
 
@@ -124,7 +126,7 @@ def build_tables(data: View, record: View, tables: View) -> tuple[int, int, int]
         if not component or choice != data[choices + 2 * component - 2]:
             for is_ac in range(2):
                 at, offset = _table_place(record, choice, is_ac), offset_for(threshold, SYMBOL_BITS)
-                if not _build(data, at, tables, count * TABLE_SIZE, offset):
+                if not build(data, at, tables, count * TABLE_SIZE, offset, False):
                     return 0, 0, 0
                 count += 1
         for _ in range(1 if component else record[r.ACROSS] * record[r.DOWN]):

@@ -38,9 +38,10 @@ class Module(scalar.Code):
 class Linked(Translated):
     """A translated loop that may call routines. They can read its `variant` as they are written."""
 
-    def __init__(self, body: Callable[[Any], None], variant: Any = None):
+    def __init__(self, body: Callable[[Any], None], variant: Any = None, *, optimized: bool = True):
+        """A loop that does little work compiles five times faster if it is not `optimized`."""
         super().__init__(body)
-        self.variant = variant
+        self.variant, self._optimized = variant, optimized
 
     def source(self) -> str:
         module = Module(self.variant)
@@ -48,6 +49,8 @@ class Linked(Translated):
         row = Memory(header.locate(module, HEADER, 0), header.load(module, COLUMNS_SLOT), I64)
         inline(module, self.body, [row])
         text = module.text()
+        if not self._optimized:
+            text = text.replace("%count) {", "%count) noinline optnone {", 1)
         declarations = [line for line in module.declared if line not in text]
         routines = [line for lines in module.routines.values() for line in lines]
         return "\n".join([text, *routines, *declarations, ""])
@@ -56,11 +59,6 @@ class Linked(Translated):
 def primitive(emit: Callable[..., Any]) -> Any:
     """Declare a function for translated loops, which call it without the first argument."""
     return Primitive(emit)
-
-
-@primitive
-def variant(module: Module) -> Any:
-    return module.variant
 
 
 def routine(write: Callable[..., Int | None]) -> Any:
@@ -180,6 +178,25 @@ def lowest_bit(module: Module, number: Any) -> str:
     """Give the place of the lowest set bit, or 64."""
     module.declared["declare i64 @llvm.cttz.i64(i64, i1)"] = None
     return module.emit(f"call i64 @llvm.cttz.i64(i64 {number}, i1 false)")
+
+
+@primitive
+def count_ones(module: Module, number: Any) -> str:
+    return module.call("@llvm.ctpop.i64", "i64", [number])
+
+
+def _drop_lowest(bits: int, count: int) -> int:
+    for _ in range(count):
+        bits &= bits - 1
+    return bits
+
+
+@primitive
+def drop_lowest(module: Module, bits: Any, count: Any) -> Any:
+    """Clear the lowest of a number's set bits."""
+    if module.width != vectors.AVX512:  # some processors with only AVX2 are very slow at PDEP
+        return inline(module, _drop_lowest, [bits, count])
+    return module.call("@llvm.x86.bmi.pdep.64", "i64", [module.compute("shl", -1, count), bits])
 
 
 @primitive

@@ -29,8 +29,11 @@ QUANTIZERS = 22
 CODES = 26
 """The offsets of the eight Huffman tables, DC then AC, or 0."""
 
-WORKSPACE = 34
+RESTART = 34
+"""The restart interval as the header gives it."""
+
+WORKSPACE = 35
 """The bytes of memory that decoding needs."""
-DECODED = 35
+DECODED = 36
 """1 once a loop has done its work, and 0 if it found that the file is one for Pillow after all."""
-FIELDS = 36
+FIELDS = 37

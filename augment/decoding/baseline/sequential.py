@@ -1,7 +1,6 @@
 """Decodes a window of a sequential JPEG: unstuffs it, finds or builds its index, and runs bands."""
 
 import functools
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,19 +10,6 @@ from dalliance.augment.decoding.baseline import workspace as w
 from dalliance.augment.decoding.baseline.header import EOI
 from dalliance.augment.decoding.baseline.linking import Linked, part
 from dalliance.kernels.cpu.pointers import View, span, view
-
-
-@dataclass(frozen=True)
-class Variant:
-    """What a decoder fixes when it is compiled."""
-
-    colors: str = "RGB"
-    """What three channels hold: RGB, BGR or YCbCr."""
-    reduces: bool = False
-
-    @property
-    def block_sizes(self) -> tuple[int, ...]:
-        return (8, 4, 2, 1) if self.reduces else (8,)
 
 
 def prepare(data: View, size: int, record: View, work: View, store: View, words: int) -> tuple[int, int, int]:
@@ -72,5 +58,5 @@ def _decode_sequential(row: View) -> None:
 
 
 @functools.cache
-def decoder(variant: Variant) -> Linked:
+def decoder(variant: window.Variant) -> Linked:
     return Linked(_decode_sequential, variant)

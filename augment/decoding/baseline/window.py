@@ -1,5 +1,7 @@
 """Finds the MCUs that a window needs, and turns their samples into its upright pixels."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from dalliance.augment.decoding.baseline import color, exif
@@ -8,6 +10,19 @@ from dalliance.augment.decoding.baseline import workspace as w
 from dalliance.augment.decoding.baseline.linking import fill, move, part
 from dalliance.augment.resampling.simd import WIDEST
 from dalliance.kernels.cpu.pointers import View, memmove, span, view
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What a decoder fixes when it is compiled."""
+
+    colors: str = "RGB"
+    """What three channels hold: RGB, BGR or YCbCr."""
+    reduces: bool = False
+
+    @property
+    def block_sizes(self) -> tuple[int, ...]:
+        return (8, 4, 2, 1) if self.reduces else (8,)
 
 
 def _spreads(record: View) -> tuple[int, int]:

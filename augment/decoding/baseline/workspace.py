@@ -16,6 +16,9 @@ LONGEST_SPAN = 33_344
 LIST_MARGIN = 64
 """Spare places after a list of block starts: a lane runs past its stop, and vectors are whole."""
 
+MOST_SCANS, SCAN_FIELDS = 32, 21
+"""Of a progressive file. Usual ones have a dozen."""
+
 LANE_COEFFICIENTS = 64 * r.SEGMENT_BLOCKS + 32
 """A lane's segment, and a place for what it writes when it has finished."""
 TARGETS = 2 * r.SEGMENT_BLOCKS
@@ -60,6 +63,8 @@ measure, divide = dividing(
     spans=np.int32,
     starts=np.int32,
     differences=np.int32,
+    scans=np.int64,
+    masks=np.int64,
 )
 
 
@@ -76,22 +81,25 @@ def lengths(record: View, size: int) -> tuple[int, ...]:
     margins = (3 * PLANE_GAP + ROW_MARGIN) * (band_rows(record, 1) * lines + 9)
     planes = (band * lines + 9 * columns) * 8 * (record[r.ACROSS] + 2) + margins
     listed = min(8 * size, (lanes.MOST + 2) * LONGEST_SPAN) * 3 // 4 + LIST_MARGIN * (MOST_SPANS + 2)
+    is_sequential, in_band = record[r.KIND] == r.SEQUENTIAL, band * blocks + r.SEGMENT_BLOCKS * (band_rows(record, 1) + 1)
     return (
         _JOB_FIELDS,
         lanes.STATE_SIZE,
         TARGETS,
         2 * 64 * r.SEGMENT_BLOCKS,
-        lanes.MOST * LANE_COEFFICIENTS,
+        lanes.MOST * LANE_COEFFICIENTS if is_sequential else 64 * in_band,
         planes,
         2 * (width + ROW_MARGIN),
         STRIP_ROWS * (3 * width + ROW_MARGIN),
         4 * band,
-        record[r.INTERVALS] + 1,
+        record[r.INTERVALS] + 1 if is_sequential else size + 2 * MOST_SCANS,
         ENTRY_SIZE * record[r.SEGMENTS],
         size + stream.PADDING,
-        huffman.TABLES_SIZE,
+        huffman.TABLES_SIZE if is_sequential else MOST_SCANS * huffman.TABLE_SIZE,
         huffman.TABLES_SIZE,
         MOST_SPANS * SPAN_FIELDS,
-        listed,
-        listed,
+        listed * is_sequential,
+        listed * is_sequential,
+        MOST_SCANS * SCAN_FIELDS,
+        0 if is_sequential else columns * record[r.MCU_ROWS] * blocks,
     )

@@ -31,6 +31,29 @@ def saved(image, format="JPEG", orientation=None, **options):
     return file.getvalue()
 
 
+SAMPLINGS = ["grey", "4:4:4", "4:2:2", "4:2:0", "4:4:0"]
+
+
+def segments(data):
+    """Return the marker, start and end of each segment up to the first scan's header."""
+    found, at = [], 2
+    while not found or found[-1][0] != 0xDA:
+        found.append((data[at + 1], at, at := at + 2 + int.from_bytes(data[at + 2 : at + 4])))
+    return found
+
+
+def jpeg_of(height, width, sampling, seed=0, **options):
+    if sampling == "grey":
+        return saved(scene(height, width, "L", seed), **options)
+    if sampling != "4:4:0":
+        return saved(scene(height, width, seed=seed), subsampling=sampling, **options)
+    # Pillow cannot write this. With the axes exchanged in the header, 4:2:2 has as many blocks.
+    data = bytearray(jpeg_of(width, height, "4:2:2", seed, **options))
+    (at,) = (start for marker, start, _ in segments(data) if marker in b"\xc0\xc2")
+    data[at + 5 : at + 9], data[at + 11] = height.to_bytes(2) + width.to_bytes(2), 0x12
+    return bytes(data)
+
+
 def by_pillow(data, mode="RGB", upright=True):
     with Image.open(io.BytesIO(data)) as image:
         image = ImageOps.exif_transpose(image) if upright else image
