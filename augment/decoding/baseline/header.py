@@ -108,7 +108,7 @@ def _read_sampling(data: View, record: View) -> bool:
 
 
 def _is_one_scan(data: View, record: View) -> bool:
-    """Return whether the first scan holds all components in order, with tables that exist."""
+    """Return whether the first scan holds all components in order, and the colours share tables."""
     frame, scan, components = record[r.FRAME], record[r.SCAN], record[r.COMPONENTS]
     if short(data, scan + 2) != 6 + 2 * components or data[scan + 4] != components:
         return False
@@ -118,7 +118,7 @@ def _is_one_scan(data: View, record: View) -> bool:
             return False
         if not (record[r.CODES + (choice >> 4)] and record[r.CODES + 4 + (choice & 3)]):
             return False
-    return True
+    return components == 1 or data[scan + 8] == data[scan + 10]  # type: ignore[no-any-return]
 
 
 def _lay_out(record: View, height: int, width: int, reduce_to: int) -> None:

@@ -17,8 +17,8 @@ SYMBOL_BITS = 10
 """The bits that choose an entry below the threshold."""
 TABLE_BITS = 14
 TABLE_SIZE = 1 << TABLE_BITS
-"""The room for a table. A component's DC table is followed by its AC table."""
-TABLES_SIZE = 6 * TABLE_SIZE
+"""The room for a table. They come in the order DC and AC of luma, DC and AC of colour."""
+TABLES_SIZE = 4 * TABLE_SIZE
 _LOWEST_THRESHOLD = 0xE000
 _FILL = 16
 
@@ -28,13 +28,13 @@ END_OF_BLOCK = 63
 _INVALID_LENGTH = 17
 """libjpeg takes this many bits for a code that is not in the table, and reads them as symbol 0."""
 
-LAST = 4
-"""A schedule holds two bits for each block, its pair of tables, and this number above them."""
+CHROMA_BIT = TABLE_BITS + 1
+"""A schedule has a bit for each block of a segment, from this one up, which is set for colour."""
 
 
 def table_index(word: Any, offset: Any, bits: Any) -> Any:
-    """Give the place of the entry for a word. `offset` is the table's `offset_for`."""
-    return larger((word >> 32 - bits) + offset, word >> 16) - offset
+    """Give the place of a word's entry plus `offset`, which is the table's `offset_for`."""
+    return larger((word >> 32 - bits) + offset, word >> 16)
 
 
 def offset_for(threshold: Any, bits: Any) -> Any:
@@ -43,7 +43,7 @@ def offset_for(threshold: Any, bits: Any) -> Any:
 
 def table_start(schedule: Any) -> Any:
     """Give the place of the DC table of a schedule's next block."""
-    return (schedule & 3) << TABLE_BITS + 1
+    return schedule & 1 << CHROMA_BIT
 
 
 def length_of(entry: Any) -> Any:
@@ -70,6 +70,11 @@ def word_at(stream: View, position: int) -> int:
     return word
 
 
+def entry_for(tables: View, start: int, offset: int, word: int) -> int:
+    entry: int = tables[start - offset + table_index(word, offset, SYMBOL_BITS)]
+    return entry
+
+
 def find_threshold(data: View, at: int) -> int:
     """Return where the long codes of the DHT table at `at` begin, or 0 if that is unusually low."""
     code, threshold = 0, 0x10000
@@ -83,6 +88,7 @@ def find_threshold(data: View, at: int) -> int:
 
 def fill_codes(tables: View, start: int, offset: int, code: int, end: int, entry: int) -> None:
     """Set the entries for a range of 16-bit codes, and perhaps a few after them."""
+    start -= offset
     first = start + table_index(code << 16, offset, SYMBOL_BITS)
     for at in range(first, start + table_index(end << 16, offset, SYMBOL_BITS), _FILL):
         fill(tables, at, _FILL, entry)
@@ -107,31 +113,32 @@ def build(data: View, at: int, tables: View, start: int, offset: int, is_progres
     return True
 
 
-def _table_place(record: View, choice: int, is_ac: int) -> int:
-    place: int = record[r.CODES + (4 + (choice & 3) if is_ac else choice >> 4)]
+def _table_place(data: View, record: View, table: int) -> int:
+    choice = data[record[r.SCAN] + 6 + (table & 2)]
+    place: int = record[r.CODES + (4 + (choice & 3) if table & 1 else choice >> 4)]
     return place
 
 
-def build_tables(data: View, record: View, tables: View) -> tuple[int, int, int]:
-    """Build a scan's tables. Return their threshold or 0, their number, and a segment's schedule."""
-    choices, components, threshold = record[r.SCAN] + 6, record[r.COMPONENTS], 0x10000
-    for table in range(2 * components):
-        at = _table_place(record, data[choices + (table & ~1)], table & 1)
-        threshold = min(threshold, find_threshold(data, at))
-    if not threshold:
-        return 0, 0, 0
-    count = schedule = blocks = 0
-    for component in range(components):
-        choice = data[choices + 2 * component]
-        if not component or choice != data[choices + 2 * component - 2]:
-            for is_ac in range(2):
-                at, offset = _table_place(record, choice, is_ac), offset_for(threshold, SYMBOL_BITS)
-                if not build(data, at, tables, count * TABLE_SIZE, offset, False):
-                    return 0, 0, 0
-                count += 1
-        for _ in range(1 if component else record[r.ACROSS] * record[r.DOWN]):
-            schedule |= (count >> 1) - 1 << 2 * blocks
-            blocks += 1
-    for _ in range(1, record[r.SEGMENT_MCUS]):
-        schedule |= schedule << 2 * blocks
-    return threshold, count, schedule | LAST << 2 * r.SEGMENT_BLOCKS
+def table_count(record: View) -> int:
+    count: int = record[r.COMPONENTS] + 1
+    return count
+
+
+def build_tables(data: View, record: View, tables: View) -> int:
+    """Build a sequential scan's tables, and return their threshold, or 0 if they are irregular."""
+    threshold = 0x10000
+    for table in range(table_count(record)):
+        threshold = min(threshold, find_threshold(data, _table_place(data, record, table)))
+    offset = offset_for(threshold, SYMBOL_BITS)
+    for table in range(table_count(record) if threshold else 0):
+        if not build(data, _table_place(data, record, table), tables, table * TABLE_SIZE, offset, False):
+            return 0
+    return threshold
+
+
+def schedule_for(record: View) -> int:
+    """Return the schedule, repeated over 32 bits."""
+    blocks, schedule = record[r.BLOCKS], 0
+    for end in range(blocks, 3 * r.SEGMENT_BLOCKS + 1 if blocks > 1 else 0, blocks):
+        schedule |= 3 << end - 2
+    return (schedule | schedule << 3 * r.SEGMENT_BLOCKS) >> 2 * r.SEGMENT_BLOCKS - CHROMA_BIT & 0xFFFFFFFF

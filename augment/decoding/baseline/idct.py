@@ -47,7 +47,6 @@ PLACES = [
     for row, column in ((_ORDER.index(y), _ORDER.index(x)) for y, x in ZIGZAG)
 ]
 """Where each coefficient lies, from its block's start. A group's blocks start 8 places apart."""
-PLACE_BITS = functools.reduce(int.__or__, PLACES)
 LIMITS = 64 * r.SEGMENT_BLOCKS
 """In `quantizers`, a segment's factors are followed by the coefficients that int16 allows them."""
 

@@ -30,7 +30,7 @@ def _bits(stream: View, position: int, count: int) -> int:
 def _next_symbol(work: View, table: int, offset: int, position: int) -> tuple[int, int, int]:
     """Return a symbol's entry and value, and the position after it."""
     word = huffman.word_at(work.stream, position)
-    entry = work.tables[table + huffman.table_index(word, offset, huffman.SYMBOL_BITS)]
+    entry = huffman.entry_for(work.tables, table, offset, word)
     length = huffman.length_of(entry)
     return entry, huffman.value_of(entry, word, length), position + length
 

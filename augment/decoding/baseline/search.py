@@ -12,12 +12,11 @@ from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import workspace as w
 from dalliance.augment.decoding.baseline.linking import lowest_bit
 from dalliance.kernels.cpu.pointers import View
-import os
 
-_FEW_BITS = int(os.environ.get("FB",12_000))
+_FEW_BITS = 12_000
 """One reader walks through this many in the time that the leap tables take to build."""
-_SHORTEST_SPAN = int(os.environ.get("SS",1024))
-_OVERLAP_MCUS = int(os.environ.get("OV",4))
+_SHORTEST_SPAN = 1024
+_OVERLAP_MCUS = 6
 
 _START, _STOP, _FIRST, _END, _INTERVAL = range(w.SPAN_FIELDS)
 """A span: its bits, its list's places in `starts`, and the interval that it lies in."""
@@ -56,7 +55,7 @@ def _run_lanes(work: View, count: int, threshold: int, schedule: int) -> None:
             free, busy, at = free & free - 1, busy | 1 << lane, at + w.SPAN_FIELDS
         if not busy:
             break
-        finished = leaps.leap(state, busy, work.stream, work.leaps, threshold, schedule, work.starts)
+        finished = leaps.leap(state, busy, work.stream, work.leaps, threshold, work.starts)
         free, busy = free | finished, busy & ~finished
         while finished:
             lane, finished = lowest_bit(finished), finished & finished - 1
@@ -70,20 +69,20 @@ def _run_lanes(work: View, count: int, threshold: int, schedule: int) -> None:
 def _walk(work: View, position: int, blocks: int, offset: int, schedule: int) -> None:
     """Pass over one MCU, a symbol at a time."""
     for block in range(blocks):
-        start, word = huffman.table_start(schedule >> 2 * block), huffman.word_at(work.stream, position)
-        entry = work.tables[start + huffman.table_index(word, offset, huffman.SYMBOL_BITS)]
+        start, word = huffman.table_start(schedule >> block), huffman.word_at(work.stream, position)
+        entry = huffman.entry_for(work.tables, start, offset, word)
         work.differences[_WALKED + block] = huffman.value_of(entry, word, huffman.length_of(entry))
         position, coefficient = position + huffman.length_of(entry), 1
         while coefficient < 64:
-            place = huffman.table_index(huffman.word_at(work.stream, position), offset, huffman.SYMBOL_BITS)
-            entry = work.tables[start + huffman.TABLE_SIZE + place]
+            word = huffman.word_at(work.stream, position)
+            entry = huffman.entry_for(work.tables, start + huffman.TABLE_SIZE, offset, word)
             position += huffman.length_of(entry)
             coefficient += huffman.run_of(entry) + 1
     work.starts[_WALKED + blocks] = position
 
 
 def build_index(
-    work: View, record: View, first_mcu: int, end_mcu: int, threshold: int, tables: int, schedule: int
+    work: View, record: View, first_mcu: int, end_mcu: int, threshold: int
 ) -> bool:
     """Index at least a range of MCUs. Return whether the file has all their bits."""
     spans, starts, differences, index = work.spans, work.starts, work.differences, work.index
@@ -91,11 +90,11 @@ def build_index(
     luma_blocks, segment_mcus = record[r.ACROSS] * record[r.DOWN], record[r.SEGMENT_MCUS]
     planned, last = first_mcu // each, (end_mcu - 1) // each
     start, offset = work.bounds[planned], huffman.offset_for(threshold, huffman.SYMBOL_BITS)
-    bits = work.bounds[last + 1] - start
+    bits, schedule = work.bounds[last + 1] - start, huffman.schedule_for(record)
     length = min(max(bits // lanes.count() + 1, _SHORTEST_SPAN), w.LONGEST_SPAN)
     overlap = min(_OVERLAP_MCUS * work.bounds[record[r.INTERVALS]] // total, length >> 1)
     if bits > _FEW_BITS:
-        leaps.build_leaps(work.leaps, work.tables, tables, threshold)
+        leaps.build_leaps(work.leaps, work.tables, huffman.table_count(record), threshold)
 
     interval, position, mcu, stop, entry, due, luma, blue, red = -1, 0, 0, 0, 0, 0, 0, 0, 0
     while planned <= last and mcu < end_mcu:

@@ -1,5 +1,7 @@
 """Decodes the segments that a band of the window needs, one in each lane."""
 
+import numpy as np
+
 from dalliance.augment.decoding.baseline import blocks, huffman, idct, lanes
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import workspace as w
@@ -7,51 +9,52 @@ from dalliance.augment.decoding.baseline.linking import fill, lowest_bit, part, 
 from dalliance.augment.decoding.baseline.vectors import Code, Vector
 from dalliance.augment.resampling.simd import Int, Span
 from dalliance.kernels.cpu.pointers import View
-from dalliance.kernels.expr import I32, I64, U16, U32
-import os
-_STEPS = int(os.environ.get("DS",7))
-_SEGMENT, _ROW, _COLUMN, _COUNT, _TASK_FIELDS = range(5)
+from dalliance.kernels.expr import I32, U16
+_STEPS = 6
+_LENGTHS = 16
+_SEGMENT, _ROW, _COLUMN, _COUNT, _NEXT = range(w.TASK_FIELDS)
 """A task: its segment, its first MCU's row in the band and column, and the MCUs to decode."""
+_PLACES = np.array(
+    [blocks.block_start(block) + place for block in range(r.SEGMENT_BLOCKS) for place in idct.PLACES]
+    + [64 * r.SEGMENT_BLOCKS],
+    np.uint16,
+)
+"""Where each of a segment's coefficients goes, in the order of the file."""
 
 
-def _step(readers: lanes.Readers, tables: Span, offset: Int) -> Vector:
-    """Decode one symbol, and give `place << 16 | coefficient`."""
-    word, entry = readers.look_up(tables, offset, huffman.SYMBOL_BITS)
-    rank, schedule, block = readers.coefficient.get(), readers.schedule.get(), readers.target.get()
+def _step(readers: lanes.Readers, stop: Vector, tables: Span, offset: Int, schedule: Int) -> Vector:
+    """Decode one symbol, and give `coefficient << 16 | number`, counting through the segment."""
+    number = readers[lanes.COEFFICIENT]
+    ahead = number.like(schedule) >> (number >> 6)
+    word, entry = readers.look_up(tables, offset, huffman.SYMBOL_BITS, ahead, number & 63)
     length = huffman.length_of(entry)
-    moves = readers.consume(length) & (schedule.view(I32) > huffman.LAST)
+    moves = readers.consume(length, number.view(I32) < stop.view(I32))
     entry *= moves  # a lane that stands still writes 0 where its next coefficient may go
-    readers.position.set(readers.position.get() + length * moves)
-    rank = (rank + huffman.run_of(entry)).minimum(63)  # as libjpeg does with a run too long
-    lanes_ = range(readers.first, readers.first + block.lanes)
-    place = readers.code.constant([lane * w.LANE_COEFFICIENTS for lane in lanes_], U32) + block
-    place += readers.code.look_up(idct.PLACES, rank)
-    rank += rank.like(1) * moves
-    ended = rank.equals(64)
-    readers.coefficient.set(rank & 63)
-    readers.schedule.set(ended.pick(schedule >> 2, schedule))
-    readers.target.set((block | idct.PLACE_BITS) + block.like(1) * ended & ~idct.PLACE_BITS)
-    return place << 16 | huffman.value_of(entry, word, length) & 0xFFFF
+    number = (number + huffman.run_of(entry)).minimum(number | 63)  # as libjpeg cuts a long run
+    readers[lanes.COEFFICIENT] = number + number.like(1) * moves
+    return huffman.value_of(entry, word, length) << 16 | number
 
 
 @routine
 def _decode_symbols(
-    code: Code, state: Span, busy: Int, stream: Span, tables: Span, offset: Int, coefficients: Span
+    code: Code, state: Span, busy: Int, stream: Span, tables: Span, offset: Int, schedule: Int, coefficients: Span
 ) -> Int:
     """Run the lanes until some of the busy ones finish, and give those as bits."""
-    log = code.stack_span(4 * _STEPS * lanes.MOST)
+    log, places = code.stack_span(4 * _STEPS * lanes.MOST), code.stored(_PLACES.tobytes())
     with code.forever() as end:
-        readers = lanes.begin_round(code, state, stream)
+        readers = lanes.begin_round(code, state, stream, lanes.COEFFICIENT)
         size = code.width * len(readers)
         with code.each(_STEPS * size, size) as at:
             for each in readers:
-                _step(each, tables, offset).store(log + at + 4 * each.first)
-        done = [each.schedule.get().equals(huffman.LAST) for each in readers]
+                _step(each, each.read(lanes.STOP), tables, offset, schedule).store(log + at + 4 * each.first)
+        done = [each[lanes.COEFFICIENT].equals(each.read(lanes.STOP)) for each in readers]
         finished = lanes.end_round(code, readers, done) & busy
-        with code.each(_STEPS * size, size) as at:
-            for k in range(0, size, 4):
-                item = code.load(log + at + k, U32, 1).astype(I64)
-                item.astype(U16).store(coefficients + Int(code, (item >> 16).value) * 2)
+        with code.each(size // 4) as lane:
+            target = coefficients + lane * (2 * w.LANE_COEFFICIENTS)
+            for step in range(_STEPS):
+                item = log + lane * 4 + step * size
+                place = code.load_number(places + code.load_number(item, U16) * 2, U16)
+                (target + place * 2).store((item + 2).load(U16))
         code.continue_if(finished.equals(0), end)
     return finished
 
@@ -72,26 +75,43 @@ def list_tasks(tasks: View, record: View, top: int, bottom: int, left: int, righ
                 while column < 0:
                     line, column = line - 1, column + columns
                 tasks[at + _SEGMENT], tasks[at + _ROW], tasks[at + _COLUMN] = segment, line, column
-                at, previous = at + _TASK_FIELDS, segment
-            tasks[at - _TASK_FIELDS + _COUNT] = min(following, end) - mcu
+                at, previous = at + w.TASK_FIELDS, segment
+            tasks[at - w.TASK_FIELDS + _COUNT] = min(following, end) - mcu
             segment, mcu = segment + 1, following
             restart += interval * (mcu == restart)
     return at
 
 
-def _start(work: View, record: View, index: View, lane: int, task: int, schedule: int) -> None:
+def _longest_first(work: View, index: View, end: int) -> int:
+    """Chain the tasks roughly by their bits, so that the lanes finish together. Return the first."""
+    tasks, heads, first = work.tasks, work.spans, end
+    fill(heads, 0, _LENGTHS, end)
+    for task in range(0, end, w.TASK_FIELDS):
+        entry = tasks[task + _SEGMENT] * w.ENTRY_SIZE
+        bits = index[entry + w.ENTRY_SIZE] - index[entry] & 0xFFFF  # a guess at the index's end
+        length = min(bits >> 8, _LENGTHS - 1)
+        if heads[length] == end:
+            heads[_LENGTHS + length] = task
+        tasks[task + _NEXT], heads[length] = heads[length], task
+    for length in range(_LENGTHS):
+        if heads[length] != end:
+            tasks[heads[_LENGTHS + length] + _NEXT], first = first, heads[length]
+    return first
+
+
+def _start(work: View, record: View, index: View, lane: int, task: int) -> None:
     state, entry = work.lanes, work.tasks[task + _SEGMENT] * w.ENTRY_SIZE
-    bits, first = 2 * work.tasks[task + _COUNT] * record[r.BLOCKS], lane * w.LANE_COEFFICIENTS
     state[lanes.POSITION + lane] = index[entry] | index[entry + 1] << 16
-    state[lanes.SCHEDULE + lane] = schedule & (1 << bits) - 1 | huffman.LAST << bits
-    state[lanes.TARGET + lane], state[lanes.TASK + lane] = 0, task
+    state[lanes.STOP + lane] = 64 * work.tasks[task + _COUNT] * record[r.BLOCKS]
+    state[lanes.COEFFICIENT + lane], state[lanes.TASK + lane] = 0, task
+    first = lane * w.LANE_COEFFICIENTS
     for at in range(first, first + 64 * r.SEGMENT_BLOCKS, 128):
         fill(work.coefficients, at, 128, 0)
 
 
 def _finish(work: View, record: View, index: View, lane: int, rows: int) -> bool:
     """Turn a lane's DC differences into values, and transform its blocks."""
-    task = part(work.tasks, work.lanes[lanes.TASK + lane], _TASK_FIELDS)
+    task = part(work.tasks, work.lanes[lanes.TASK + lane], w.TASK_FIELDS)
     values = part(work.coefficients, lane * w.LANE_COEFFICIENTS, w.LANE_COEFFICIENTS)
     entry, step = task[_SEGMENT] * w.ENTRY_SIZE, record[r.BLOCKS]
     luma, blue, red = index[entry + 2], index[entry + 3], index[entry + 4]
@@ -107,24 +127,24 @@ def _finish(work: View, record: View, index: View, lane: int, rows: int) -> bool
 
 
 def decode_band(
-    work: View, record: View, index: View, top: int, bottom: int, offset: int, schedule: int
+    work: View, record: View, index: View, top: int, bottom: int, offset: int
 ) -> bool:
     """Fill the planes with some rows of MCUs. Return whether the samples are libjpeg's."""
     state, job = work.lanes, work.job
     end = list_tasks(work.tasks, record, top, bottom, job[w.FIRST_COLUMN], job[w.END_COLUMN])
     for lane in range(lanes.count()):
         state[lanes.POSITION + lane] = state[lanes.COEFFICIENT + lane] = 0
-        state[lanes.SCHEDULE + lane] = huffman.LAST
-        state[lanes.TARGET + lane] = 0
-    free, busy, task = (1 << lanes.count()) - 1, 0, 0
+        state[lanes.STOP + lane] = 0
+    free, busy, task = (1 << lanes.count()) - 1, 0, _longest_first(work, index, end)
+    schedule = huffman.schedule_for(record)
     while True:
         while free and task < end:
             lane = lowest_bit(free)
-            _start(work, record, index, lane, task, schedule)
-            free, busy, task = free & free - 1, busy | 1 << lane, task + _TASK_FIELDS
+            _start(work, record, index, lane, task)
+            free, busy, task = free & free - 1, busy | 1 << lane, work.tasks[task + _NEXT]
         if not busy:
             return True
-        finished = _decode_symbols(state, busy, work.stream, work.tables, offset, work.coefficients)
+        finished = _decode_symbols(state, busy, work.stream, work.tables, offset, schedule, work.coefficients)
         free, busy = free | finished, busy & ~finished
         while finished:
             if not _finish(work, record, index, lowest_bit(finished), bottom - top):

@@ -12,30 +12,30 @@ from dalliance.augment.decoding.baseline.linking import Linked, part
 from dalliance.kernels.cpu.pointers import View, span, view
 
 
-def prepare(data: View, size: int, record: View, work: View, store: View, words: int) -> tuple[int, int, int]:
+def prepare(data: View, size: int, record: View, work: View, store: View, words: int) -> tuple[int, int]:
     """Make the stream, tables and index for a job. Return the index's address, or 0 for a file that
-    is irregular, and the tables' offset and schedule."""
+    is irregular, and the tables' offset."""
     start = record[r.SCAN] + 8 + 2 * record[r.COMPONENTS]
     marker, _ = stream.unstuff(data, start, size, work.stream, work.bounds, record[r.INTERVALS])
-    threshold, tables, schedule = huffman.build_tables(data, record, work.tables)
+    threshold = huffman.build_tables(data, record, work.tables)
     if marker != EOI or not threshold:
-        return 0, 0, 0
-    offset, count = huffman.offset_for(threshold, huffman.SYMBOL_BITS), w.ENTRY_SIZE * record[r.SEGMENTS]
+        return 0, 0
+    offset, count = huffman.offset_for(threshold, huffman.SYMBOL_BITS), w.index_length(record)
     first_row, end_row, keeps, first, second = work.job[w.FIRST_ROW], work.job[w.END_ROW], False, 0, 0
     if words:
         first, second = kept.hash_file(store, data, size, work.strip)
         address = kept.find(store, first, second, count)
         if address:
-            return address, offset, schedule
+            return address, offset
         keeps = kept.has_room(store, words, count)
     if keeps:
         first_row, end_row = 0, record[r.MCU_ROWS]
     columns = record[r.MCU_COLUMNS]
-    if not search.build_index(work, record, first_row * columns, end_row * columns, threshold, tables, schedule):
-        return 0, 0, 0
+    if not search.build_index(work, record, first_row * columns, end_row * columns, threshold):
+        return 0, 0
     if keeps:
         kept.keep(store, words, first, second, work.index, count)
-    return span(work.index, 0, count), offset, schedule
+    return span(work.index, 0, count), offset
 
 
 def _decode_sequential(row: View) -> None:
@@ -45,13 +45,13 @@ def _decode_sequential(row: View) -> None:
     work = w.divide(view(row[4], row[5], np.uint8), w.lengths(record, size))
     job, record[r.DECODED] = work.job, 0
     window.plan(job, record, part(row, 9, 5))
-    address, offset, schedule = prepare(data, size, record, work, view(row[14], row[15], np.int64), row[15])
+    address, offset = prepare(data, size, record, work, view(row[14], row[15], np.int64), row[15])
     if not (address and blocks.spread_quantizers(data, record, work.quantizers)):
         return
-    index = view(address, w.ENTRY_SIZE * record[r.SEGMENTS], np.uint16)
+    index = view(address, w.index_length(record), np.uint16)
     for top in range(job[w.FIRST_ROW], job[w.END_ROW], job[w.BAND_ROWS]):
         bottom = min(top + job[w.BAND_ROWS], job[w.END_ROW])
-        if not segments.decode_band(work, record, index, top, bottom, offset, schedule):
+        if not segments.decode_band(work, record, index, top, bottom, offset):
             return
         window.write_band(work, record, top, bottom, pixels)
     record[r.DECODED] = 1

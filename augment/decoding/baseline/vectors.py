@@ -9,15 +9,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-import numpy as np
-
 from dalliance.augment.resampling import simd
-from dalliance.augment.resampling.simd import LANE, Int, Span
+from dalliance.augment.resampling.simd import Int, Span
 from dalliance.kernels.batch import DType
 from dalliance.kernels.cache import digest
 from dalliance.kernels.cpu import jit
 from dalliance.kernels.cpu.ir import Value, mangled, type_name
-from dalliance.kernels.expr import BOOL, I16, I32, I64, U8, U16, U32, U64
+from dalliance.kernels.expr import BOOL, I16, I32, I64, U8, U32, U64
 
 AVX512, AVX2, PORTABLE = 64, 32, 16
 """Each path is known by the bytes in its vectors."""
@@ -153,6 +151,9 @@ class Code(simd.Code):
     def load(self, source: Span, dtype: DType, lanes: int = 0) -> Vector:
         return self.wrap(source.load(dtype, lanes or self.width // dtype.itemsize))
 
+    def load_number(self, source: Span, dtype: DType) -> Int:
+        return Int(self, self.load(source, dtype, 1).astype(I64).value)
+
     def variable(self, initial: Vector) -> Variable:
         return Variable(self, self.cell(initial.value))
 
@@ -168,7 +169,7 @@ class Code(simd.Code):
         place = index.view(I32).astype(I64) * scale + table.address
         inside = (place > table.start - 1) & (place + nbytes <= table.end)
         self.set(self.valid, self.binary("and", self.get(self.valid), self.all(inside.value)))
-        return inside.pick(index, 0)
+        return inside.pick(index, (table.start - table.address) // scale)
 
     def gather(self, table: Span, index: Vector, dtype: DType, scale: int = 0) -> Vector:
         """Read the elements that begin `scale` bytes apart, by default their own size."""
@@ -207,26 +208,7 @@ class Code(simd.Code):
             return self.invoke(f"fshl.{mangled(U32, high.lanes)}", U32, high.lanes, high, low, count)
         return high << count | low >> (32 - count)
 
-    def look_up(self, table: Sequence[int], index: Vector) -> Vector:
-        """Read a constant table of 64 bytes, whose first is 0, at int32 indices."""
-        if self.width == AVX512:
-            halves = self.constant(table[:32], U16), self.constant(table[32:], U16)
-            if jit.has_feature("avx512vbmi"):
-                arguments = self.constant(table, U8), index.view(U8)
-                return self.invoke("x86.avx512.permvar.qi.512", U8, 64, *arguments).view(U32)
-            name = "x86.avx512.vpermi2var.hi.512"
-            return self.invoke(name, U16, 32, halves[0], index.view(U16), halves[1]).view(U32)
-        if self.width == AVX2:
-            # A negative index gives 0, so each quarter adds its difference from the one before.
-            quarters = np.array([0] * LANE + list(table)).reshape(-1, LANE)
-            result = self.repeat_number(0, U8)
-            for at, change in enumerate(quarters[1:] ^ quarters[:-1]):
-                arguments = self.constant(change.tolist(), U8), index.view(U8) - LANE * at
-                result ^= self.invoke("x86.avx2.pshuf.b", U8, 32, *arguments)
-            return result.view(U32)
-        return self.gather(self._stored(bytes(table)), index, U8).astype(U32)
-
-    def _stored(self, content: bytes) -> Span:
+    def stored(self, content: bytes) -> Span:
         name, definition = stored(content)
         self.declarations[definition] = None
         start = Int(self, self.emit(f"ptrtoint ptr {name} to i64", I64))

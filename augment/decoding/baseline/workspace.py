@@ -21,6 +21,7 @@ MOST_SCANS, SCAN_FIELDS = 32, 21
 
 LANE_COEFFICIENTS = 64 * r.SEGMENT_BLOCKS + 32
 """A lane's segment, and a place for what it writes when it has finished."""
+TASK_FIELDS = 5
 TARGETS = 2 * r.SEGMENT_BLOCKS
 """Where a segment's blocks go: those of luma's size, and then any larger ones."""
 BAND_BLOCKS = 8192
@@ -68,6 +69,12 @@ measure, divide = dividing(
 )
 
 
+def index_length(record: View) -> int:
+    """Return the uint16 in an index. One more follows the entries, so that each has a next."""
+    length: int = ENTRY_SIZE * record[r.SEGMENTS] + 1
+    return length
+
+
 def band_rows(record: View, mcu_columns: int) -> int:
     rows: int = min(BAND_BLOCKS // (mcu_columns * record[r.BLOCKS]) + 1, record[r.MCU_ROWS])
     return rows
@@ -91,9 +98,9 @@ def lengths(record: View, size: int) -> tuple[int, ...]:
         planes,
         2 * (width + ROW_MARGIN),
         STRIP_ROWS * (3 * width + ROW_MARGIN),
-        4 * band,
+        TASK_FIELDS * band,
         record[r.INTERVALS] + 1 if is_sequential else size + 2 * MOST_SCANS,
-        ENTRY_SIZE * record[r.SEGMENTS],
+        index_length(record),
         size + stream.PADDING,
         huffman.TABLES_SIZE if is_sequential else MOST_SCANS * huffman.TABLE_SIZE,
         huffman.TABLES_SIZE,
