@@ -25,16 +25,19 @@ def component_of(record: View, block: int) -> int:
     return component
 
 
+def quantizer(data: View, record: View, component: int, rank: int) -> int:
+    at = record[r.QUANTIZERS + data[record[r.FRAME] + 12 + 3 * component]]
+    factor: int = data[at + 1 + 2 * rank] << 8 | data[at + 2 + 2 * rank] if data[at] >> 4 else data[at + 1 + rank]
+    return factor
+
+
 def spread_quantizers(data: View, record: View, quantizers: View) -> bool:
     """Lay out the factors as a segment's coefficients are. Return whether they fit in int16."""
     places, blocks = coefficient_places(), record[r.BLOCKS]
     for block in range(blocks):
-        table = data[record[r.FRAME] + 12 + 3 * component_of(record, block)]
-        at = record[r.QUANTIZERS + table]
-        is_wide, start = data[at] >> 4, block_start(block)
+        start = block_start(block)
         for rank in range(64):
-            factor = data[at + 1 + (rank << is_wide)]
-            factor = factor << 8 | data[at + 2 + 2 * rank] if is_wide else factor
+            factor = quantizer(data, record, component_of(record, block), rank)
             if factor > 0x7FFF:
                 return False
             quantizers[start + places[rank]] = factor

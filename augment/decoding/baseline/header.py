@@ -139,7 +139,8 @@ def _lay_out(record: View, height: int, width: int, reduce_to: int) -> None:
     interval = record[r.INTERVAL] = min(record[r.RESTART] or total, total)
     record[r.INTERVALS] = -(-total // interval)
     record[r.SEGMENT_MCUS], record[r.INTERVAL_SEGMENTS] = each, -(-interval // each)
-    record[r.SEGMENTS] = record[r.INTERVALS] * record[r.INTERVAL_SEGMENTS]
+    rest = total - (record[r.INTERVALS] - 1) * interval
+    record[r.SEGMENTS] = (record[r.INTERVALS] - 1) * record[r.INTERVAL_SEGMENTS] - -rest // each
 
 
 def _read_header(row: View) -> None:

@@ -12,7 +12,7 @@ from dalliance.kernels.cpu.pointers import View
 from dalliance.kernels.expr import I32, U16
 _STEPS = 6
 _LENGTHS = 16
-_SEGMENT, _ROW, _COLUMN, _COUNT, _NEXT = range(w.TASK_FIELDS)
+SEGMENT, ROW, COLUMN, COUNT, _NEXT = range(w.TASK_FIELDS)
 """A task: its segment, its first MCU's row in the band and column, and the MCUs to decode."""
 _PLACES = np.array(
     [blocks.block_start(block) + place for block in range(r.SEGMENT_BLOCKS) for place in idct.PLACES]
@@ -59,12 +59,12 @@ def _decode_symbols(
     return finished
 
 
-def list_tasks(tasks: View, record: View, top: int, bottom: int, left: int, right: int) -> int:
-    """List the segments that hold a rectangle of MCUs, each once. Return the fields filled."""
+def list_tasks(tasks: View, record: View, job: View, top: int, bottom: int) -> int:
+    """List the segments that hold some rows of a job's MCUs, each once. Return the fields filled."""
     interval, each, columns = record[r.INTERVAL], record[r.SEGMENT_MCUS], record[r.MCU_COLUMNS]
     at, previous = 0, -1
     for row in range(top, bottom):
-        mcu, end = row * columns + left, row * columns + right
+        mcu, end = row * columns + job[w.FIRST_COLUMN], row * columns + job[w.END_COLUMN]
         number = mcu // interval
         within, restart = (mcu - number * interval) // each, (number + 1) * interval
         segment, mcu = number * record[r.INTERVAL_SEGMENTS] + within, restart - interval + within * each
@@ -74,12 +74,17 @@ def list_tasks(tasks: View, record: View, top: int, bottom: int, left: int, righ
                 line, column = row - top, mcu - row * columns
                 while column < 0:
                     line, column = line - 1, column + columns
-                tasks[at + _SEGMENT], tasks[at + _ROW], tasks[at + _COLUMN] = segment, line, column
+                tasks[at + SEGMENT], tasks[at + ROW], tasks[at + COLUMN] = segment, line, column
                 at, previous = at + w.TASK_FIELDS, segment
-            tasks[at - w.TASK_FIELDS + _COUNT] = min(following, end) - mcu
+            tasks[at - w.TASK_FIELDS + COUNT] = min(following, end) - mcu
             segment, mcu = segment + 1, following
             restart += interval * (mcu == restart)
     return at
+
+
+def first_bit(index: View, entry: int) -> int:
+    position: int = index[entry] | index[entry + 1] << 16
+    return position
 
 
 def _longest_first(work: View, index: View, end: int) -> int:
@@ -87,7 +92,7 @@ def _longest_first(work: View, index: View, end: int) -> int:
     tasks, heads, first = work.tasks, work.spans, end
     fill(heads, 0, _LENGTHS, end)
     for task in range(0, end, w.TASK_FIELDS):
-        entry = tasks[task + _SEGMENT] * w.ENTRY_SIZE
+        entry = tasks[task + SEGMENT] * w.ENTRY_SIZE
         bits = index[entry + w.ENTRY_SIZE] - index[entry] & 0xFFFF  # a guess at the index's end
         length = min(bits >> 8, _LENGTHS - 1)
         if heads[length] == end:
@@ -100,9 +105,9 @@ def _longest_first(work: View, index: View, end: int) -> int:
 
 
 def _start(work: View, record: View, index: View, lane: int, task: int) -> None:
-    state, entry = work.lanes, work.tasks[task + _SEGMENT] * w.ENTRY_SIZE
-    state[lanes.POSITION + lane] = index[entry] | index[entry + 1] << 16
-    state[lanes.STOP + lane] = 64 * work.tasks[task + _COUNT] * record[r.BLOCKS]
+    state, entry = work.lanes, work.tasks[task + SEGMENT] * w.ENTRY_SIZE
+    state[lanes.POSITION + lane] = first_bit(index, entry)
+    state[lanes.STOP + lane] = 64 * work.tasks[task + COUNT] * record[r.BLOCKS]
     state[lanes.COEFFICIENT + lane], state[lanes.TASK + lane] = 0, task
     first = lane * w.LANE_COEFFICIENTS
     for at in range(first, first + 64 * r.SEGMENT_BLOCKS, 128):
@@ -113,17 +118,17 @@ def _finish(work: View, record: View, index: View, lane: int, rows: int) -> bool
     """Turn a lane's DC differences into values, and transform its blocks."""
     task = part(work.tasks, work.lanes[lanes.TASK + lane], w.TASK_FIELDS)
     values = part(work.coefficients, lane * w.LANE_COEFFICIENTS, w.LANE_COEFFICIENTS)
-    entry, step = task[_SEGMENT] * w.ENTRY_SIZE, record[r.BLOCKS]
+    entry, step = task[SEGMENT] * w.ENTRY_SIZE, record[r.BLOCKS]
     luma, blue, red = index[entry + 2], index[entry + 3], index[entry + 4]
     luma_blocks = record[r.ACROSS] * record[r.DOWN]
-    for first in range(0, task[_COUNT] * step, step):
+    for first in range(0, task[COUNT] * step, step):
         for block in range(first, first + luma_blocks):
             luma = values[blocks.block_start(block)] = luma + values[blocks.block_start(block)]
         if step > 1:
             at, following = blocks.block_start(first + step - 2), blocks.block_start(first + step - 1)
             blue = values[at] = blue + values[at]
             red = values[following] = red + values[following]
-    return blocks.transform(work, record, values, task[_ROW], task[_COLUMN], task[_COUNT], rows)
+    return blocks.transform(work, record, values, task[ROW], task[COLUMN], task[COUNT], rows)
 
 
 def decode_band(
@@ -131,7 +136,7 @@ def decode_band(
 ) -> bool:
     """Fill the planes with some rows of MCUs. Return whether the samples are libjpeg's."""
     state, job = work.lanes, work.job
-    end = list_tasks(work.tasks, record, top, bottom, job[w.FIRST_COLUMN], job[w.END_COLUMN])
+    end = list_tasks(work.tasks, record, job, top, bottom)
     for lane in range(lanes.count()):
         state[lanes.POSITION + lane] = state[lanes.COEFFICIENT + lane] = 0
         state[lanes.STOP + lane] = 0

@@ -228,8 +228,9 @@ class Code(simd.Code):
         if self.width != PORTABLE:
             name = "x86.avx512.pmaddw.d.512" if self.width == AVX512 else "x86.avx2.pmadd.wd"
             return self.invoke(name, I32, lanes // 2, values, weights)
-        even, odd = (values.shuffle(None, range(k, lanes, 2)).astype(I32) for k in range(2))
-        return even * first + odd * second
+        products = values.astype(I32) * weights.astype(I32)
+        even, odd = (products.shuffle(None, range(k, lanes, 2)) for k in range(2))
+        return even + odd
 
     def multiply_rounding(self, values: Vector, weight: int) -> Vector:
         """Give `value * weight / 2**15` for int16, rounded half up."""

@@ -43,8 +43,8 @@ BAND_ROWS, PITCH, BLUE, RED = range(8, 12)
 CORNER, STEP_DOWN, STEP_ACROSS = range(12, 15)
 """Where the stored window's first pixel goes in the target, and the bytes to its neighbours."""
 BLOCK_PLACES = 15
-"""For each block of an MCU, its offset in the planes."""
-_JOB_FIELDS = BLOCK_PLACES + 6
+"""For each luma block of an MCU, its offset in the planes."""
+JOB_FIELDS = BLOCK_PLACES + 4
 
 measure, divide = dividing(
     job=np.int64,
@@ -90,7 +90,7 @@ def lengths(record: View, size: int) -> tuple[int, ...]:
     listed = min(8 * size, (lanes.MOST + 2) * LONGEST_SPAN) * 3 // 4 + LIST_MARGIN * (MOST_SPANS + 2)
     is_sequential, in_band = record[r.KIND] == r.SEQUENTIAL, band * blocks + r.SEGMENT_BLOCKS * (band_rows(record, 1) + 1)
     return (
-        _JOB_FIELDS,
+        JOB_FIELDS,
         lanes.STATE_SIZE,
         TARGETS,
         2 * 64 * r.SEGMENT_BLOCKS,
