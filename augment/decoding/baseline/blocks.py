@@ -9,7 +9,7 @@ import numpy as np
 from dalliance.augment.decoding.baseline import idct
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import workspace as w
-from dalliance.augment.decoding.baseline.linking import constant_view, fill, move, part
+from dalliance.augment.decoding.baseline.linking import constant_view, fill, hot, move, part
 from dalliance.kernels.cpu.pointers import View
 
 coefficient_places = constant_view(np.array(idct.PLACES, np.uint8))
@@ -27,10 +27,15 @@ def component_of(record: View, block: int) -> int:
 
 def quantizer(data: View, record: View, component: int, rank: int) -> int:
     at = record[r.QUANTIZERS + data[record[r.FRAME] + 12 + 3 * component]]
-    factor: int = data[at + 1 + 2 * rank] << 8 | data[at + 2 + 2 * rank] if data[at] >> 4 else data[at + 1 + rank]
+    factor: int = (
+        data[at + 1 + 2 * rank] << 8 | data[at + 2 + 2 * rank]
+        if data[at] >> 4
+        else data[at + 1 + rank]
+    )
     return factor
 
 
+@hot
 def spread_quantizers(data: View, record: View, quantizers: View) -> bool:
     """Lay out the factors as a segment's coefficients are. Return whether they fit in int16."""
     places, blocks = coefficient_places(), record[r.BLOCKS]
@@ -46,7 +51,13 @@ def spread_quantizers(data: View, record: View, quantizers: View) -> bool:
         start, before = block_start(block), block_start(block - blocks)
         for offset in range(0, idct.GROUP_SIZE, 32):
             move(quantizers, start + offset, quantizers, before + offset, 8)
-            move(quantizers, idct.LIMITS + start + offset, quantizers, idct.LIMITS + before + offset, 8)
+            move(
+                quantizers,
+                idct.LIMITS + start + offset,
+                quantizers,
+                idct.LIMITS + before + offset,
+                8,
+            )
     return True
 
 
@@ -64,7 +75,9 @@ def transform(
     fill(targets, 0, w.TARGETS, 0)
     for at in range(0, count * blocks, blocks):
         if 0 <= row < rows and first <= column < end:
-            corner = luma_size * (row * record[r.DOWN] * pitch + (column - first) * record[r.ACROSS])
+            corner = luma_size * (
+                row * record[r.DOWN] * pitch + (column - first) * record[r.ACROSS]
+            )
             for block in range(luma_blocks):
                 targets[at + block] = corner + job[w.BLOCK_PLACES + block]
             if job[w.BLUE]:

@@ -19,7 +19,10 @@ BT601 = (65481, 128553, 24966), (-37797, -74203, 112000), (112000, -93786, -1821
 def studio_range(rgb: Sequence[Any]) -> list[Any]:
     """Give the operator's YCbCr from 8-bit RGB, which is held in uint32."""
     return [
-        (sum(channel * (weight % 2**32) for channel, weight in zip(rgb, weights, strict=True)) + offset)
+        (
+            sum(channel * (weight % 2**32) for channel, weight in zip(rgb, weights, strict=True))
+            + offset
+        )
         // 255_000
         for weights, offset in zip(BT601, (4_207_500, 32_767_500, 32_767_500), strict=True)
     ]
@@ -56,7 +59,9 @@ def upsample_across(
 
 def _to_rgb(code: Code, luma: Vector, blue: Vector, red: Vector) -> list[Vector]:
     blue, red = blue - 128, red - 128
-    halves = (blue.in_lanes(red, [at + k + 8 * c for k in range(4) for c in (0, 1)]) for at in (0, 4))
+    halves = (
+        blue.in_lanes(red, [at + k + 8 * c for k in range(4) for c in (0, 1)]) for at in (0, 4)
+    )
     low, high = (code.multiply_pairs(half, *GREEN_WEIGHTS) + 0x8000 >> 16 for half in halves)
     return [
         luma + red + code.multiply_rounding(red, RED_WEIGHT),
@@ -66,7 +71,9 @@ def _to_rgb(code: Code, luma: Vector, blue: Vector, red: Vector) -> list[Vector]
 
 
 @routine
-def convert_row(code: RoutineCode, target: Span, luma: Span, blue: Span, red: Span, count: Int) -> None:
+def convert_row(
+    code: RoutineCode, target: Span, luma: Span, blue: Span, red: Span, count: Int
+) -> None:
     """Write three channels for each of `count` pixels, but for no fewer than a vector holds."""
     last = code.most(count - code.width, 0)
     with code.each(count, code.width) as offset:

@@ -82,7 +82,9 @@ def _read_segments(data: View, size: int, record: View, upright: int) -> bool:
             transform = data[at + 15] if usual else 0
         elif marker == APP1 and name >> 16 == _EXIF and not has_exif:
             has_exif = True
-            turn = exif.orientation(part(data, at + 10, length - 6), length - 6) if length >= 14 else 0
+            turn = (
+                exif.orientation(part(data, at + 10, length - 6), length - 6) if length >= 14 else 0
+            )
             usual, record[r.ORIENTATION] = turn > 0, turn
         if not usual:
             return False
@@ -143,7 +145,8 @@ def _lay_out(record: View, height: int, width: int, reduce_to: int) -> None:
     record[r.SEGMENTS] = (record[r.INTERVALS] - 1) * record[r.INTERVAL_SEGMENTS] - -rest // each
 
 
-def _read_header(row: View) -> None:
+@Linked
+def read_header(row: View) -> None:
     """Fill a record. The row: file, record, upright, reduce_to, max_pixels, channels or 0."""
     size, record = row[1], view(row[2], r.FIELDS, np.int64)
     data, upright, reduce_to, max_pixels = view(row[0], size, np.uint8), row[4], row[5], row[6]
@@ -163,6 +166,3 @@ def _read_header(row: View) -> None:
     elif _is_one_scan(data, record):
         record[r.KIND] = r.SEQUENTIAL
     record[r.WORKSPACE] = workspace.measure(workspace.lengths(record, size))
-
-
-read_header = Linked(_read_header, optimized=False)

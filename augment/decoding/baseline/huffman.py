@@ -10,7 +10,7 @@ The functions of one line serve translated loops, vector routines and GPU kernel
 from typing import Any
 
 from dalliance.augment.decoding.baseline import record as r
-from dalliance.augment.decoding.baseline.linking import fill, larger
+from dalliance.augment.decoding.baseline.linking import fill, hot, larger
 from dalliance.kernels.cpu.pointers import View, load_word, shift_down
 
 SYMBOL_BITS = 10
@@ -94,6 +94,7 @@ def fill_codes(tables: View, start: int, offset: int, code: int, end: int, entry
         fill(tables, at, _FILL, entry)
 
 
+@hot
 def build(data: View, at: int, tables: View, start: int, offset: int, is_progressive: bool) -> bool:
     """Fill a table, and return whether libjpeg would. Progressive scans end blocks in runs."""
     is_ac, code, rank = data[at] >> 4, 0, at + 17
@@ -131,7 +132,9 @@ def build_tables(data: View, record: View, tables: View) -> int:
         threshold = min(threshold, find_threshold(data, _table_place(data, record, table)))
     offset = offset_for(threshold, SYMBOL_BITS)
     for table in range(table_count(record) if threshold else 0):
-        if not build(data, _table_place(data, record, table), tables, table * TABLE_SIZE, offset, False):
+        if not build(
+            data, _table_place(data, record, table), tables, table * TABLE_SIZE, offset, False
+        ):
             return 0
     return threshold
 
@@ -141,4 +144,6 @@ def schedule_for(record: View) -> int:
     blocks, schedule = record[r.BLOCKS], 0
     for end in range(blocks, 3 * r.SEGMENT_BLOCKS + 1 if blocks > 1 else 0, blocks):
         schedule |= 3 << end - 2
-    return (schedule | schedule << 3 * r.SEGMENT_BLOCKS) >> 2 * r.SEGMENT_BLOCKS - CHROMA_BIT & 0xFFFFFFFF
+    return (
+        schedule | schedule << 3 * r.SEGMENT_BLOCKS
+    ) >> 2 * r.SEGMENT_BLOCKS - CHROMA_BIT & 0xFFFFFFFF

@@ -73,11 +73,14 @@ def _pass(code: Code, pairs: Sequence[Vector], size: int, shift: int, bias: int)
 
 
 def _transform(code: Code, inputs: Sequence[Vector], size: int) -> tuple[list[Vector], Vector]:
-    """Give vectors that hold two rows of each block, and one that is 0 unless something overflows."""
-    halves = [_pass(code, inputs[half::2], size, SHIFTS[size][0], 0) * (8 // size) for half in (0, 1)]
-    excess, rows = code.repeat_number(0, I16), []
+    """Give vectors that hold two rows of each block, and one that is 0 but for an overflow."""
+    halves = [
+        _pass(code, inputs[half::2], size, SHIFTS[size][0], 0) * (8 // size) for half in (0, 1)
+    ]
+    excess = code.repeat_number(0, I16)
+    rows: list[Vector] = []
     for top in range(0, size, 4):
-        pairs = []
+        pairs: list[Vector] = []
         for half in halves:
             upper, lower = (half[y].packed(half[y + 1], I16).view(I32) for y in (top, top + 2))
             pairs += (upper.in_lanes(lower, range(k, 8, 2)).view(I16) for k in range(2))
@@ -86,7 +89,7 @@ def _transform(code: Code, inputs: Sequence[Vector], size: int) -> tuple[list[Ve
                 excess |= vector + 0x2000 & -0x4000
         columns = _pass(code, pairs, size, SHIFTS[size][1], 512) * (8 // size)
         words = [columns[x].packed(columns[x + 1], I16) for x in range(0, 8, 2)]
-        excess |= functools.reduce(Vector.__or__, words) & -1024
+        excess |= (words[0] | words[1] | words[2] | words[3]) & -1024
         transposed = [4 * x + y for y in range(4) for x in range(4)]
         left, right = (
             (words[k] - 384).packed(words[k + 1] - 384, U8).in_lanes(None, transposed).view(I32)
@@ -98,7 +101,13 @@ def _transform(code: Code, inputs: Sequence[Vector], size: int) -> tuple[list[Ve
 
 @routine
 def transform_segment(
-    code: RoutineCode, coefficients: Span, quantizers: Span, targets: Span, planes: Span, pitch: Int, size: Int
+    code: RoutineCode,
+    coefficients: Span,
+    quantizers: Span,
+    targets: Span,
+    planes: Span,
+    pitch: Int,
+    size: Int,
 ) -> Int:
     """Write each block's samples to its target, unless that is 0. Give 0 unless one overflows."""
     at_once = code.width // LANE

@@ -50,7 +50,10 @@ def _hash_piece(code: Code, data: Span, size: Int, key: Span) -> Int:
         pairs = (code.load(data + at, U32) + code.load(key + at, U32)).view(U64)
         total.set(total.get() + (pairs & 0xFFFFFFFF) * (pairs >> 32))
     sums = total.get()
-    return Int(code, Value(code.invoke(f"vector.reduce.add.v{sums.lanes}i64", I64, 1, sums).value.name, I64))
+    return Int(
+        code,
+        Value(code.invoke(f"vector.reduce.add.v{sums.lanes}i64", I64, 1, sums).value.name, I64),
+    )
 
 
 @primitive
@@ -59,7 +62,10 @@ def _horner(module: Module, total: Any, point: Any, term: Any) -> str:
     a, b, c = (module.emit(f"zext i64 {each} to i128") for each in (total, point, term))
     result = module.emit(f"add i128 {module.emit(f'mul i128 {a}, {b}')}, {c}")
     for _ in range(2):
-        low, high = module.emit(f"and i128 {result}, {_PRIME}"), module.emit(f"lshr i128 {result}, 61")
+        low, high = (
+            module.emit(f"and i128 {result}, {_PRIME}"),
+            module.emit(f"lshr i128 {result}, 61"),
+        )
         result = module.emit(f"add i128 {low}, {high}")
     return module.emit(f"trunc i128 {result} to i64")
 
@@ -72,15 +78,17 @@ def _acquire(module: Module, store: Memory, at: Any) -> str:
 @primitive
 def _replace(module: Module, store: Memory, at: Any, old: Any, new: Any) -> str:
     """Set a word if it still has its old value, in one step. Give whether it had."""
-    pair = module.emit(f"cmpxchg ptr {store.locate(module, at)}, i64 {old}, i64 {new} acq_rel acquire")
+    pair = module.emit(
+        f"cmpxchg ptr {store.locate(module, at)}, i64 {old}, i64 {new} acq_rel acquire"
+    )
     return module.emit(f"zext i1 {module.emit(f'extractvalue {{i64, i1}} {pair}, 1')} to i64")
 
 
 def _absorb(store: View, which: int, total: int, piece: View, size: int) -> int:
     value = _hash_piece(piece, size, part(store, which * (WIDEST // 8), _PIECE // 8))
     total = _horner(total, store[_POINTS + which], shift_down(value, 32))
-    total = _horner(total, store[_POINTS + which], value & 0xFFFFFFFF)
-    return total
+    result: int = _horner(total, store[_POINTS + which], value & 0xFFFFFFFF)
+    return result
 
 
 def hash_file(store: View, data: View, size: int, spare: View) -> tuple[int, int]:

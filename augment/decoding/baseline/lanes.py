@@ -7,7 +7,14 @@ bits stands still for the rest of the round, so that no step has a branch.
 
 from dalliance.augment.decoding.baseline import huffman
 from dalliance.augment.decoding.baseline.linking import Module, primitive
-from dalliance.augment.decoding.baseline.vectors import AVX2, AVX512, PORTABLE, Code, Variable, Vector
+from dalliance.augment.decoding.baseline.vectors import (
+    AVX2,
+    AVX512,
+    PORTABLE,
+    Code,
+    Variable,
+    Vector,
+)
 from dalliance.augment.resampling.simd import Int, Span
 from dalliance.kernels.expr import I32, U32
 
@@ -74,7 +81,9 @@ class Readers:
 
 def begin_round(code: Code, state: Span, stream: Span, *rows: int) -> list[Readers]:
     """Read each lane's bits, and the rows of its state that will change besides its position."""
-    readers = [Readers(code, state, at, stream) for at in range(0, _COUNTS[code.width], code.width // 4)]
+    readers = [
+        Readers(code, state, at, stream) for at in range(0, _COUNTS[code.width], code.width // 4)
+    ]
     for each in readers:
         each.hold(POSITION, *rows)
     return readers

@@ -64,8 +64,12 @@ def leap(
     room = 4 * (_STEPS * lanes.MOST + 16)
     log = code.stack_span(2 * room)
     with code.forever() as end:
-        readers = lanes.begin_round(code, state, stream, lanes.COEFFICIENT, lanes.SCHEDULE, lanes.TARGET)
-        live = [each[lanes.POSITION].view(I32) < each.read(lanes.STOP).view(I32) for each in readers]
+        readers = lanes.begin_round(
+            code, state, stream, lanes.COEFFICIENT, lanes.SCHEDULE, lanes.TARGET
+        )
+        live = [
+            each[lanes.POSITION].view(I32) < each.read(lanes.STOP).view(I32) for each in readers
+        ]
         logged = code.cell(code.whole(0).value)
         with code.each(_STEPS):
             at = Int(code, code.get(logged))
@@ -80,21 +84,27 @@ def leap(
             code.set(logged, at.value)
         for each in readers:  # the schedule repeats, which restores the bits that have moved out
             each[lanes.SCHEDULE] |= each[lanes.SCHEDULE] << r.SEGMENT_BLOCKS
-        past = [each[lanes.POSITION].view(I32) + 1 > each.read(lanes.STOP).view(I32) for each in readers]
+        past = [
+            each[lanes.POSITION].view(I32) + 1 > each.read(lanes.STOP).view(I32) for each in readers
+        ]
         finished = lanes.end_round(code, readers, past) & busy
         size = Int(code, code.get(logged))
         code.repeat_number(0, U32, 4).store(log + size)
         with code.each(size, 16) as at:
             for k in range(0, 16, 4):
-                place = code.load_number(log + at + k, U32)
-                (starts + place * 4).store((log + at + (k + room)).load(U32))
+                target = starts + code.load_number(log + at + k, U32) * 4
+                target.store((log + at + (k + room)).load(U32))
         code.continue_if(finished.equals(0), end)
     return finished
 
 
 def _step(readers: lanes.Readers, live: Vector, leaps: Span, offset: Int) -> tuple[Vector, Vector]:
     """Take one leap. Give the lanes whose blocks have ended, and where their positions belong."""
-    rank, schedule, place = readers[lanes.COEFFICIENT], readers[lanes.SCHEDULE], readers[lanes.TARGET]
+    rank, schedule, place = (
+        readers[lanes.COEFFICIENT],
+        readers[lanes.SCHEDULE],
+        readers[lanes.TARGET],
+    )
     _, entry = readers.look_up(leaps, offset, _LEAP_BITS, schedule, rank)
     entry = (rank.view(I32) < (entry >> 24).view(I32)).pick(entry, entry >> 12)
     rank += (entry >> 5 & 127) * readers.consume(entry & 31, live)
@@ -107,7 +117,15 @@ def _step(readers: lanes.Readers, live: Vector, leaps: Span, offset: Int) -> tup
 
 @routine
 def read_differences(
-    code: Code, differences: Span, starts: Span, first: Int, end: Int, stream: Span, tables: Span, offset: Int, schedule: Int
+    code: Code,
+    differences: Span,
+    starts: Span,
+    first: Int,
+    end: Int,
+    stream: Span,
+    tables: Span,
+    offset: Int,
+    schedule: Int,
 ) -> None:
     """Decode the DC differences of a list's blocks, the first of which begins an MCU."""
     step = code.width // 4
@@ -117,7 +135,11 @@ def read_differences(
         position = code.load(starts + at * 4, U32) * ((places + at).view(I32) < end)
         word, _ = code.read_bits(stream, position)
         start = huffman.table_start(word.like(schedule) >> phase.get())
-        entry = code.gather(tables + offset * -4, start + huffman.table_index(word, offset, huffman.SYMBOL_BITS), U32)
+        entry = code.gather(
+            tables + offset * -4,
+            start + huffman.table_index(word, offset, huffman.SYMBOL_BITS),
+            U32,
+        )
         huffman.value_of(entry, word, huffman.length_of(entry)).store(differences + at * 4)
         further = phase.get() + step % r.SEGMENT_BLOCKS
         phase.set(further.minimum(further - r.SEGMENT_BLOCKS))

@@ -6,7 +6,8 @@ The translated part parses and keeps the books. It calls a routine as it calls a
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping
+import itertools
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,37 +24,85 @@ from dalliance.kernels.cpu.translate import Translated, inline
 from dalliance.kernels.expr import I64
 from dalliance.kernels.kernel import COLUMNS_SLOT, HEADER
 
+_HEAD = "i32 @kernel(i64 %row, i64 %offset, i64 %count)"
+
 
 class Module(scalar.Code):
-    """A translated loop under construction, with its routines."""
+    """A translated function under construction, and all that its loop has defined so far."""
 
-    def __init__(self, variant: Any):
+    def __init__(self, variant: Any, caller: Module | None = None):
         super().__init__(jit.BOUNDS_CHECKED)
         self.variant = variant
         self.width = vectors.vector_width()
-        self.routines: dict[str, list[str]] = {}
-        self.declared: dict[str, None] = {}
+        self.functions: dict[str, list[str]] = caller.functions if caller else {}
+        self.declared: dict[str, None] = caller.declared if caller else {}
+
+    def finish(self, name: str, head: str) -> None:
+        declarations, _, body = self.text().partition(f"define {_HEAD}")
+        self.declared |= dict.fromkeys(declarations.splitlines())
+        self.functions[name] = [f"define {head}{body}"]
+
+    def require(self, valid: str, kind: str) -> None:
+        """With bounds checks, leave if a function that was called has found a stray index."""
+        if self.checked:
+            self.begin(self.fork(self.emit(f"zext {kind} {valid} to i64"), "outside")[0])
 
 
 class Linked(Translated):
-    """A translated loop that may call routines. They can read its `variant` as they are written."""
+    """A translated loop that calls routines and `hot` functions. Routines can read its `variant`.
 
-    def __init__(self, body: Callable[[Any], None], variant: Any = None, *, optimized: bool = True):
-        """A loop that does little work compiles five times faster if it is not `optimized`."""
+    The loop itself is not optimized, which makes it five times faster to compile.
+    """
+
+    def __init__(self, body: Callable[[Any], None], variant: Any = None):
         super().__init__(body)
-        self.variant, self._optimized = variant, optimized
+        self.variant = variant
 
     def source(self) -> str:
         module = Module(self.variant)
         header = Memory(module.pointer("%row"), HEADER, I64)
         row = Memory(header.locate(module, HEADER, 0), header.load(module, COLUMNS_SLOT), I64)
         inline(module, self.body, [row])
-        text = module.text()
-        if not self._optimized:
-            text = text.replace("%count) {", "%count) noinline optnone {", 1)
-        declarations = [line for line in module.declared if line not in text]
-        routines = [line for lines in module.routines.values() for line in lines]
-        return "\n".join([text, *routines, *declarations, ""])
+        module.finish("@kernel", f"{_HEAD} noinline optnone nounwind")
+        return "\n".join([*itertools.chain(*module.functions.values()), *module.declared, ""])
+
+
+def _numbers(module: Module, value: Any) -> list[Any]:
+    """Take an argument apart into int64."""
+    if isinstance(value, Parts):
+        return [number for each in value.views.values() for number in _numbers(module, each)]
+    if isinstance(value, Memory):
+        return [module.emit(f"ptrtoint ptr {value.pointer} to i64"), value.count]
+    return [value]
+
+
+def _rebuilt(module: Module, value: Any, numbers: Iterator[str]) -> Any:
+    if isinstance(value, Parts):
+        views = {name: _rebuilt(module, each, numbers) for name, each in value.views.items()}
+        return Parts("", 0, value.dtype, views)
+    if isinstance(value, Memory):
+        return Memory(module.pointer(next(numbers)), next(numbers), value.dtype)
+    return next(numbers)
+
+
+def hot(function: Callable[..., Any]) -> Any:
+    """Compile a translated function apart, and optimized. It returns one number or none."""
+    name = f"@{function.__name__}.hot"
+
+    def emit(module: Module, *arguments: Any) -> str:
+        numbers = [number for each in arguments for number in _numbers(module, each)]
+        if name not in module.functions:
+            inner, names = Module(module.variant, module), [f"%a{k}" for k in range(len(numbers))]
+            taken = iter(names)
+            value = inline(inner, function, [_rebuilt(inner, each, taken) for each in arguments])
+            inner.write("%result", value or 0)
+            parameters = "".join(f", i64 {each}" for each in names)
+            inner.finish(name, f"internal i32 {name}(ptr %result{parameters}) noinline nounwind")
+        result, given = module.variable(), "".join(f", i64 {each}" for each in numbers)
+        module.require(module.emit(f"call i32 {name}(ptr {result}{given})"), "i32")
+        return module.read(result)
+
+    return Primitive(emit)
 
 
 def primitive(emit: Callable[..., Any]) -> Any:
@@ -73,12 +122,10 @@ def routine(write: Callable[..., Int | None]) -> Any:
             else:
                 numbers.append(each)
         name = f"@{write.__name__}.routine"
-        if name not in module.routines:
-            module.routines[name] = _define(module, name, write, arguments)
+        if name not in module.functions:
+            module.functions[name] = _define(module, name, write, arguments)
         pair = module.emit(f"call {{i64, i1}} {name}({', '.join(f'i64 {n}' for n in numbers)})")
-        if module.checked:
-            valid = module.emit(f"zext i1 {module.emit(f'extractvalue {{i64, i1}} {pair}, 1')} to i64")
-            module.begin(module.fork(valid, "outside")[0])
+        module.require(module.emit(f"extractvalue {{i64, i1}} {pair}, 1"), "i1")
         return module.emit(f"extractvalue {{i64, i1}} {pair}, 0")
 
     return Primitive(emit)
@@ -106,7 +153,8 @@ def _define(
     pair = code.assign(f"insertvalue {{i64, i1}} poison, {result.value}, 0")
     pair = code.assign(f"insertvalue {{i64, i1}} {pair}, {code.get(code.valid)}, 1")
     module.declared |= code.declarations
-    head = f'define internal {{i64, i1}} {name}({", ".join(code.parameters)}) noinline nounwind "no-builtins" {{'
+    signature = f"{{i64, i1}} {name}({', '.join(code.parameters)})"
+    head = f'define internal {signature} noinline nounwind "no-builtins" {{'
     return [head, *code.prologue, *code.lines, f"ret {{i64, i1}} {pair}", "}"]
 
 

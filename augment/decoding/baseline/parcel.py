@@ -10,7 +10,7 @@ import numpy as np
 from dalliance.augment.decoding.baseline import blocks, huffman, segments, sequential, window
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import workspace as w
-from dalliance.augment.decoding.baseline.linking import Linked, part
+from dalliance.augment.decoding.baseline.linking import Linked, hot, part
 from dalliance.kernels.cpu.pointers import View, memmove, span, view
 
 LENGTH, SEGMENTS, OFFSET, TABLE_SIZE, FIRST_SEGMENT, PLANES_SIZE = range(6)
@@ -32,13 +32,21 @@ MAX_LENGTH = 1 << 26
 
 def capacity(file_size: Any, segments: Any) -> Any:
     """Return the int32 that a parcel may need. A task for each segment has to fit there too."""
-    return TABLES + huffman.TABLES_SIZE + file_size // 4 + (SEGMENT_FIELDS + w.TASK_FIELDS + 2) * segments + 4
+    return (
+        TABLES
+        + huffman.TABLES_SIZE
+        + file_size // 4
+        + (SEGMENT_FIELDS + w.TASK_FIELDS + 2) * segments
+        + 4
+    )
 
 
 def _copy_tables(data: View, record: View, work: View, offset: int, parcel: View) -> int:
     for component in range(record[r.COMPONENTS]):
         for rank in range(64):
-            parcel[QUANTIZERS + 64 * component + rank] = blocks.quantizer(data, record, component, rank)
+            parcel[QUANTIZERS + 64 * component + rank] = blocks.quantizer(
+                data, record, component, rank
+            )
     size = parcel[TABLE_SIZE] = 0x10000 - offset
     for table in range(huffman.table_count(record)):
         source = span(work.tables, table * huffman.TABLE_SIZE, size)
@@ -46,8 +54,11 @@ def _copy_tables(data: View, record: View, work: View, offset: int, parcel: View
     return TABLES + huffman.table_count(record) * size
 
 
-def _copy_segments(record: View, work: View, index: View, tasks: View, count: int, parcel: View) -> int:
-    at = parcel[FIRST_SEGMENT] + count * SEGMENT_FIELDS
+@hot
+def _copy_segments(
+    record: View, work: View, index: View, tasks: View, count: int, parcel: View
+) -> int:
+    at: int = parcel[FIRST_SEGMENT] + count * SEGMENT_FIELDS
     for number in range(count):
         task = part(tasks, number * w.TASK_FIELDS, w.TASK_FIELDS)
         fields = part(parcel, parcel[FIRST_SEGMENT] + number * SEGMENT_FIELDS, SEGMENT_FIELDS)
@@ -75,12 +86,19 @@ def pack(row: View) -> None:
     job, record[r.DECODED] = work.job, 0
     window.plan(job, record, part(row, 9, 5))
     store = view(row[14], row[15], np.int64)
-    address, offset = sequential.prepare(data, size, record, work, store, row[15], 0, record[r.MCU_ROWS])
+    address, offset = sequential.prepare(
+        data, size, record, work, store, row[15], 0, record[r.MCU_ROWS]
+    )
     if not address:
         return
     room = w.TASK_FIELDS * record[r.SEGMENTS]
-    tasks, index = part(parcel, row[7] - room, room), view(address, w.index_length(record), np.uint16)
-    parcel[SEGMENTS] = segments.list_tasks(tasks, record, job, job[w.FIRST_ROW], job[w.END_ROW]) // w.TASK_FIELDS
+    tasks, index = (
+        part(parcel, row[7] - room, room),
+        view(address, w.index_length(record), np.uint16),
+    )
+    parcel[SEGMENTS] = (
+        segments.list_tasks(tasks, record, job, job[w.FIRST_ROW], job[w.END_ROW]) // w.TASK_FIELDS
+    )
     lines = 8 * record[r.DOWN] * (job[w.END_ROW] - job[w.FIRST_ROW]) + 1
     parcel[OFFSET], parcel[PLANES_SIZE] = offset, lines * job[w.PITCH]
     parcel[FIRST_SEGMENT] = _copy_tables(data, record, work, offset, parcel)

@@ -12,7 +12,15 @@ from dalliance.augment.decoding.baseline import blocks, huffman, idct, window
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import scans as s
 from dalliance.augment.decoding.baseline import workspace as w
-from dalliance.augment.decoding.baseline.linking import Linked, count_ones, drop_lowest, fill, lowest_bit, part
+from dalliance.augment.decoding.baseline.linking import (
+    Linked,
+    count_ones,
+    drop_lowest,
+    fill,
+    hot,
+    lowest_bit,
+    part,
+)
 from dalliance.kernels.cpu.pointers import View, shift_down, view
 
 _DAMAGED = 1 << 40
@@ -82,7 +90,9 @@ def _take_corrections(stream: View, position: int, corrections: int, count: int)
     return corrections << count | _bits(stream, position, count)
 
 
-def _refine_ac(work: View, scan: View, position: int, block: int, at: int, empty: int) -> tuple[int, int]:
+def _refine_ac(
+    work: View, scan: View, position: int, block: int, at: int, empty: int
+) -> tuple[int, int]:
     """Add a bit to a block. Return the position, and how many blocks follow with nothing new."""
     table, offset, step = scan[s.TABLE], scan[s.OFFSET], 1 << scan[s.SHIFT]
     ahead, mask = (2 << scan[s.LAST]) - (1 << scan[s.FIRST]), work.masks[block]
@@ -99,7 +109,11 @@ def _refine_ac(work: View, scan: View, position: int, block: int, at: int, empty
             return _DAMAGED, 0
         rank, passed = lowest_bit(zeros), waiting & (zeros & -zeros) - 1
         corrections = _take_corrections(work.stream, position, corrections, count_ones(passed))
-        position, waiting, zeros = position + count_ones(passed), waiting - passed, zeros & zeros - 1
+        position, waiting, zeros = (
+            position + count_ones(passed),
+            waiting - passed,
+            zeros & zeros - 1,
+        )
         values[at + places[rank]] = value * step
         mask |= (value & 1) << rank
     corrections = _take_corrections(work.stream, position, corrections, count_ones(waiting))
@@ -113,7 +127,9 @@ def _refine_ac(work: View, scan: View, position: int, block: int, at: int, empty
     return position + count_ones(waiting), max(empty - 1, 0)
 
 
-def _run_scan(work: View, record: View, scan: View, start: int, top: int, bottom: int, pitch: int) -> bool:
+def _run_scan(
+    work: View, record: View, scan: View, start: int, top: int, bottom: int, pitch: int
+) -> bool:
     """Take a scan from one MCU row to a band's bottom. Return whether its bits were regular."""
     job, across, down, size = work.job, scan[s.ACROSS], scan[s.DOWN], record[r.BLOCKS]
     position, due, empty = scan[s.POSITION], scan[s.UNTIL_RESTART], scan[s.EMPTY_BLOCKS]
@@ -133,7 +149,9 @@ def _run_scan(work: View, record: View, scan: View, start: int, top: int, bottom
             inside = row >= top and left <= x < right
             at = blocks.block_start(in_band + block) if inside else _OUTSIDE
             if not scan[s.FIRST]:
-                position = _decode_dc(work, record, scan, position, in_band + block if inside else -1)
+                position = _decode_dc(
+                    work, record, scan, position, in_band + block if inside else -1
+                )
             elif scan[s.REFINES]:
                 position, empty = _refine_ac(work, scan, position, in_picture + block, at, empty)
             elif empty:
@@ -146,9 +164,14 @@ def _run_scan(work: View, record: View, scan: View, start: int, top: int, bottom
     return True
 
 
+@hot
 def _decode_band(work: View, record: View, count: int, start: int, top: int, bottom: int) -> bool:
     job, each, size = work.job, record[r.SEGMENT_MCUS], 64 * r.SEGMENT_BLOCKS
-    left, right, per_row = job[w.FIRST_COLUMN], job[w.END_COLUMN], record[r.MCU_COLUMNS] * record[r.BLOCKS]
+    left, right, per_row = (
+        job[w.FIRST_COLUMN],
+        job[w.END_COLUMN],
+        record[r.MCU_COLUMNS] * record[r.BLOCKS],
+    )
     segments = -((left - right) // each)
     for block in range(start * per_row, bottom * per_row):
         work.masks[block] = 0

@@ -32,7 +32,12 @@ def _read_components(data: View, at: int, record: View, scan: View) -> int:
             return -1
     luma = record[r.ACROSS] * record[r.DOWN]
     scan[FIRST_BLOCK], scan[END_BLOCK] = first and luma + first - 1, luma + first + count - 1
-    scan[ROWS], scan[COLUMNS], scan[ACROSS], scan[DOWN] = record[r.MCU_ROWS], record[r.MCU_COLUMNS], 0, 0
+    scan[ROWS], scan[COLUMNS], scan[ACROSS], scan[DOWN] = (
+        record[r.MCU_ROWS],
+        record[r.MCU_COLUMNS],
+        0,
+        0,
+    )
     if first == 0 and count == 1:
         scan[END_BLOCK], scan[ACROSS], scan[DOWN] = 1, record[r.ACROSS] - 1, record[r.DOWN] - 1
         scan[ROWS] = header.short(data, frame + 5) + 7 >> 3
@@ -40,8 +45,10 @@ def _read_components(data: View, at: int, record: View, scan: View) -> int:
     return first
 
 
-def _read_progression(data: View, at: int, first: int, count: int, scan: View, missing: View) -> bool:
-    """Return whether a scan follows from those before. `missing` has each coefficient's bits left."""
+def _read_progression(
+    data: View, at: int, first: int, count: int, scan: View, missing: View
+) -> bool:
+    """Return whether a scan follows from those before. `missing` counts the bits to come."""
     low, high, before, shift = data[at], data[at + 1], data[at + 2] >> 4, data[at + 2] & 15
     scan[FIRST], scan[LAST], scan[SHIFT], scan[REFINES] = low, high, shift, before > 0
     if not (low <= high < 64 and count == 1 if low else high == 0):
@@ -66,13 +73,15 @@ def _build_tables(data: View, at: int, codes: View, scan: View, tables: View) ->
             place = codes[number + 4 * (scan[FIRST] > 0)] if number < 4 else 0
             threshold = min(threshold, place and huffman.find_threshold(data, place))
             start = scan[TABLE] + each * huffman.TABLE_SIZE
-            if not threshold or (builds and not huffman.build(data, place, tables, start, scan[OFFSET], True)):
+            if not threshold or (
+                builds and not huffman.build(data, place, tables, start, scan[OFFSET], True)
+            ):
                 return False
     return True
 
 
 def list_scans(data: View, size: int, record: View, work: View) -> int:
-    """Return the number of scans, or 0 unless they are regular and give every bit of the picture."""
+    """Return the number of scans, or 0 unless they are regular and give the whole picture."""
     missing, codes = work.strip, work.spans
     for place in range(0, 3 * 64, 64):
         fill(missing, place, 64, _UNSEEN)
@@ -103,12 +112,19 @@ def list_scans(data: View, size: int, record: View, work: View) -> int:
             intervals = -(-units // scan[INTERVAL])
             if 2 * intervals > size - end:
                 return 0
-            bits, bounds = part(work.stream, length, size - end + stream.PADDING), part(work.bounds, bound, intervals + 1)
-            marker, end = stream.unstuff(data, end, size, bits, bounds, intervals)
-            if not marker:
+            bits, bounds = (
+                part(work.stream, length, size - end + stream.PADDING),
+                part(work.bounds, bound, intervals + 1),
+            )
+            end = stream.unstuff(data, end, size, bits, bounds, intervals)
+            if not end:
                 return 0
             scan[STREAM], scan[BOUND], scan[UNTIL_RESTART] = 8 * length, bound - 1, 0
-            count, length, bound = count + 1, length + (bounds[intervals] >> 3), bound + intervals + 1
+            count, length, bound = (
+                count + 1,
+                length + (bounds[intervals] >> 3),
+                bound + intervals + 1,
+            )
         elif marker != header.DHT or not header.note_codes(data, at + 4, end, codes):
             return 0
         at = end

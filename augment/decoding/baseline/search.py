@@ -10,7 +10,7 @@ Where they hold none, one reader walks on until it meets a list. The result neve
 from dalliance.augment.decoding.baseline import huffman, lanes, leaps
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import workspace as w
-from dalliance.augment.decoding.baseline.linking import lowest_bit
+from dalliance.augment.decoding.baseline.linking import hot, lowest_bit
 from dalliance.kernels.cpu.pointers import View
 
 _FEW_BITS = 12_000
@@ -20,11 +20,15 @@ _OVERLAP_MCUS = 6
 
 _START, _STOP, _FIRST, _END, _INTERVAL = range(w.SPAN_FIELDS)
 """A span: its bits, its list's places in `starts`, and the interval that it lies in."""
+_MCU = 1
+"""The place of the next MCU's number in `progress`, where joining keeps its state between calls."""
 _WALKED = 0
 """The place in `starts` and `differences` of the MCU that the one reader has just passed."""
 
 
-def _plan(work: View, interval: int, last: int, start: int, length: int, overlap: int) -> tuple[int, int, int]:
+def _plan(
+    work: View, interval: int, last: int, start: int, length: int, overlap: int
+) -> tuple[int, int, int]:
     """Cut the next spans. Return their number, and the interval and position to go on from."""
     spans, count, first, bits = work.spans, 0, w.LIST_MARGIN, 0
     while interval <= last and count < w.MOST_SPANS and bits < lanes.count() * length:
@@ -34,13 +38,22 @@ def _plan(work: View, interval: int, last: int, start: int, length: int, overlap
         spans[at + _FIRST] = spans[at + _END] = first
         first += (stop - start >> 1) + w.LIST_MARGIN  # a block has at least two bits
         stop = end if stop == end else start + length
-        count, bits, start, interval = count + 1, bits + stop - start, stop, interval + (stop == end)
+        count, bits, start, interval = (
+            count + 1,
+            bits + stop - start,
+            stop,
+            interval + (stop == end),
+        )
     return count, interval, start
 
 
 def _run_lanes(work: View, count: int, threshold: int, schedule: int) -> None:
     """Make each span's list of block starts, with the blocks' DC differences."""
-    spans, state, offset = work.spans, work.lanes, huffman.offset_for(threshold, huffman.SYMBOL_BITS)
+    spans, state, offset = (
+        work.spans,
+        work.lanes,
+        huffman.offset_for(threshold, huffman.SYMBOL_BITS),
+    )
     for lane in range(lanes.count()):
         state[lanes.POSITION + lane] = state[lanes.STOP + lane] = state[lanes.TARGET + lane] = 0
         state[lanes.COEFFICIENT + lane], state[lanes.SCHEDULE + lane] = 0, schedule
@@ -49,7 +62,10 @@ def _run_lanes(work: View, count: int, threshold: int, schedule: int) -> None:
         while free and at < count * w.SPAN_FIELDS:
             lane = lowest_bit(free)
             work.starts[spans[at + _FIRST]] = state[lanes.POSITION + lane] = spans[at + _START]
-            state[lanes.STOP + lane], state[lanes.TARGET + lane] = spans[at + _STOP], spans[at + _FIRST] + 1
+            state[lanes.STOP + lane], state[lanes.TARGET + lane] = (
+                spans[at + _STOP],
+                spans[at + _FIRST] + 1,
+            )
             state[lanes.COEFFICIENT + lane], state[lanes.SCHEDULE + lane] = 0, schedule
             state[lanes.TASK + lane] = at
             free, busy, at = free & free - 1, busy | 1 << lane, at + w.SPAN_FIELDS
@@ -62,7 +78,14 @@ def _run_lanes(work: View, count: int, threshold: int, schedule: int) -> None:
             spans[state[lanes.TASK + lane] + _END] = state[lanes.TARGET + lane]
     for at in range(0, count * w.SPAN_FIELDS, w.SPAN_FIELDS):
         leaps.read_differences(
-            work.differences, work.starts, spans[at + _FIRST], spans[at + _END], work.stream, work.tables, offset, schedule
+            work.differences,
+            work.starts,
+            spans[at + _FIRST],
+            spans[at + _END],
+            work.stream,
+            work.tables,
+            offset,
+            schedule,
         )
 
 
@@ -81,54 +104,91 @@ def _walk(work: View, position: int, blocks: int, offset: int, schedule: int) ->
     work.starts[_WALKED + blocks] = position
 
 
-def build_index(
-    work: View, record: View, first_mcu: int, end_mcu: int, threshold: int
-) -> bool:
+@hot
+def _join(work: View, record: View, count: int, end_mcu: int, offset: int, schedule: int) -> bool:
+    """Follow the true blocks through some spans, and write their entries of the index."""
+    spans, starts, differences, index, kept = (
+        work.spans,
+        work.starts,
+        work.differences,
+        work.index,
+        work.progress,
+    )
+    blocks, luma_blocks, each = (
+        record[r.BLOCKS],
+        record[r.ACROSS] * record[r.DOWN],
+        record[r.INTERVAL],
+    )
+    position, mcu, entry, due, luma, blue, red = (
+        kept[0],
+        kept[1],
+        kept[2],
+        kept[3],
+        kept[4],
+        kept[5],
+        kept[6],
+    )
+    for span in range(0, count * w.SPAN_FIELDS, w.SPAN_FIELDS):
+        interval = spans[span + _INTERVAL]
+        if spans[span + _START] == work.bounds[interval]:
+            position, mcu = spans[span + _START], interval * each
+            entry = interval * record[r.INTERVAL_SEGMENTS] * w.ENTRY_SIZE
+            due = luma = blue = red = 0
+        at, end, limit = (
+            spans[span + _FIRST],
+            spans[span + _END] - blocks,
+            work.bounds[interval + 1],
+        )
+        stop, is_last = min((interval + 1) * each, end_mcu), spans[span + _STOP] == limit
+        while mcu < stop:
+            while at < end and starts[at] < position:
+                at += blocks
+            source = at
+            if at >= end or starts[at] != position:
+                if at >= end and not is_last:
+                    break
+                _walk(work, position, blocks, offset, schedule)
+                source = _WALKED
+            if not due:
+                index[entry], index[entry + 1] = position, position >> 16
+                index[entry + 2], index[entry + 3], index[entry + 4] = luma, blue, red
+                entry, due = entry + w.ENTRY_SIZE, record[r.SEGMENT_MCUS]
+            for block in range(luma_blocks):
+                luma += differences[source + block]
+            if blocks > 1:
+                blue += differences[source + luma_blocks]
+                red += differences[source + luma_blocks + 1]
+            position, mcu, due = starts[source + blocks], mcu + 1, due - 1
+            at += blocks * (source == at)
+            if position > limit:
+                return False
+    kept[0], kept[1], kept[2], kept[3], kept[4], kept[5], kept[6] = (
+        position,
+        mcu,
+        entry,
+        due,
+        luma,
+        blue,
+        red,
+    )
+    return True
+
+
+def build_index(work: View, record: View, first_mcu: int, end_mcu: int, threshold: int) -> bool:
     """Index at least a range of MCUs. Return whether the file has all their bits."""
-    spans, starts, differences, index = work.spans, work.starts, work.differences, work.index
-    blocks, each, total = record[r.BLOCKS], record[r.INTERVAL], record[r.MCU_ROWS] * record[r.MCU_COLUMNS]
-    luma_blocks, segment_mcus = record[r.ACROSS] * record[r.DOWN], record[r.SEGMENT_MCUS]
-    planned, last = first_mcu // each, (end_mcu - 1) // each
-    start, offset = work.bounds[planned], huffman.offset_for(threshold, huffman.SYMBOL_BITS)
+    interval, last = first_mcu // record[r.INTERVAL], (end_mcu - 1) // record[r.INTERVAL]
+    start, offset = work.bounds[interval], huffman.offset_for(threshold, huffman.SYMBOL_BITS)
     bits, schedule = work.bounds[last + 1] - start, huffman.schedule_for(record)
     length = min(max(bits // lanes.count() + 1, _SHORTEST_SPAN), w.LONGEST_SPAN)
-    overlap = min(_OVERLAP_MCUS * work.bounds[record[r.INTERVALS]] // total, length >> 1)
+    mcu_bits = work.bounds[record[r.INTERVALS]] // (record[r.MCU_ROWS] * record[r.MCU_COLUMNS])
+    overlap = min(_OVERLAP_MCUS * mcu_bits, length >> 1)
     if bits > _FEW_BITS:
         leaps.build_leaps(work.leaps, work.tables, huffman.table_count(record), threshold)
-
-    interval, position, mcu, stop, entry, due, luma, blue, red = -1, 0, 0, 0, 0, 0, 0, 0, 0
-    while planned <= last and mcu < end_mcu:
-        count, planned, start = _plan(work, planned, last, start, length, overlap)
+    work.progress[_MCU] = 0
+    while interval <= last and work.progress[_MCU] < end_mcu:
+        count, interval, start = _plan(work, interval, last, start, length, overlap)
         if bits > _FEW_BITS:
             _run_lanes(work, count, threshold, schedule)
-        for span in range(0, count * w.SPAN_FIELDS, w.SPAN_FIELDS):
-            if spans[span + _INTERVAL] != interval:
-                interval, position = spans[span + _INTERVAL], spans[span + _START]
-                mcu, stop = interval * each, min((interval + 1) * each, end_mcu)
-                entry = interval * record[r.INTERVAL_SEGMENTS] * w.ENTRY_SIZE
-                due = luma = blue = red = 0
-            at, end, limit = spans[span + _FIRST], spans[span + _END] - blocks, work.bounds[interval + 1]
-            is_last = spans[span + _STOP] == limit
-            while mcu < stop:
-                while at < end and starts[at] < position:
-                    at += blocks
-                source = at
-                if at >= end or starts[at] != position:
-                    if at >= end and not is_last:
-                        break
-                    _walk(work, position, blocks, offset, schedule)
-                    source = _WALKED
-                if not due:
-                    index[entry], index[entry + 1] = position, position >> 16
-                    index[entry + 2], index[entry + 3], index[entry + 4] = luma, blue, red
-                    entry, due = entry + w.ENTRY_SIZE, segment_mcus
-                for block in range(luma_blocks):
-                    luma += differences[source + block]
-                if blocks > 1:
-                    blue += differences[source + luma_blocks]
-                    red += differences[source + luma_blocks + 1]
-                position, mcu, due = starts[source + blocks], mcu + 1, due - 1
-                at += blocks * (source == at)
-                if position > limit:
-                    return False
+        if not _join(work, record, count, end_mcu, offset, schedule):
+            return False
     return True

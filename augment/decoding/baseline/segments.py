@@ -5,17 +5,22 @@ import numpy as np
 from dalliance.augment.decoding.baseline import blocks, huffman, idct, lanes
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import workspace as w
-from dalliance.augment.decoding.baseline.linking import fill, lowest_bit, part, routine
+from dalliance.augment.decoding.baseline.linking import fill, hot, lowest_bit, part, routine
 from dalliance.augment.decoding.baseline.vectors import Code, Vector
 from dalliance.augment.resampling.simd import Int, Span
 from dalliance.kernels.cpu.pointers import View
 from dalliance.kernels.expr import I32, U16
+
 _STEPS = 6
 _LENGTHS = 16
 SEGMENT, ROW, COLUMN, COUNT, _NEXT = range(w.TASK_FIELDS)
 """A task: its segment, its first MCU's row in the band and column, and the MCUs to decode."""
 _PLACES = np.array(
-    [blocks.block_start(block) + place for block in range(r.SEGMENT_BLOCKS) for place in idct.PLACES]
+    [
+        blocks.block_start(block) + place
+        for block in range(r.SEGMENT_BLOCKS)
+        for place in idct.PLACES
+    ]
     + [64 * r.SEGMENT_BLOCKS],
     np.uint16,
 )
@@ -32,12 +37,20 @@ def _step(readers: lanes.Readers, stop: Vector, tables: Span, offset: Int, sched
     entry *= moves  # a lane that stands still writes 0 where its next coefficient may go
     number = (number + huffman.run_of(entry)).minimum(number | 63)  # as libjpeg cuts a long run
     readers[lanes.COEFFICIENT] = number + number.like(1) * moves
-    return huffman.value_of(entry, word, length) << 16 | number
+    value: Vector = huffman.value_of(entry, word, length)
+    return value << 16 | number
 
 
 @routine
 def _decode_symbols(
-    code: Code, state: Span, busy: Int, stream: Span, tables: Span, offset: Int, schedule: Int, coefficients: Span
+    code: Code,
+    state: Span,
+    busy: Int,
+    stream: Span,
+    tables: Span,
+    offset: Int,
+    schedule: Int,
+    coefficients: Span,
 ) -> Int:
     """Run the lanes until some of the busy ones finish, and give those as bits."""
     log, places = code.stack_span(4 * _STEPS * lanes.MOST), code.stored(_PLACES.tobytes())
@@ -46,7 +59,9 @@ def _decode_symbols(
         size = code.width * len(readers)
         with code.each(_STEPS * size, size) as at:
             for each in readers:
-                _step(each, each.read(lanes.STOP), tables, offset, schedule).store(log + at + 4 * each.first)
+                _step(each, each.read(lanes.STOP), tables, offset, schedule).store(
+                    log + at + 4 * each.first
+                )
         done = [each[lanes.COEFFICIENT].equals(each.read(lanes.STOP)) for each in readers]
         finished = lanes.end_round(code, readers, done) & busy
         with code.each(size // 4) as lane:
@@ -60,14 +75,17 @@ def _decode_symbols(
 
 
 def list_tasks(tasks: View, record: View, job: View, top: int, bottom: int) -> int:
-    """List the segments that hold some rows of a job's MCUs, each once. Return the fields filled."""
+    """List the segments that hold a job's MCUs in some rows, once each. Give the fields filled."""
     interval, each, columns = record[r.INTERVAL], record[r.SEGMENT_MCUS], record[r.MCU_COLUMNS]
     at, previous = 0, -1
     for row in range(top, bottom):
         mcu, end = row * columns + job[w.FIRST_COLUMN], row * columns + job[w.END_COLUMN]
         number = mcu // interval
         within, restart = (mcu - number * interval) // each, (number + 1) * interval
-        segment, mcu = number * record[r.INTERVAL_SEGMENTS] + within, restart - interval + within * each
+        segment, mcu = (
+            number * record[r.INTERVAL_SEGMENTS] + within,
+            restart - interval + within * each,
+        )
         while mcu < end:
             following = min(mcu + each, restart)
             if segment != previous:
@@ -88,7 +106,7 @@ def first_bit(index: View, entry: int) -> int:
 
 
 def _longest_first(work: View, index: View, end: int) -> int:
-    """Chain the tasks roughly by their bits, so that the lanes finish together. Return the first."""
+    """Chain the tasks roughly by size, so that the lanes finish together. Return the first."""
     tasks, heads, first = work.tasks, work.spans, end
     fill(heads, 0, _LENGTHS, end)
     for task in range(0, end, w.TASK_FIELDS):
@@ -106,7 +124,7 @@ def _longest_first(work: View, index: View, end: int) -> int:
 
 def _start(work: View, record: View, index: View, lane: int, task: int) -> None:
     state, entry = work.lanes, work.tasks[task + SEGMENT] * w.ENTRY_SIZE
-    state[lanes.POSITION + lane] = first_bit(index, entry)
+    state[lanes.POSITION + lane] = min(first_bit(index, entry), work.bounds[record[r.INTERVALS]])
     state[lanes.STOP + lane] = 64 * work.tasks[task + COUNT] * record[r.BLOCKS]
     state[lanes.COEFFICIENT + lane], state[lanes.TASK + lane] = 0, task
     first = lane * w.LANE_COEFFICIENTS
@@ -125,15 +143,17 @@ def _finish(work: View, record: View, index: View, lane: int, rows: int) -> bool
         for block in range(first, first + luma_blocks):
             luma = values[blocks.block_start(block)] = luma + values[blocks.block_start(block)]
         if step > 1:
-            at, following = blocks.block_start(first + step - 2), blocks.block_start(first + step - 1)
+            at, following = (
+                blocks.block_start(first + step - 2),
+                blocks.block_start(first + step - 1),
+            )
             blue = values[at] = blue + values[at]
             red = values[following] = red + values[following]
     return blocks.transform(work, record, values, task[ROW], task[COLUMN], task[COUNT], rows)
 
 
-def decode_band(
-    work: View, record: View, index: View, top: int, bottom: int, offset: int
-) -> bool:
+@hot
+def decode_band(work: View, record: View, index: View, top: int, bottom: int, offset: int) -> bool:
     """Fill the planes with some rows of MCUs. Return whether the samples are libjpeg's."""
     state, job = work.lanes, work.job
     end = list_tasks(work.tasks, record, job, top, bottom)
@@ -149,7 +169,9 @@ def decode_band(
             free, busy, task = free & free - 1, busy | 1 << lane, work.tasks[task + _NEXT]
         if not busy:
             return True
-        finished = _decode_symbols(state, busy, work.stream, work.tables, offset, schedule, work.coefficients)
+        finished = _decode_symbols(
+            state, busy, work.stream, work.tables, offset, schedule, work.coefficients
+        )
         free, busy = free | finished, busy & ~finished
         while finished:
             if not _finish(work, record, index, lowest_bit(finished), bottom - top):

@@ -4,7 +4,15 @@ import functools
 
 import numpy as np
 
-from dalliance.augment.decoding.baseline import blocks, huffman, kept, search, segments, stream, window
+from dalliance.augment.decoding.baseline import (
+    blocks,
+    huffman,
+    kept,
+    search,
+    segments,
+    stream,
+    window,
+)
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import workspace as w
 from dalliance.augment.decoding.baseline.header import EOI
@@ -12,15 +20,24 @@ from dalliance.augment.decoding.baseline.linking import Linked, part
 from dalliance.kernels.cpu.pointers import View, span, view
 
 
-def prepare(data: View, size: int, record: View, work: View, store: View, words: int, first_row: int, end_row: int) -> tuple[int, int]:
+def prepare(
+    data: View,
+    size: int,
+    record: View,
+    work: View,
+    store: View,
+    words: int,
+    first_row: int,
+    end_row: int,
+) -> tuple[int, int]:
     """Make the stream, the tables, and the index of at least some MCU rows.
 
     Return the index's address, or 0 for a file that is irregular, and the tables' offset.
     """
     start = record[r.SCAN] + 8 + 2 * record[r.COMPONENTS]
-    marker, _ = stream.unstuff(data, start, size, work.stream, work.bounds, record[r.INTERVALS])
+    end = stream.unstuff(data, start, size, work.stream, work.bounds, record[r.INTERVALS])
     threshold = huffman.build_tables(data, record, work.tables)
-    if marker != EOI or not threshold:
+    if not end or data[end + 1] != EOI or not threshold:
         return 0, 0
     offset, count = huffman.offset_for(threshold, huffman.SYMBOL_BITS), w.index_length(record)
     keeps, first, second = False, 0, 0
@@ -47,7 +64,16 @@ def _decode_sequential(row: View) -> None:
     work = w.divide(view(row[4], row[5], np.uint8), w.lengths(record, size))
     job, record[r.DECODED] = work.job, 0
     window.plan(job, record, part(row, 9, 5))
-    address, offset = prepare(data, size, record, work, view(row[14], row[15], np.int64), row[15], job[w.FIRST_ROW], job[w.END_ROW])
+    address, offset = prepare(
+        data,
+        size,
+        record,
+        work,
+        view(row[14], row[15], np.int64),
+        row[15],
+        job[w.FIRST_ROW],
+        job[w.END_ROW],
+    )
     if not (address and blocks.spread_quantizers(data, record, work.quantizers)):
         return
     index = view(address, w.index_length(record), np.uint16)

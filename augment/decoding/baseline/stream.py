@@ -2,13 +2,20 @@
 
 from typing import Any
 
-from dalliance.augment.decoding.baseline.linking import Module, fill, lowest_bit, move, primitive
+from dalliance.augment.decoding.baseline.linking import (
+    Module,
+    fill,
+    hot,
+    lowest_bit,
+    move,
+    primitive,
+)
 from dalliance.kernels.cpu.pointers import Memory, View
 
 _CHUNK = 64
 _RST0 = 0xD0
-PADDING = 2048
-"""Zeros that follow the bits: more bytes than an MCU and a reader's look ahead can take."""
+PADDING = 4096
+"""Zeros that follow the bits: more bytes than a segment and a reader's look ahead can take."""
 
 
 @primitive
@@ -38,12 +45,11 @@ def _copy_chunks(data: View, at: int, size: int, stream: View, length: int) -> t
     return at, at - behind
 
 
-def unstuff(
-    data: View, at: int, size: int, stream: View, bounds: View, intervals: int
-) -> tuple[int, int]:
+@hot
+def unstuff(data: View, at: int, size: int, stream: View, bounds: View, intervals: int) -> int:
     """Copy a scan's bits, and note in `bounds` where each interval begins and the last one ends.
 
-    Return the marker that follows the scan and its offset, or zeros if the scan is irregular.
+    Return the offset of the marker that follows the scan, or 0 if the scan is irregular.
     """
     length = restarts = bounds[0] = 0
     while at + 2 <= size:
@@ -62,6 +68,6 @@ def unstuff(
         if marker != _RST0 + (restarts & 7):
             for offset in range(0, PADDING, _CHUNK):
                 fill(stream, length + offset, _CHUNK, 0)
-            return marker * (restarts + 1 >= intervals), at
+            return at * (restarts + 1 >= intervals)
         at, restarts = at + 2, restarts + 1
-    return 0, 0
+    return 0

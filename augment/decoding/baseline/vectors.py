@@ -103,11 +103,11 @@ class Vector:
         return self.code.wrap(self.code.convert(instruction, self.value, dtype))
 
     def shuffle(self, other: Vector | None, picks: Sequence[int]) -> Vector:
-        return self.code.wrap(self.code.shuffle(self.value, other and other.value, picks))
+        return self.code.wrap(self.code.shuffle(self.value, other.value if other else None, picks))
 
     def in_lanes(self, other: Vector | None, picks: Sequence[int]) -> Vector:
         """Shuffle each 16 bytes alike. Picks past their length are from `other`."""
-        return self.code.wrap(self.code.in_lanes(self.value, other and other.value, picks))
+        return self.code.wrap(self.code.in_lanes(self.value, other.value if other else None, picks))
 
     def packed(self, other: Vector, dtype: DType) -> Vector:
         """Saturate to int16 or uint8. Each 16 bytes take this vector's, then the other's."""
@@ -205,7 +205,9 @@ class Code(simd.Code):
     def shift_in(self, high: Vector, low: Vector, count: Vector) -> Vector:
         """Shift up by 1 to 31 places, and fill in the top bits of `low`."""
         if jit.has_feature("avx512vbmi2"):
-            return self.invoke(f"fshl.{mangled(U32, high.lanes)}", U32, high.lanes, high, low, count)
+            return self.invoke(
+                f"fshl.{mangled(U32, high.lanes)}", U32, high.lanes, high, low, count
+            )
         return high << count | low >> (32 - count)
 
     def stored(self, content: bytes) -> Span:

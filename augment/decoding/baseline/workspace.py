@@ -61,6 +61,7 @@ measure, divide = dividing(
     stream=np.uint8,
     tables=np.uint32,
     leaps=np.uint32,
+    progress=np.int64,
     spans=np.int32,
     starts=np.int32,
     differences=np.int32,
@@ -87,8 +88,13 @@ def lengths(record: View, size: int) -> tuple[int, ...]:
     width, lines = 8 * record[r.ACROSS] * columns, 8 * record[r.DOWN]
     margins = (3 * PLANE_GAP + ROW_MARGIN) * (band_rows(record, 1) * lines + 9)
     planes = (band * lines + 9 * columns) * 8 * (record[r.ACROSS] + 2) + margins
-    listed = min(8 * size, (lanes.MOST + 2) * LONGEST_SPAN) * 3 // 4 + LIST_MARGIN * (MOST_SPANS + 2)
-    is_sequential, in_band = record[r.KIND] == r.SEQUENTIAL, band * blocks + r.SEGMENT_BLOCKS * (band_rows(record, 1) + 1)
+    listed = min(8 * size, (lanes.MOST + 2) * LONGEST_SPAN) * 3 // 4 + LIST_MARGIN * (
+        MOST_SPANS + 2
+    )
+    is_sequential, in_band = (
+        record[r.KIND] == r.SEQUENTIAL,
+        band * blocks + r.SEGMENT_BLOCKS * (band_rows(record, 1) + 1),
+    )
     return (
         JOB_FIELDS,
         lanes.STATE_SIZE,
@@ -104,6 +110,7 @@ def lengths(record: View, size: int) -> tuple[int, ...]:
         size + stream.PADDING,
         huffman.TABLES_SIZE if is_sequential else MOST_SCANS * huffman.TABLE_SIZE,
         huffman.TABLES_SIZE,
+        7,
         MOST_SPANS * SPAN_FIELDS,
         listed * is_sequential,
         listed * is_sequential,

@@ -1,9 +1,10 @@
 """Makes image files for the decoders' tests, and decodes them with Pillow alone."""
 
 import io
+from unittest import mock
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from dalliance import fn, types
 from dalliance.augment.decoding import jpeg
@@ -27,7 +28,8 @@ def saved(image, format="JPEG", orientation=None, **options):
         options["exif"] = Image.Exif()
         options["exif"][0x0112] = orientation
     file = io.BytesIO()
-    image.save(file, format, **options)
+    with mock.patch.object(ImageFile, "MAXBLOCK", 1 << 22):  # too small for a noisy optimized JPEG
+        image.save(file, format, **options)
     return file.getvalue()
 
 

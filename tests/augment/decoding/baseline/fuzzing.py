@@ -1,6 +1,6 @@
 """Damages JPEGs, and checks that whatever the loops decode has Pillow's pixels.
 
-    NUMBA_BOUNDSCHECK=1 python -m tests.augment.decoding.baseline.fuzzing CASES [SEED]
+NUMBA_BOUNDSCHECK=1 python -m tests.augment.decoding.baseline.fuzzing CASES [SEED]
 """
 
 import random
@@ -42,7 +42,9 @@ def flip_any_bit(rng, data, other):
 
 def change_a_header(rng, data, other):
     _, at, _ = _within(rng, data, b"\xc0\xc2\xda\xdd\xe0\xe1")
-    data[at - rng.choice([0, 0, 0, 2])] = rng.choice([0, 1, 2, 3, 0x11, 0x12, 0x22, 255, data[at] ^ 1])
+    data[at - rng.choice([0, 0, 0, 2])] = rng.choice(
+        [0, 1, 2, 3, 0x11, 0x12, 0x22, 255, data[at] ^ 1]
+    )
 
 
 def change_a_later_scan(rng, data, other):
@@ -66,12 +68,16 @@ def borrow_a_segment(rng, data, other):
 
 def insert_a_marker(rng, data, other):
     at = rng.choice([rng.randrange(len(data)), len(data) - 2, data.find(b"\xff\xd0")])
-    data[at:at] = rng.choice([b"\xff", b"\xff\0", b"\xff\xff\0", b"\xff\xd0", b"\xff\xd1", b"\xff\xd9"])
+    data[at:at] = rng.choice(
+        [b"\xff", b"\xff\0", b"\xff\xff\0", b"\xff\xd0", b"\xff\xd1", b"\xff\xd9"]
+    )
 
 
 def enlarge_quantizers(rng, data, other):
     start, _, end = _within(rng, data, b"\xdb")
-    factors = [rng.choice([factor] * 30 + [0, 255, 4097, 32767, 65535]) for factor in data[start + 5 : end]]
+    factors = [
+        rng.choice([factor] * 30 + [0, 255, 4097, 32767, 65535]) for factor in data[start + 5 : end]
+    ]
     wide = bytes([0xFF, 0xDB, 0, 131, data[start + 4] | 16]) + np.array(factors, ">u2").tobytes()
     data[start:end] = wide
 
@@ -125,7 +131,9 @@ def fuzz(cases, seed, variants=(("RGB", 0), ("GRAY", 0))):
         damage(rng, data, other)
         colors, reduce_to = rng.choice(variants)
         pixels = decode(data, window, colors, reduce_to, rng.choice([store, None]))
-        context = f"case {case} of seed {seed}, {damage.__name__}, {colors}, {reduce_to}: {data.hex()}"
+        context = (
+            f"case {case} of seed {seed}, {damage.__name__}, {colors}, {reduce_to}: {data.hex()}"
+        )
         if pixels is None:
             assert damage is not leave_whole, context
             continue
