@@ -1,6 +1,6 @@
 """Races dalliance against its peers, and writes tables and a chart.
 
-    python -m benchmarks.compare [FOLDER]
+    python -m benchmarks.compare [FOLDER] [--parts decoding]
 
 It needs Linux and the extras `dali` and `peers`. Run nothing else meanwhile.
 """
@@ -41,21 +41,28 @@ _PACKAGES = "nvidia-dali-cuda120 torchvision albumentations opencv-python-headle
 _MOST_FILES = 1000
 
 
-def _measure(part: str, files: Sequence[Path], threads: int, options: Any) -> Any:
+def _measure(part: str, files: Sequence[Path], threads: int, only: str, options: Any) -> Any:
     """Run one pass, in a process of its own that may use `threads` cores."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
     multiprocessing.set_start_method("fork", force=True)  # as PyTorch's loaders have it on Linux
+    from benchmarks.decoding import decoding_jobs, write_files
     from benchmarks.operators import operator_jobs
     from benchmarks.recipes import recipe_jobs
     from benchmarks.scaling import scaling_figures
 
     if part == "scaling":
         return scaling_figures(files, threads, options.rounds)
-    jobs = (operator_jobs if part == "operators" else recipe_jobs)(files, threads)
+    if part == "decoding":
+        if not any(options.scratch.iterdir()):
+            write_files(files, options.scratch)
+        jobs = decoding_jobs(files, threads, options.scratch)
+    else:
+        jobs = (operator_jobs if part == "operators" else recipe_jobs)(files, threads)
     seconds = 0.2 if part == "operators" else 0.8
     rates = {}
     for job in jobs:
-        if re.search(options.only, job.name) or job.name.startswith("limit"):
+        is_chosen = only in job.name and re.search(options.only, job.name)
+        if is_chosen or job.name.startswith("limit"):
             rates[job.name] = race(job, options.rounds, seconds)
             shown = ", ".join(f"{name} {rate:.1f}" for name, rate in rates[job.name].items())
             print(f"{threads} thread(s), {job.name}: batches/s: {shown}", file=sys.stderr)
@@ -74,11 +81,17 @@ def _recipes(run: Callable[..., Any], cores: int, output: Path) -> list[str]:
     return [report.recipe_table("1 core", one), report.recipe_table(f"{cores} cores", many)]
 
 
+def _decoding(run: Callable[..., Any], cores: int, output: Path) -> list[str]:
+    avx2 = run(1, _AVX2, only="photographs")[0]
+    rates = run(1)[0] | {f"{job}, AVX2 only": each for job, each in avx2.items()}
+    return [report.recipe_table("1 core", rates)]
+
+
 def _scaling(run: Callable[..., Any], cores: int, output: Path) -> list[str]:
     return [report.table(["ours", "measured"], run(cores).items())]
 
 
-_PARTS = {"recipes": _recipes, "operators": _operators, "scaling": _scaling}
+_PARTS = {"recipes": _recipes, "decoding": _decoding, "operators": _operators, "scaling": _scaling}
 
 
 def compare(folder: Path, options: argparse.Namespace) -> str:
@@ -91,12 +104,12 @@ def compare(folder: Path, options: argparse.Namespace) -> str:
     sections = [f"{processor[0]}; {len(files)} JPEG files; {versions}"]
     for part in options.parts:
 
-        def run(threads: int, environment: Any = (), part: str = part) -> Any:
+        def run(threads: int, environment: Any = (), only: str = "", part: str = part) -> Any:
             with (
                 mock.patch.dict(os.environ, _COMMON | dict(environment)),
                 ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
             ):
-                return pool.submit(_measure, part, files, threads, options).result()
+                return pool.submit(_measure, part, files, threads, only, options).result()
 
         sections += _PARTS[part](run, len(os.sched_getaffinity(0)), options.output)
     return "\n\n".join(sections) + "\n"
@@ -111,7 +124,8 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path("results"), help="a folder")
     options = parser.parse_args()
     options.output.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as temporary:
+    with tempfile.TemporaryDirectory() as temporary, tempfile.TemporaryDirectory() as scratch:
+        options.scratch = Path(scratch)
         text = compare(options.folder or draw_pictures(temporary), options)
     (options.output / "benchmarks.md").write_text(text, "utf-8")
     print(text)

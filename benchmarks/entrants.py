@@ -29,9 +29,10 @@ def nvidia(graph: Callable[[], Any], threads: int, *, prefetch: bool, **settings
     """A single operator gains nothing from prefetching, since it has all the threads."""
     if not prefetch:
         settings |= {"exec_async": False, "exec_pipelined": False, "prefetch_queue_depth": 1}
+    settings.setdefault("batch_size", BATCH_SIZE)
 
     def start() -> Entrant:
-        define = dali.pipeline_def(batch_size=BATCH_SIZE, device_id=None, seed=1, **settings)
+        define = dali.pipeline_def(device_id=None, seed=1, **settings)
         pipe = define(graph)(num_threads=threads)
         return Entrant(lambda: pipe.run()[0], 2 * prefetch, lambda batch: batch.as_array())
 

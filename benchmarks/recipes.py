@@ -21,6 +21,8 @@ from dalliance import fn, types
 MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
 SIZE = [224, 224]
 PLAIN = "decode, random resized crop, flip, normalise"
+FIRST_EPOCH = {"index_size": 0}
+"""The files repeat, so with a kept index every epoch that is timed would be a later one."""
 
 
 def _cropped(fn: Any, files: Sequence[Path], **decoding: Any) -> tuple[Any, Any]:
@@ -38,8 +40,10 @@ def plain(fn: Any, files: Sequence[Path], **decoding: Any) -> tuple[Any, Any]:
     return _normalised(fn, x), labels
 
 
-def _noisy(fn: Any, files: Sequence[Path], dropout: Callable[[Any], Any]) -> tuple[Any, Any]:
-    x, labels = _cropped(fn, files)
+def _noisy(
+    fn: Any, files: Sequence[Path], dropout: Callable[[Any], Any], **decoding: Any
+) -> tuple[Any, Any]:
+    x, labels = _cropped(fn, files, **decoding)
     x = fn.noise.gaussian(x, stddev=fn.random.uniform(range=(0, 20)))
     return _normalised(fn, dropout(x)), labels
 
@@ -57,7 +61,7 @@ def _dali_decoded(pictures: Sequence[Any]) -> Any:
 
 
 def _heavy(files: Sequence[Path]) -> Any:
-    x, labels = _cropped(fn, files)
+    x, labels = _cropped(fn, files, **FIRST_EPOCH)
     x = fn.rand_augment(x, n=2, m=9, interp_type=types.INTERP_LINEAR)
     x = fn.random_erasing(_normalised(fn, x), probability=0.25)
     return fn.mixup(x, labels, num_classes=10, alpha=0.2)
@@ -119,13 +123,15 @@ def recipe_jobs(files: Sequence[Path], threads: int) -> list[Job]:
     mixup = v2.MixUp(alpha=0.2, num_classes=10)
     entrants = {
         PLAIN: {
-            OURS: ours(lambda: plain(fn, listed), threads),
+            OURS: ours(lambda: plain(fn, listed, **FIRST_EPOCH), threads),
             "DALI": theirs(lambda: plain(dali.fn, listed)),
             "torchvision": loader(_torchvision(torch_read)),
             "Albumentations": loader(_albumentations(numpy_read)),
         },
         "the same with noise and dropout": {
-            OURS: ours(lambda: _noisy(fn, listed, lambda x: fn.dropout(x, 0.1)), threads),
+            OURS: ours(
+                lambda: _noisy(fn, listed, lambda x: fn.dropout(x, 0.1), **FIRST_EPOCH), threads
+            ),
             "DALI": theirs(lambda: _noisy(dali.fn, listed, _dali_dropout)),
             "torchvision": loader(_torchvision(torch_read, [_torch_noise])),
             "Albumentations": loader(_albumentations(numpy_read, noise, dropout)),

@@ -10,7 +10,7 @@ from unittest import mock
 import numpy as np
 
 from benchmarks.entrants import ours
-from benchmarks.recipes import MEAN, STD, plain
+from benchmarks.recipes import FIRST_EPOCH, MEAN, STD, plain
 from benchmarks.timing import BATCH_SIZE, OURS, Entrant, Job, batches_per_second, race, settle
 from dalliance import fn
 from dalliance.kernels.cpu import program
@@ -74,7 +74,7 @@ def beside_busy_thread(entrant: Entrant, seconds: float) -> tuple[float, float]:
 
 def scaling_figures(files: Sequence[Path], cores: int, rounds: int) -> dict[str, str]:
     def first() -> Any:
-        return plain(fn, list(files) * 20)
+        return plain(fn, list(files) * 20, **FIRST_EPOCH)
 
     starts = {OURS: ours(first, 1), "all": ours(first, cores)}
     rates = race(Job("scaling", starts, batches_checked=4), 2 * rounds, 1.0)

@@ -34,6 +34,8 @@ class Job:
     limit: str = ""
     """The job that bounds this one's speed."""
     batches_checked: int = 1
+    batch_size: int = BATCH_SIZE
+    """Rates are reported as batches of `BATCH_SIZE` all the same."""
 
 
 def require_comparable(job: Job, entrants: Mapping[str, Entrant]) -> None:
@@ -92,4 +94,5 @@ def race(job: Job, rounds: int, seconds: float) -> dict[str, float]:
         {name: batches_per_second(entrant, seconds) for name, entrant in entrants.items()}
         for _ in range(rounds)
     ]
-    return {name: max(each[name] for each in rates) for name in entrants}
+    share = job.batch_size / BATCH_SIZE
+    return {name: share * max(each[name] for each in rates) for name in entrants}

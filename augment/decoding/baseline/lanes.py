@@ -19,7 +19,7 @@ from dalliance.augment.resampling.simd import Int, Span
 from dalliance.kernels.expr import I32, U32
 
 MOST = 64
-_COUNTS = {AVX512: 48, AVX2: 24, PORTABLE: 12}
+_COUNTS = {AVX512: 32, AVX2: 24, PORTABLE: 12}
 """Enough to hide the time of a look-up."""
 
 POSITION, COEFFICIENT, SCHEDULE, TARGET, STOP, TASK = range(0, 6 * MOST, MOST)
