@@ -3,13 +3,14 @@
 import numpy as np
 
 from dalliance.augment.decoding.cache import PictureCache
-from dalliance.augment.decoding.jpeg import Jpeg
+from dalliance.augment.decoding.jpeg import Jpeg, Placement
 from dalliance.augment.tensors.strided import copy_window
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Array
 from dalliance.kernels.expr import U8
 from dalliance.kernels.plan.numbers import Number, fixed
 from dalliance.pipeline.operators.arguments import DTypeArg, arg
 from dalliance.pipeline.operators.context import Context, Region
+from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
@@ -72,10 +73,10 @@ class Decoder(Operator):
         if cache and entry and cache.has_room(ctx, entry, picture.size * self.dtype.itemsize):
             if jpeg is not None:
                 picture = ctx.empty(jpeg.shape, self.dtype, "HWC")
-                jpeg.decode(ctx, picture)
+                self._decode(ctx, jpeg, picture, Placement.whole(jpeg.shape))
             cache.keep(ctx, entry, picture)
         elif jpeg is not None:
-            return self._decoded_window(ctx, jpeg, picture)
+            return self.decoded_window(ctx, jpeg, self._placement(ctx, picture))
         return self._window_of(ctx, picture)
 
     def _window_of(self, ctx: Context, picture: Sample) -> Sample:
@@ -87,13 +88,23 @@ class Decoder(Operator):
         copy_window(ctx, picture, output, shape, source_start=(window.top, window.left, 0))
         return output
 
-    def _decoded_window(self, ctx: Context, jpeg: Jpeg, picture: Sample) -> Sample:
-        """Decode only the pixels that the user or the next step will see."""
-        window = self.region(ctx, picture)
-        if window is None:
-            output = ctx.output(picture.shape, self.dtype, "HWC")
-            jpeg.decode(ctx, output, ctx.region_read(output), in_place=True)
-        else:
-            output = ctx.output((window.height, window.width, picture.shape[2]), self.dtype, "HWC")
-            jpeg.decode(ctx, output, window)
+    def _placement(self, ctx: Context, picture: Sample) -> Placement:
+        """Find the pixels that the user or the next step will see."""
+        if window := self.region(ctx, picture):
+            return Placement(window, (window.height, window.width, picture.shape[2]), False)
+        window = ctx.region_read(picture)
+        return Placement(window, picture.shape, True) if window else Placement.whole(picture.shape)
+
+    def decoded_window(self, ctx: Context, jpeg: Jpeg, placement: Placement) -> Sample:
+        output = ctx.output(placement.shape, self.dtype, "HWC")
+        self._decode(ctx, jpeg, output, placement)
         return output
+
+    def _decode(self, ctx: Context, jpeg: Jpeg, target: Sample, placement: Placement) -> None:
+        if jpeg.decode(ctx, target, placement):
+            return
+        picture, window = ctx.python(self.decode_file, jpeg.file), placement.window
+        if picture.shape != jpeg.shape:
+            raise BadSample("it is damaged: its header can be read in two ways")
+        shape, start = (window.height, window.width, fixed(picture.shape[2])), window[:2]
+        copy_window(ctx, picture, target, shape, start, placement.corner)

@@ -1,13 +1,18 @@
 """The operators that decode whole pictures and masks, or read only a picture's shape."""
 
+from typing import Any
+
 import numpy as np
 
-from dalliance.augment.decoding import jpeg, libjpeg
+from dalliance.augment.decoding import jpeg
 from dalliance.augment.decoding.base import Decoder, require_encoded
+from dalliance.augment.decoding.baseline.kept import Store
+from dalliance.augment.decoding.gpu_stage import GpuStage
 from dalliance.kernels.batch import Array
 from dalliance.pipeline.operators.arguments import DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.enums import DALIImageType
+from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import Mask
 from dalliance.pipeline.operators.sample import Sample
@@ -29,6 +34,11 @@ PICTURE_ARGS = (
         reduce_to: Decode large JPEGs at a half, quarter or eighth of their size, which is faster,
             as long as the shorter side keeps this many pixels. Windows are then parts of the
             reduced picture. Other formats keep their size.
+        index_size: Keep up to this many MB of JPEGs' indexes in memory, so that later epochs need
+            not search for a window's blocks. One takes about 7 KB for a photograph of 500x375
+            pixels. 0 turns it off. The results are the same.
+        gpu_decoding: With `device="mixed"`, decode sequential JPEGs on the GPU, to the same pixels.
+            Its speed has never been measured.
         use_fast_idct: Only False is supported."""
     + _FILE_ARGS
 )
@@ -46,7 +56,11 @@ class ImageDecoder(Decoder, kind="decoders.image"):
 
     output_type: DALIImageType = DALIImageType.RGB
     reduce_to: int | None = arg(None, min=1, max=65535)
+    index_size: float = arg(512, min=0, max=1 << 20)
+    gpu_decoding: bool = False
     use_fast_idct: bool = False
+
+    free_arguments = frozenset(["index_size", "gpu_decoding"])
 
     def validate(self) -> None:
         super().validate()
@@ -56,6 +70,15 @@ class ImageDecoder(Decoder, kind="decoders.image"):
             )
         if self.use_fast_idct:
             raise ValueError("use_fast_idct is not supported, since its pixels vary; leave it out")
+        if self.gpu_decoding and self.device not in ("mixed", "gpu"):
+            raise ValueError('gpu_decoding needs device="mixed"')
+        self.indexes = Store(int(self.index_size * 2**20)) if self.index_size else None
+
+    def connect(self, identity: Identity, *inputs: DataNode) -> Any:
+        node = super().connect(identity, *inputs)
+        if not self.gpu_decoding:
+            return node
+        return GpuStage(output_type=self.output_type, dtype=self.dtype, device="gpu")(node)
 
     def decode_file(self, data: Array) -> Array:
         from dalliance.augment.decoding.pillow import decode_picture
@@ -64,10 +87,12 @@ class ImageDecoder(Decoder, kind="decoders.image"):
         return decode_picture(data, self.output_type, self.reduce_to, *options)
 
     def read_header(self, ctx: Context, file: Sample) -> jpeg.Jpeg | None:
-        if self.output_type is DALIImageType.YCbCr or libjpeg.library() is None:
-            return None
-        options = self.adjust_orientation, self.reduce_to, self.max_pixels
+        options = self.adjust_orientation, self.reduce_to, self.max_pixels, self.indexes
         return jpeg.read_header(ctx, file, self.output_type, *options)
+
+    def decoded_window(self, ctx: Context, file: jpeg.Jpeg, placement: jpeg.Placement) -> Sample:
+        parcel = file.pack(ctx, placement) if self.gpu_decoding else None
+        return parcel or super().decoded_window(ctx, file, placement)
 
 
 class MaskDecoder(Decoder, kind="decoders.mask"):

@@ -5,24 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dalliance.augment.decoding import cutting, libjpeg
-from dalliance.augment.decoding import header as s
-from dalliance.kernels.batch import Array, DType
-from dalliance.kernels.cpu.pointers import View, view
-from dalliance.kernels.cpu.translate import Translated
-from dalliance.kernels.expr import F64, I64, U8, cast
+from dalliance.augment.decoding.baseline import header, parcel, progressive, sequential
+from dalliance.augment.decoding.baseline import record as r
+from dalliance.augment.decoding.baseline.kept import Store
+from dalliance.augment.decoding.baseline.window import Variant
+from dalliance.kernels.batch import DType
+from dalliance.kernels.cpu.native import Native
+from dalliance.kernels.expr import F64, I32, I64, U8, cast
 from dalliance.kernels.kernel import Kernel
-from dalliance.kernels.memory import address_of
 from dalliance.pipeline.operators.context import Context, Region
 from dalliance.pipeline.operators.enums import DALIImageType
-from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.sample import Sample, Shape
 
 _CHANNELS = {DALIImageType.GRAY: 1, DALIImageType.ANY_DATA: 0}
-_FAILURES = {
-    libjpeg.TRUNCATED: "it is truncated",
-    libjpeg.TOO_MANY_SCANS: f"it has more than {libjpeg.MAX_SCANS} scans",
-}
 
 
 @functools.cache
@@ -34,58 +29,75 @@ def _rescaling_kernel(dtype: DType) -> Kernel:
     return kernel
 
 
-@Translated
-def _aim(row: View) -> None:
-    """Put a window in a record, turned back to where it is in the stored picture."""
-    record, top, left, rows, columns = (
-        view(row[0], s.FIELDS, np.int64),
-        row[1],
-        row[2],
-        row[3],
-        row[4],
-    )
-    turn, factor = record[s.ORIENTATION], record[s.FACTOR]
-    if turn > 4:
-        top, left, rows, columns = left, top, columns, rows
-    if turn == 3 or turn == 4 or turn == 6 or turn == 7:
-        top = -(-record[s.HEIGHT] // factor) - top - rows
-    if turn == 2 or turn == 3 or turn >= 7:
-        left = -(-record[s.WIDTH] // factor) - left - columns
-    record[s.TOP], record[s.LEFT], record[s.ROWS], record[s.COLUMNS] = top, left, rows, columns
-    record[s.TARGET], record[s.STRIDE] = row[5], row[6]
+def levels_for(ctx: Context, target: Sample) -> Sample:
+    """Return memory for a picture's 8-bit levels, from which `rescale` fills it."""
+    return target if target.dtype == U8 else ctx.empty(target.shape, U8)
+
+
+def rescale(ctx: Context, levels: Sample, target: Sample) -> None:
+    if levels is not target:
+        ctx.launch(_rescaling_kernel(target.dtype), 1, target.size, source=levels, target=target)
+
+
+def variant_for(colors: DALIImageType, reduce_to: int | None = None) -> Variant:
+    return Variant("RGB" if colors in _CHANNELS else colors.name, reduce_to is not None)
+
+
+class Placement(NamedTuple):
+    """A window of a picture, and where it goes in a result."""
+
+    window: Region
+    shape: Shape
+    """The result's, which is the window's own or, if that goes `in_place`, the picture's."""
+    in_place: bool
+
+    @classmethod
+    def whole(cls, shape: Shape) -> "Placement":
+        return cls(Region(0, 0, *shape[:2]), shape, True)
+
+    @property
+    def corner(self) -> Shape:
+        return (self.window.top, self.window.left) if self.in_place else (0, 0)
 
 
 class Jpeg(NamedTuple):
-    """A file whose header says that the loops can decode it."""
+    """A file whose header says that the loops can decode it. Its scans may yet prove otherwise."""
 
     file: Sample
     record: Sample
     shape: Shape
     """The height, width and channels that decoding gives."""
-    colors: DALIImageType
+    variant: Variant
+    indexes: Store | None
 
-    def decode(
-        self, ctx: Context, target: Sample, window: Region | None = None, *, in_place: bool = False
-    ) -> None:
-        """The target has the window's shape or, if the window goes `in_place`, the picture's."""
-        pixels = target if target.dtype == U8 else ctx.empty(target.shape, U8)
-        (height, width, channels), record, api = target.shape, self.record, libjpeg.library()
-        assert api is not None
-        wanted = window or Region(0, 0, height, width)
-        start = (wanted.top * width + wanted.left) * channels if in_place else 0
-        ctx.call(_aim, record.address, *wanted, start, width * channels)
-        work = ctx.empty((libjpeg.workspace_size(ctx.load(record, s.WIDTH)),), U8)
-        if window:
-            words = cutting.workspace_size(self.file.size) // 8 + 1
-            ctx.call(cutting.cut, record.address, ctx.empty((words,), I64).address)
-        order = libjpeg.BGR if self.colors is DALIImageType.BGR else libjpeg.RGB
-        ctx.call(libjpeg.decode, record.address, address_of(api), work, order, pixels)
-        if ctx.load(record, s.FAILURE):
-            raise BadSample(_reason(ctx.peek(record)))
-        if pixels is not target:
-            ctx.launch(
-                _rescaling_kernel(target.dtype), 1, target.size, source=pixels, target=target
-            )
+    def _run(self, ctx: Context, loop: Native, target: Sample, placement: Placement) -> bool:
+        (height, width, channels), (top, left) = placement.shape, placement.corner
+        work = ctx.empty((ctx.load(self.record, r.WORKSPACE),), U8)
+        start, stride = (top * width + left) * channels, width * channels
+        store = self.indexes.arguments if self.indexes else (0, 0)
+        buffers = self.file, self.record, work, target
+        ctx.call(loop, *buffers, start, *placement.window, stride, *store, height)
+        return bool(ctx.load(self.record, r.DECODED))
+
+    def decode(self, ctx: Context, target: Sample, placement: Placement) -> bool:
+        """Return False if the file is one for Pillow after all."""
+        module = sequential if ctx.load(self.record, r.KIND) == r.SEQUENTIAL else progressive
+        levels = levels_for(ctx, target)
+        if not self._run(ctx, module.decoder(self.variant), levels, placement):
+            return False
+        rescale(ctx, levels, target)
+        return True
+
+    def pack(self, ctx: Context, placement: Placement) -> Sample | None:
+        """Return the parcel from which kernels can decode the window, if they can."""
+        kind, size, segments = (ctx.load(self.record, f) for f in (r.KIND, r.LUMA_SIZE, r.SEGMENTS))
+        capacity = parcel.capacity(self.file.size, segments)
+        if (kind != r.SEQUENTIAL) | (size != 8) | (capacity > parcel.MAX_LENGTH):
+            return None
+        words = ctx.empty((capacity,), I32)
+        if not self._run(ctx, parcel.pack, words, placement):
+            return None
+        return words.view(0, (ctx.load(words, parcel.LENGTH),))
 
 
 def read_header(
@@ -95,16 +107,13 @@ def read_header(
     upright: bool,
     reduce_to: int | None = None,
     max_pixels: int = 1 << 32,
+    indexes: Store | None = None,
 ) -> Jpeg | None:
     """Return None for a file that is no usual grey or colour JPEG."""
-    record, channels = ctx.empty((s.FIELDS,), I64), _CHANNELS.get(colors, 3)
-    ctx.call(s.read_header, file, record.address, upright, reduce_to or 0, max_pixels, channels)
-    height, width = ctx.load(record, s.GIVEN_HEIGHT), ctx.load(record, s.GIVEN_WIDTH)
-    if height == 0:
+    record, channels = ctx.empty((r.FIELDS,), I64), _CHANNELS.get(colors, 3)
+    ctx.call(header.read_header, file, record, upright, reduce_to or 0, max_pixels, channels)
+    if ctx.load(record, r.KIND) == r.FOR_PILLOW:
         return None
-    return Jpeg(file, record, (height, width, channels or ctx.load(record, s.CHANNELS)), colors)
-
-
-def _reason(record: Array) -> str:
-    message = record[s.MESSAGE :].tobytes().split(b"\0")[0].decode("latin-1")
-    return _FAILURES.get(record[s.FAILURE], f"it is damaged: {message}")
+    height, width = ctx.load(record, r.HEIGHT), ctx.load(record, r.WIDTH)
+    shape = height, width, channels or ctx.load(record, r.CHANNELS)
+    return Jpeg(file, record, shape, variant_for(colors, reduce_to), indexes)

@@ -227,6 +227,6 @@ def write_pixels(colors: str, channels: int) -> Kernel:
         + kernel.column * parcel.job(w.STEP_ACROSS)
     )
     kernel.buffer("target", U8).store(
-        kernel.scalar("start") + at, pixel[::-1] if colors == "BGR" else pixel
+        parcel.words[p.START] + at, pixel[::-1] if colors == "BGR" else pixel
     )
     return kernel

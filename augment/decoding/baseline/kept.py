@@ -1,13 +1,14 @@
 """Keeps files' indexes in memory, within a budget, so that later epochs skip the search.
 
-An index is found by a hash of all its file's bytes, under a random key that never leaves the
-process. The hash is NH (Black and others, "UMAC", 1999) over each 4 KB, and a polynomial modulo a
+An index is found by a hash of all its file's bytes, under a key that each store draws at
+random. The hash is NH (Black and others, "UMAC", 1999) over each 4 KB, and a polynomial modulo a
 prime over the results, both done twice. Two different files, however they were chosen, get the
 same hash with a probability of about 2**-64.
 
 Threads add entries without a lock. Nothing is evicted, for the reason that `cache.py` gives.
 """
 
+import mmap
 import os
 from typing import Any
 
@@ -16,10 +17,11 @@ import numpy as np
 from dalliance.augment.decoding.baseline.linking import Module, fill, part, primitive, routine
 from dalliance.augment.decoding.baseline.vectors import Code
 from dalliance.augment.resampling.simd import WIDEST, Int, Span
-from dalliance.kernels.batch import Array
+from dalliance.kernels.cpu.atomics import acquire
 from dalliance.kernels.cpu.ir import Value
 from dalliance.kernels.cpu.pointers import Memory, View, memmove, shift_down, span
 from dalliance.kernels.expr import I64, U32, U64
+from dalliance.kernels.memory import address_of
 
 _PIECE = 4096
 _PRIME = (1 << 61) - 1
@@ -33,14 +35,25 @@ _NEXT, _HASH, _INDEX = 0, 1, 3
 _WORDS_PER_CHAIN = 512
 
 
-def new_store(nbytes: int) -> Array:
-    """Return an empty store. The system gives it memory only as it fills."""
-    chains = nbytes // 8 // _WORDS_PER_CHAIN + 1
-    store = np.zeros(max(nbytes // 8, _HEADS + chains), np.int64)
-    store[:USED] = np.frombuffer(os.urandom(8 * USED), np.int64)
-    store[_POINTS:USED] &= _PRIME
-    store[USED], store[_CHAINS] = _HEADS + chains, chains
-    return store
+class Store:
+    """The system gives it memory only as it fills. Forked processes share it."""
+
+    def __init__(self, nbytes: int):
+        self._nbytes, chains = nbytes, nbytes // 8 // _WORDS_PER_CHAIN + 1
+        try:
+            memory = mmap.mmap(-1, 8 * max(nbytes // 8, _HEADS + chains))
+        except OSError as error:
+            raise MemoryError(f"index_size is more than the system grants ({error})") from error
+        words = self.words = np.frombuffer(memory, np.int64)
+        words[:USED] = np.frombuffer(os.urandom(8 * USED), np.int64)
+        words[_POINTS:USED] &= _PRIME
+        words[USED], words[_CHAINS] = _HEADS + chains, chains
+        self.arguments = address_of(words), len(words)
+        """What a loop's row takes."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts empty."""
+        return Store, (self._nbytes,)
 
 
 @routine
@@ -68,11 +81,6 @@ def _horner(module: Module, total: Any, point: Any, term: Any) -> str:
         )
         result = module.emit(f"add i128 {low}, {high}")
     return module.emit(f"trunc i128 {result} to i64")
-
-
-@primitive
-def _acquire(module: Module, store: Memory, at: Any) -> str:
-    return module.emit(f"load atomic i64, ptr {store.locate(module, at)} acquire, align 8")
 
 
 @primitive
@@ -110,7 +118,7 @@ def _head(store: View, first: int) -> int:
 
 def find(store: View, first: int, second: int, count: int) -> int:
     """Return the address of the index of `count` uint16 that has a hash, or 0."""
-    entry = _acquire(store, _head(store, first))
+    entry = acquire(span(store, _head(store, first), 1))
     while entry:
         if store[entry + _HASH] == first and store[entry + _HASH + 1] == second:
             address: int = span(store, entry + _INDEX, count + 3 >> 2)
@@ -120,7 +128,7 @@ def find(store: View, first: int, second: int, count: int) -> int:
 
 
 def has_room(store: View, words: int, count: int) -> bool:
-    fits: bool = _acquire(store, USED) + _INDEX + (count + 3 >> 2) <= words
+    fits: bool = acquire(span(store, USED, 1)) + _INDEX + (count + 3 >> 2) <= words
     return fits
 
 
@@ -128,7 +136,7 @@ def keep(store: View, words: int, first: int, second: int, index: View, count: i
     """Add an index to a store of so many words, if there is still room."""
     size = _INDEX + (count + 3 >> 2)
     while True:
-        entry = _acquire(store, USED)
+        entry = acquire(span(store, USED, 1))
         if entry + size > words:
             return
         if _replace(store, USED, entry, entry + size):
@@ -136,6 +144,6 @@ def keep(store: View, words: int, first: int, second: int, index: View, count: i
     store[entry + _HASH], store[entry + _HASH + 1] = first, second
     memmove(span(store, entry + _INDEX, size - _INDEX), span(index, 0, count), 2 * count)
     while True:
-        store[entry + _NEXT] = _acquire(store, _head(store, first))
+        store[entry + _NEXT] = acquire(span(store, _head(store, first), 1))
         if _replace(store, _head(store, first), store[entry + _NEXT], entry):
             return

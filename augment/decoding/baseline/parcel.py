@@ -15,7 +15,9 @@ from dalliance.kernels.cpu.pointers import View, memmove, span, view
 
 LENGTH, SEGMENTS, OFFSET, TABLE_SIZE, FIRST_SEGMENT, PLANES_SIZE = range(6)
 """The words in use, the number of segments, the layout of the rest, and the planes' bytes."""
-RECORD = 6
+HEIGHT, WIDTH, START = range(6, 9)
+"""The result, and the offset of the window in it."""
+RECORD = 9
 JOB = RECORD + r.FIELDS
 QUANTIZERS = JOB + w.JOB_FIELDS
 """64 factors for each component, in the order of the file."""
@@ -79,7 +81,7 @@ def _copy_segments(
 
 @Linked
 def pack(row: View) -> None:
-    """The row is that of the sequential decoder, with the parcel in the target's place."""
+    """The row is the sequential decoder's, with the parcel as target, and the result's rows."""
     size, record = row[1], view(row[2], r.FIELDS, np.int64)
     data, parcel = view(row[0], size, np.uint8), view(row[6], row[7], np.int32)
     work = w.divide(view(row[4], row[5], np.uint8), w.lengths(record, size))
@@ -103,6 +105,7 @@ def pack(row: View) -> None:
     parcel[OFFSET], parcel[PLANES_SIZE] = offset, lines * job[w.PITCH]
     parcel[FIRST_SEGMENT] = _copy_tables(data, record, work, offset, parcel)
     parcel[LENGTH] = _copy_segments(record, work, index, tasks, parcel[SEGMENTS], parcel)
+    parcel[HEIGHT], parcel[WIDTH], parcel[START] = row[16], row[13] // record[r.CHANNELS], row[8]
     for field in range(r.FIELDS):
         parcel[RECORD + field] = record[field]
     for field in range(w.JOB_FIELDS):

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from dalliance.augment.decoding.baseline.color import BT601
 from dalliance.augment.decoding.formats.raster import Raster, Undecodable, strip_bounds
 from dalliance.kernels.batch import Array, DType
 from dalliance.pipeline.operators.enums import DALIImageType
 
-_BT601 = np.array([[65481, 128553, 24966], [-37797, -74203, 112000], [112000, -93786, -18214]])
-"""Studio-range YCbCr from RGB in 0 to 1, in thousandths of an 8-bit level."""
+_BT601 = np.array(BT601)
 _BT601_OFFSETS = np.array([16_000, 128_000, 128_000])
 _LUMA = np.array([19595, 38470, 7471])
 """The weights of red, green and blue in grey, in 65536ths, as Pillow has them."""

@@ -20,6 +20,18 @@ from dalliance.kernels.batch import Array
 
 _JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _JPEG_APP1, _JPEG_SCAN = 0xE1, 0xDA
+_SEGMENT_OR_END = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
+_MAX_SCANS = 500
+"""Each scan is a pass over the picture, so a small file of many could take hours."""
+
+
+def _check_scans(data: memoryview) -> None:
+    at = scans = 0
+    while (found := _SEGMENT_OR_END.search(data, at)) and found[0] != b"\xff\xd9":
+        at = found.end() + int.from_bytes(data[found.end() : found.end() + 2])
+        scans += found[0][1] == _JPEG_SCAN
+        if scans > _MAX_SCANS:
+            raise Undecodable(f"it has more than {_MAX_SCANS} scans")
 
 
 def _deep_jpeg(data: memoryview) -> Raster | None:
@@ -52,6 +64,7 @@ def read_jpeg(data: memoryview, request: Request) -> Raster:
         if raster := _deep_jpeg(data):
             return raster
         raise
+    _check_scans(data)
     full_size, least = image.size, request.reduce_to
     # As in the JPEG loops, grey is the stored luma.
     mode = wanted_mode(image, request)

@@ -100,7 +100,7 @@ def assert_windows_equal(data, expected, count=40, **arguments):
 
 
 def watch_decoding(monkeypatch):
-    """Return a list that gets the (record, window) of each file that the JPEG loops decode.
+    """Return a list that gets the height and width of each window that the JPEG loops decode.
 
     It works for pipelines that have yet to run. The loops' target is first filled with noise, so
     that a pixel which is left out shows.
@@ -110,12 +110,11 @@ def watch_decoding(monkeypatch):
     def spoil(target):
         target[:] = np.random.default_rng(0).integers(256, size=target.shape)
 
-    def watched(self, ctx, target, window=None, **options):
+    def watched(self, ctx, target, placement):
         ctx.python(spoil, target, outputs=0)
-        decode(self, ctx, target, window, **options)
-        ctx.python(
-            lambda record: seen.append((record.copy(), window is not None)), self.record, outputs=0
-        )
+        if decoded := decode(self, ctx, target, placement):
+            ctx.python(seen.append, list(placement.window[2:]), outputs=0)
+        return decoded
 
     monkeypatch.setattr(jpeg.Jpeg, "decode", watched)
     return seen

@@ -4,12 +4,13 @@ import struct
 
 import numpy as np
 import pytest
-from PIL import Image, ImageFile
+from PIL import Image
 
 from dalliance import fn, types
-from dalliance.augment.decoding import header, libjpeg, pillow
+from dalliance.augment.decoding import jpeg, pillow
 from dalliance.pipeline.operators.errors import BadFileError
 from tests.augment.decoding.files import (
+    as_arrays,
     assert_windows_equal,
     by_pillow,
     decoded,
@@ -18,11 +19,7 @@ from tests.augment.decoding.files import (
     sliced,
     watch_decoding,
 )
-from tests.running import DATA, needs_data
-
-needs_library = pytest.mark.skipif(
-    libjpeg.library() is None, reason="this Pillow has no libjpeg-turbo to share"
-)
+from tests.running import DATA, needs_data, run
 
 CODINGS = {
     "standard": {},
@@ -35,11 +32,6 @@ CODINGS = {
     "restart blocks": {"restart_marker_blocks": 3, "optimize": True},
     "restart always": {"restart_marker_blocks": 1},
 }
-
-
-@pytest.fixture(autouse=True)
-def large_blocks(monkeypatch):
-    monkeypatch.setattr(ImageFile, "MAXBLOCK", 1 << 20)  # Pillow's guess is too small for noise
 
 
 def resampled(data, luma):
@@ -115,27 +107,42 @@ def test_reduced_size_equals_pillows_draft(sampling, least, factor):
     assert_windows_equal(data, expected, reduce_to=least)
 
 
-@needs_library
-@pytest.mark.parametrize("coding", [name for name in CODINGS if name != "progressive"])
-def test_libjpeg_gets_only_the_windows_blocks(coding, monkeypatch):
+@pytest.mark.parametrize("coding", CODINGS)
+@pytest.mark.parametrize("reduce_to", [None, 40])
+def test_usual_files_never_reach_pillow(coding, reduce_to, monkeypatch):
     seen = watch_decoding(monkeypatch)
     monkeypatch.setattr(pillow, "decode_picture", None)
-    sliced([saved(scene(96, 96), subsampling="4:4:4", **CODINGS[coding])], [(41, 33, 20, 9)])
-    record, _ = seen[0]
-    assert record[[header.HEIGHT, header.WIDTH]].tolist() == [24, 16]
+    data = saved(scene(96, 96), subsampling="4:4:4", **CODINGS[coding])
+    sliced([data], [(21, 33, 20, 9)], reduce_to=reduce_to)
+    assert seen[0] == [20, 9]
 
 
-@pytest.mark.parametrize("colors", [types.RGB, types.BGR, types.GRAY, types.ANY_DATA])
+@pytest.mark.parametrize("colors", [types.RGB, types.BGR, types.GRAY, types.YCbCr, types.ANY_DATA])
 @pytest.mark.parametrize("dtype", [types.UINT8, types.INT16, types.FLOAT16, types.FLOAT])
-def test_same_pixels_without_the_library(colors, dtype, monkeypatch):
+def test_the_loops_and_pillow_agree(colors, dtype, monkeypatch):
     files = [saved(scene(70, 90, mode), orientation=6) for mode in ("RGB", "L")]
     files.append(saved(scene(40, 50), keep_rgb=True))
     arguments = {"output_type": colors, "dtype": dtype, "reduce_to": 30}
     native = decoded(files, fn.decoders.image_random_crop, **arguments)
-    monkeypatch.setattr(libjpeg, "library", lambda: None)
+    monkeypatch.setattr(jpeg, "read_header", lambda *_: None)
     plain = decoded(files, fn.decoders.image_random_crop, **arguments)
     for first, second in zip(native, plain, strict=True):
         np.testing.assert_array_equal(first, second, strict=True)
+
+
+@pytest.mark.parametrize("cache_size", [0, 1])
+def test_a_file_that_proves_irregular_after_its_header_has_pillows_pixels(cache_size, monkeypatch):
+    seen = watch_decoding(monkeypatch)
+    data = saved(scene(60, 70), orientation=6, restart_marker_blocks=2)
+    data = data.replace(b"\xff\xd3", b"\xff\xd4", 1)
+    assert_windows_equal(data, by_pillow(data), 10, cache_size=cache_size)
+
+    def crop(x):
+        return fn.random_resized_crop(x, size=9)
+
+    got = run(lambda x: crop(fn.decoders.image(x, cache_size=cache_size)), as_arrays([data] * 4))
+    np.testing.assert_array_equal(got, run(crop, [by_pillow(data)] * 4))
+    assert not seen
 
 
 def test_stray_bytes_and_trailing_data():
@@ -160,7 +167,6 @@ def test_a_truncated_file_is_an_error_even_below_the_window(coding):
             sliced([data[:size]], [(0, 0, 4, 4)])
 
 
-@needs_library
 def test_too_many_scans_are_refused():
     data = saved(scene(16, 16), progressive=True)
     last = data[data.rindex(b"\xff\xda") : -2]

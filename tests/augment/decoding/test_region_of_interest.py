@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from dalliance import fn, types
-from dalliance.augment.decoding import libjpeg
 from tests.augment.decoding.files import as_arrays, by_pillow, saved, scene, watch_decoding
 from tests.running import run
 
@@ -33,7 +32,10 @@ def test_only_what_random_resized_crop_uses_is_decoded(size, filter, windows):
 
     assert_as_on_decoded_pictures(graph)
     assert_as_on_decoded_pictures(graph, [*FILES, saved(scene(50, 50), "PNG")])
-    assert libjpeg.library() is None or (windows and all(window for _, window in windows))
+    assert len(windows) >= 2 * len(FILES)
+    assert (
+        np.mean([height * width for height, width in windows]) < 0.8 * 90 * 140
+    )  # the smallest file
 
 
 def two_views(x):

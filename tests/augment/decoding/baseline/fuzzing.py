@@ -126,7 +126,7 @@ def fuzz(cases, seed, variants=(("RGB", 0), ("GRAY", 0))):
     for case in range(cases):
         if case % 40 == 0:
             other, whole = whole, some_file(rng, rng.choice([40, 40, 160]))
-            store = kept.new_store(1 << 15)
+            store = kept.Store(1 << 15).words
         damage, data = rng.choice(DAMAGES), bytearray(whole)
         damage(rng, data, other)
         colors, reduce_to = rng.choice(variants)

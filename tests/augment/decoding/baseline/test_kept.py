@@ -10,7 +10,7 @@ from tests.augment.decoding.files import jpeg_of
 
 
 def test_a_second_window_is_decoded_from_the_kept_index():
-    decode, store, data = Decoder(), kept.new_store(1 << 16), jpeg_of(160, 160, "4:4:4")
+    decode, store, data = Decoder(), kept.Store(1 << 16).words, jpeg_of(160, 160, "4:4:4")
     start = store[kept.USED]
     decode(data, (0, 0, 8, 8), store=store)
     end = store[kept.USED]
@@ -24,7 +24,7 @@ def test_a_second_window_is_decoded_from_the_kept_index():
 
 
 def test_a_change_to_any_byte_makes_a_new_entry():
-    decode, store = Decoder(), kept.new_store(1 << 22)
+    decode, store = Decoder(), kept.Store(1 << 22).words
     data = jpeg_of(8, 8, "grey") + bytes(9000)
     decode(data, store=store)
     tail = range(len(data) - 9000, len(data))
@@ -36,7 +36,7 @@ def test_a_change_to_any_byte_makes_a_new_entry():
 
 
 def test_a_full_store_keeps_what_it_has_and_decoding_goes_on():
-    decode, store = Decoder(), kept.new_store(8000)
+    decode, store = Decoder(), kept.Store(8000).words
     files = [jpeg_of(120, 120, "4:4:4", seed) for seed in range(12)]
     for data in files * 2:
         np.testing.assert_array_equal(decode(data, store=store), by_pillow(data))
@@ -44,7 +44,7 @@ def test_a_full_store_keeps_what_it_has_and_decoding_goes_on():
 
 
 def test_threads_share_a_store():
-    store = kept.new_store(1 << 16)
+    store = kept.Store(1 << 16).words
     files = [jpeg_of(24, 40, "4:2:0", seed) for seed in range(300)]
 
     def decode_all(_):
