@@ -14,7 +14,7 @@ import builtins
 import functools
 import inspect
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -66,9 +66,22 @@ def _read(code: Code, variable: str) -> str:
 
 
 @functools.cache
+def source_of(path: str) -> bytes:
+    """Read a file once. Call this on import, since an upgrade may replace the file later."""
+    return Path(path).read_bytes()
+
+
+@functools.cache
 def _definitions(path: str) -> dict[str, ast.FunctionDef]:
-    tree = ast.parse(Path(path).read_bytes())
-    return {node.name: node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+    tree = ast.parse(source_of(path))
+    return {node.name: node for node in _statements(tree) if isinstance(node, ast.FunctionDef)}
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Walk the bodies of a module and its functions, without their expressions, which are many."""
+    for child in getattr(node, "body", ()):
+        yield child
+        yield from _statements(child)
 
 
 def inline(code: Code, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
@@ -248,7 +261,7 @@ class Translated(Native):
     def __init__(self, body: Callable[[Any], None]):
         self.name = body.__name__.strip("_")
         self.body = body
-        _definitions(inspect.getfile(body))  # now, since an upgrade may replace the file later
+        source_of(inspect.getfile(body))
 
     def source(self) -> str:
         code = Code(BOUNDS_CHECKED)

@@ -6,23 +6,35 @@ The translated part parses and keeps the books. It calls a routine as it calls a
 from __future__ import annotations
 
 import functools
+import inspect
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from dalliance.augment.decoding.baseline import vectors
+from dalliance.augment.resampling import simd
 from dalliance.augment.resampling.simd import WIDEST, Int, Span
-from dalliance.kernels import expr
+from dalliance.kernels import expr, kernel
 from dalliance.kernels.batch import Array
+from dalliance.kernels.cache import cached, digest
 from dalliance.kernels.cpu import jit, scalar
 from dalliance.kernels.cpu.ir import Value
 from dalliance.kernels.cpu.pointers import Memory, Primitive
-from dalliance.kernels.cpu.translate import Translated, inline
+from dalliance.kernels.cpu.translate import Translated, inline, source_of
 from dalliance.kernels.expr import I64
 from dalliance.kernels.kernel import COLUMNS_SLOT, HEADER
+
+_FILES = [
+    *sorted(Path(__file__).parent.glob("*.py")),
+    *sorted(Path(scalar.__file__).parent.glob("*.py")),
+    *(Path(inspect.getfile(module)) for module in (simd, kernel)),
+]
+_SOURCES = digest(*(source_of(str(path)).decode() for path in _FILES))
+"""Stands for all the code that writes a loop."""
 
 _HEAD = "i32 @kernel(i64 %row, i64 %offset, i64 %count)"
 
@@ -59,6 +71,12 @@ class Linked(Translated):
         self.variant = variant
 
     def source(self) -> str:
+        """Writing the text takes a twentieth of a second, so the kernel cache keeps that too."""
+        target = vectors.vector_width(), jit.has_feature("avx512vbmi2"), jit.BOUNDS_CHECKED
+        name = digest(_SOURCES, self.name, repr((self.variant, target)))
+        return cached(f"k{name}.ll", lambda: self._write().encode()).decode()
+
+    def _write(self) -> str:
         module = Module(self.variant)
         header = Memory(module.pointer("%row"), HEADER, I64)
         row = Memory(header.locate(module, HEADER, 0), header.load(module, COLUMNS_SLOT), I64)

@@ -44,7 +44,28 @@ FILES = {
 }
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+NATIVE_SCRIPT = SCRIPT.replace(
+    "from dalliance.augment.decoding.pillow import decode_picture",
+    """from dalliance import fn
+def decode_picture(data, colors, *_):
+    return fn.decoders.image(memoryview(data).tobytes(), output_type=colors)""",
+)
+
+
+@needs_proc
+@pytest.mark.parametrize("progressive", [False, True])
+def test_nor_do_the_jpeg_loops(progressive, tmp_path):
+    for name, size in (("file", (4000, 3000)), ("file.small", (60, 50))):
+        picture = scene(300, 400).resize(size)
+        (tmp_path / name).write_bytes(saved(picture, progressive=progressive, subsampling=0))
+    for colors in ("YCbCr", "GRAY"):  # a process for each, since results come from a pool
+        command = [sys.executable, "-c", NATIVE_SCRIPT, f"file,{colors},u1"]
+        output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+        assert 0.9 < float(output.stdout) < 3
+
+
+@needs_proc
 def test_no_output_type_needs_more_than_three_times_its_result(tmp_path, monkeypatch):
     small, cases = np.asarray(scene(50, 60)), []
     for name, (write, requests) in FILES.items():
