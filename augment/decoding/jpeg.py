@@ -75,8 +75,8 @@ class Jpeg(NamedTuple):
         work = ctx.empty((ctx.load(self.record, r.WORKSPACE),), U8)
         start, stride = (top * width + left) * channels, width * channels
         store = self.indexes.arguments if self.indexes else (0, 0)
-        buffers = self.file, self.record, work, target
-        ctx.call(loop, *buffers, start, *placement.window, stride, *store, height)
+        buffers = self.file, self.record, work, *store, target
+        ctx.call(loop, *buffers, *placement.window, start, stride, height)
         return bool(ctx.load(self.record, r.DECODED))
 
     def decode(self, ctx: Context, target: Sample, placement: Placement) -> bool:

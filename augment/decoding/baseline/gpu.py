@@ -154,9 +154,8 @@ def decode_blocks() -> Kernel:
         for at, value, factor in zip(idct.ZIGZAG, ranked, factors, strict=True)
     }
     lower = (value for (y, _), value in zip(idct.ZIGZAG, ranked, strict=True) if y)
-    is_flat = (
-        functools.reduce(Expr.__or__, lower) == 0
-    )  # a shortcut there wraps instead of saturating
+    # Where only the first row is set, libjpeg-turbo takes a shortcut that wraps.
+    is_flat = functools.reduce(Expr.__or__, lower) == 0
     columns = [
         _transform_line([inputs[y, x] for y in range(8)], idct.SHIFTS[8][0]) for x in range(8)
     ]
@@ -165,10 +164,8 @@ def decode_blocks() -> Kernel:
     luma = 8 * (row * parcel.record(r.DOWN) * pitch + column * parcel.record(r.ACROSS))
     luma += parcel.job(w.BLOCK_PLACES + minimum(within, 3))
     chroma = 8 * (row * pitch + column) + pitch + parcel.job(w.BLUE + maximum(component - 1, 0))
-    corner, planes = (
-        where(is_used, where(component == 0, luma, chroma), 0),
-        kernel.buffer("planes", U8),
-    )
+    corner = where(is_used, where(component == 0, luma, chroma), 0)
+    planes = kernel.buffer("planes", U8)
     for y in range(8):
         line = [where(is_flat, _short(inputs[0, x] << 2), columns[x][y]) for x in range(8)]
         planes.store(
@@ -182,11 +179,8 @@ def write_pixels(colors: str, channels: int) -> Kernel:
     """A cell for each pixel of the stored window. It upsamples, converts and turns."""
     kernel = Kernel("jpeg_pixels", vectorize=False)
     parcel, planes = _Parcel(kernel), kernel.buffer("planes", U8)
-    y, x, pitch = (
-        parcel.job(w.TOP) + kernel.row,
-        parcel.job(w.LEFT) + kernel.column,
-        parcel.job(w.PITCH),
-    )
+    y, x = parcel.job(w.TOP) + kernel.row, parcel.job(w.LEFT) + kernel.column
+    pitch = parcel.job(w.PITCH)
     below, beside = parcel.record(r.DOWN) - 1, parcel.record(r.ACROSS) - 1
     top, left = 8 * parcel.job(w.FIRST_ROW), 8 * parcel.job(w.FIRST_COLUMN)
 
@@ -226,7 +220,5 @@ def write_pixels(colors: str, channels: int) -> Kernel:
         + kernel.row * parcel.job(w.STEP_DOWN)
         + kernel.column * parcel.job(w.STEP_ACROSS)
     )
-    kernel.buffer("target", U8).store(
-        parcel.words[p.START] + at, pixel[::-1] if colors == "BGR" else pixel
-    )
+    kernel.buffer("target", U8).store(at, pixel[::-1] if colors == "BGR" else pixel)
     return kernel

@@ -1,7 +1,7 @@
 """Keeps files' indexes in memory, within a budget, so that later epochs skip the search.
 
 An index is found by a hash of all its file's bytes, under a key that each store draws at
-random. The hash is NH (Black and others, "UMAC", 1999) over each 4 KB, and a polynomial modulo a
+random. The hash is UMAC's NH over each 4 KB, and a polynomial modulo a
 prime over the results, both done twice. Two different files, however they were chosen, get the
 same hash with a probability of about 2**-64.
 
@@ -75,10 +75,8 @@ def _horner(module: Module, total: Any, point: Any, term: Any) -> str:
     a, b, c = (module.emit(f"zext i64 {each} to i128") for each in (total, point, term))
     result = module.emit(f"add i128 {module.emit(f'mul i128 {a}, {b}')}, {c}")
     for _ in range(2):
-        low, high = (
-            module.emit(f"and i128 {result}, {_PRIME}"),
-            module.emit(f"lshr i128 {result}, 61"),
-        )
+        low = module.emit(f"and i128 {result}, {_PRIME}")
+        high = module.emit(f"lshr i128 {result}, 61")
         result = module.emit(f"add i128 {low}, {high}")
     return module.emit(f"trunc i128 {result} to i64")
 
@@ -99,8 +97,8 @@ def _absorb(store: View, which: int, total: int, piece: View, size: int) -> int:
     return result
 
 
-def hash_file(store: View, data: View, size: int, spare: View) -> tuple[int, int]:
-    whole = size & -WIDEST
+def hash_file(store: View, data: View, spare: View) -> tuple[int, int]:
+    size, whole = data.count, data.count & -WIDEST
     fill(spare, 0, WIDEST, 0)
     memmove(span(spare, 0, size - whole), span(data, whole, size - whole), size - whole)
     first, second = _absorb(store, 0, size, spare, WIDEST), _absorb(store, 1, size, spare, WIDEST)
@@ -127,17 +125,17 @@ def find(store: View, first: int, second: int, count: int) -> int:
     return 0
 
 
-def has_room(store: View, words: int, count: int) -> bool:
-    fits: bool = acquire(span(store, USED, 1)) + _INDEX + (count + 3 >> 2) <= words
+def has_room(store: View, count: int) -> bool:
+    fits: bool = acquire(span(store, USED, 1)) + _INDEX + (count + 3 >> 2) <= store.count
     return fits
 
 
-def keep(store: View, words: int, first: int, second: int, index: View, count: int) -> None:
-    """Add an index to a store of so many words, if there is still room."""
+def keep(store: View, first: int, second: int, index: View, count: int) -> None:
+    """Add an index to a store, if there is still room."""
     size = _INDEX + (count + 3 >> 2)
     while True:
         entry = acquire(span(store, USED, 1))
-        if entry + size > words:
+        if entry + size > store.count:
             return
         if _replace(store, USED, entry, entry + size):
             break

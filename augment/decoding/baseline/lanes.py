@@ -18,7 +18,7 @@ from dalliance.augment.decoding.baseline.vectors import (
 from dalliance.augment.resampling.simd import Int, Span
 from dalliance.kernels.expr import I32, U32
 
-MOST = 64
+MOST = 32
 _COUNTS = {AVX512: 32, AVX2: 24, PORTABLE: 12}
 """Enough to hide the time of a look-up."""
 

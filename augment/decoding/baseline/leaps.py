@@ -100,11 +100,8 @@ def leap(
 
 def _step(readers: lanes.Readers, live: Vector, leaps: Span, offset: Int) -> tuple[Vector, Vector]:
     """Take one leap. Give the lanes whose blocks have ended, and where their positions belong."""
-    rank, schedule, place = (
-        readers[lanes.COEFFICIENT],
-        readers[lanes.SCHEDULE],
-        readers[lanes.TARGET],
-    )
+    rank, schedule = readers[lanes.COEFFICIENT], readers[lanes.SCHEDULE]
+    place = readers[lanes.TARGET]
     _, entry = readers.look_up(leaps, offset, _LEAP_BITS, schedule, rank)
     entry = (rank.view(I32) < (entry >> 24).view(I32)).pick(entry, entry >> 12)
     rank += (entry >> 5 & 127) * readers.consume(entry & 31, live)

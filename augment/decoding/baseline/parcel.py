@@ -7,7 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.augment.decoding.baseline import blocks, huffman, segments, sequential, window
+from dalliance.augment.decoding.baseline import (
+    arguments,
+    blocks,
+    huffman,
+    segments,
+    sequential,
+    window,
+)
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import workspace as w
 from dalliance.augment.decoding.baseline.linking import Linked, hot, part
@@ -15,9 +22,9 @@ from dalliance.kernels.cpu.pointers import View, memmove, span, view
 
 LENGTH, SEGMENTS, OFFSET, TABLE_SIZE, FIRST_SEGMENT, PLANES_SIZE = range(6)
 """The words in use, the number of segments, the layout of the rest, and the planes' bytes."""
-HEIGHT, WIDTH, START = range(6, 9)
-"""The result, and the offset of the window in it."""
-RECORD = 9
+HEIGHT, WIDTH = 6, 7
+"""Of the result."""
+RECORD = 8
 JOB = RECORD + r.FIELDS
 QUANTIZERS = JOB + w.JOB_FIELDS
 """64 factors for each component, in the order of the file."""
@@ -27,28 +34,21 @@ POSITION, ROW, COLUMN, COUNT, DC = range(5)
 """A segment: the place of its first bit in the parcel, and the fields of its task and entry."""
 SEGMENT_FIELDS = DC + 3
 
-
 MAX_LENGTH = 1 << 26
 """A position in the bits of a parcel must fit in an int32."""
 
 
 def capacity(file_size: Any, segments: Any) -> Any:
     """Return the int32 that a parcel may need. A task for each segment has to fit there too."""
-    return (
-        TABLES
-        + huffman.TABLES_SIZE
-        + file_size // 4
-        + (SEGMENT_FIELDS + w.TASK_FIELDS + 2) * segments
-        + 4
-    )
+    fixed = TABLES + huffman.TABLES_SIZE + 4
+    return fixed + file_size // 4 + (SEGMENT_FIELDS + w.TASK_FIELDS + 2) * segments
 
 
 def _copy_tables(data: View, record: View, work: View, offset: int, parcel: View) -> int:
     for component in range(record[r.COMPONENTS]):
         for rank in range(64):
-            parcel[QUANTIZERS + 64 * component + rank] = blocks.quantizer(
-                data, record, component, rank
-            )
+            factor = blocks.quantizer(data, record, component, rank)
+            parcel[QUANTIZERS + 64 * component + rank] = factor
     size = parcel[TABLE_SIZE] = 0x10000 - offset
     for table in range(huffman.table_count(record)):
         source = span(work.tables, table * huffman.TABLE_SIZE, size)
@@ -81,31 +81,27 @@ def _copy_segments(
 
 @Linked
 def pack(row: View) -> None:
-    """The row is the sequential decoder's, with the parcel as target, and the result's rows."""
-    size, record = row[1], view(row[2], r.FIELDS, np.int64)
-    data, parcel = view(row[0], size, np.uint8), view(row[6], row[7], np.int32)
-    work = w.divide(view(row[4], row[5], np.uint8), w.lengths(record, size))
+    """The target is the parcel."""
+    given = arguments.unpack(row, np.int32)
+    data, record = given.file, given.record
+    work = w.divide(given.memory, w.lengths(record, data.count))
     job, record[r.DECODED] = work.job, 0
-    window.plan(job, record, part(row, 9, 5))
-    store = view(row[14], row[15], np.int64)
-    address, offset = sequential.prepare(
-        data, size, record, work, store, row[15], 0, record[r.MCU_ROWS]
-    )
+    if not window.plan(job, record, given.numbers):
+        return
+    address, offset = sequential.prepare(given, work, 0, record[r.MCU_ROWS])
     if not address:
         return
+    parcel, index = given.target, view(address, w.index_length(record), np.uint16)
     room = w.TASK_FIELDS * record[r.SEGMENTS]
-    tasks, index = (
-        part(parcel, row[7] - room, room),
-        view(address, w.index_length(record), np.uint16),
-    )
-    parcel[SEGMENTS] = (
-        segments.list_tasks(tasks, record, job, job[w.FIRST_ROW], job[w.END_ROW]) // w.TASK_FIELDS
-    )
+    tasks = part(parcel, parcel.count - room, room)
+    filled = segments.list_tasks(tasks, record, job, job[w.FIRST_ROW], job[w.END_ROW])
+    parcel[SEGMENTS] = filled // w.TASK_FIELDS
     lines = 8 * record[r.DOWN] * (job[w.END_ROW] - job[w.FIRST_ROW]) + 1
     parcel[OFFSET], parcel[PLANES_SIZE] = offset, lines * job[w.PITCH]
     parcel[FIRST_SEGMENT] = _copy_tables(data, record, work, offset, parcel)
     parcel[LENGTH] = _copy_segments(record, work, index, tasks, parcel[SEGMENTS], parcel)
-    parcel[HEIGHT], parcel[WIDTH], parcel[START] = row[16], row[13] // record[r.CHANNELS], row[8]
+    parcel[HEIGHT] = given.numbers[arguments.RESULT_ROWS]
+    parcel[WIDTH] = given.numbers[arguments.STRIDE] // record[r.CHANNELS]
     for field in range(r.FIELDS):
         parcel[RECORD + field] = record[field]
     for field in range(w.JOB_FIELDS):

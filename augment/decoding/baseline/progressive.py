@@ -8,7 +8,7 @@ import functools
 
 import numpy as np
 
-from dalliance.augment.decoding.baseline import blocks, huffman, idct, window
+from dalliance.augment.decoding.baseline import arguments, blocks, huffman, idct, window
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import scans as s
 from dalliance.augment.decoding.baseline import workspace as w
@@ -21,7 +21,7 @@ from dalliance.augment.decoding.baseline.linking import (
     lowest_bit,
     part,
 )
-from dalliance.kernels.cpu.pointers import View, shift_down, view
+from dalliance.kernels.cpu.pointers import View, shift_down
 
 _DAMAGED = 1 << 40
 """A position past the end of every stream."""
@@ -109,11 +109,8 @@ def _refine_ac(
             return _DAMAGED, 0
         rank, passed = lowest_bit(zeros), waiting & (zeros & -zeros) - 1
         corrections = _take_corrections(work.stream, position, corrections, count_ones(passed))
-        position, waiting, zeros = (
-            position + count_ones(passed),
-            waiting - passed,
-            zeros & zeros - 1,
-        )
+        position, waiting = position + count_ones(passed), waiting - passed
+        zeros = zeros & zeros - 1
         values[at + places[rank]] = value * step
         mask |= (value & 1) << rank
     corrections = _take_corrections(work.stream, position, corrections, count_ones(waiting))
@@ -167,11 +164,8 @@ def _run_scan(
 @hot
 def _decode_band(work: View, record: View, count: int, start: int, top: int, bottom: int) -> bool:
     job, each, size = work.job, record[r.SEGMENT_MCUS], 64 * r.SEGMENT_BLOCKS
-    left, right, per_row = (
-        job[w.FIRST_COLUMN],
-        job[w.END_COLUMN],
-        record[r.MCU_COLUMNS] * record[r.BLOCKS],
-    )
+    left, right = job[w.FIRST_COLUMN], job[w.END_COLUMN]
+    per_row = record[r.MCU_COLUMNS] * record[r.BLOCKS]
     segments = -((left - right) // each)
     for block in range(start * per_row, bottom * per_row):
         work.masks[block] = 0
@@ -193,20 +187,20 @@ def _decode_band(work: View, record: View, count: int, start: int, top: int, bot
 
 
 def _decode_progressive(row: View) -> None:
-    """The row is that of the sequential decoder."""
-    size, record = row[1], view(row[2], r.FIELDS, np.int64)
-    data, pixels = view(row[0], size, np.uint8), view(row[6] + row[8], row[7] - row[8], np.uint8)
-    work = w.divide(view(row[4], row[5], np.uint8), w.lengths(record, size))
-    job, record[r.DECODED], start = work.job, 0, 0
-    window.plan(job, record, part(row, 9, 5))
-    count = s.list_scans(data, size, record, work)
+    given = arguments.unpack(row, np.uint8)
+    data, record = given.file, given.record
+    work = w.divide(given.memory, w.lengths(record, data.count))
+    job, record[r.DECODED] = work.job, 0
+    if not window.plan(job, record, given.numbers):
+        return
+    count, start = s.list_scans(data, data.count, record, work), 0
     if not (count and blocks.spread_quantizers(data, record, work.quantizers)):
         return
     for top in range(job[w.FIRST_ROW], job[w.END_ROW], job[w.BAND_ROWS]):
         bottom = min(top + job[w.BAND_ROWS], job[w.END_ROW])
         if not _decode_band(work, record, count, start, top, bottom):
             return
-        window.write_band(work, record, top, bottom, pixels)
+        window.write_band(work, record, top, bottom, given.target)
         start = bottom
     record[r.DECODED] = 1
 

@@ -32,12 +32,8 @@ def _read_components(data: View, at: int, record: View, scan: View) -> int:
             return -1
     luma = record[r.ACROSS] * record[r.DOWN]
     scan[FIRST_BLOCK], scan[END_BLOCK] = first and luma + first - 1, luma + first + count - 1
-    scan[ROWS], scan[COLUMNS], scan[ACROSS], scan[DOWN] = (
-        record[r.MCU_ROWS],
-        record[r.MCU_COLUMNS],
-        0,
-        0,
-    )
+    scan[ROWS], scan[COLUMNS] = record[r.MCU_ROWS], record[r.MCU_COLUMNS]
+    scan[ACROSS], scan[DOWN] = 0, 0
     if first == 0 and count == 1:
         scan[END_BLOCK], scan[ACROSS], scan[DOWN] = 1, record[r.ACROSS] - 1, record[r.DOWN] - 1
         scan[ROWS] = header.short(data, frame + 5) + 7 >> 3
@@ -82,7 +78,7 @@ def _build_tables(data: View, at: int, codes: View, scan: View, tables: View) ->
 
 def list_scans(data: View, size: int, record: View, work: View) -> int:
     """Return the number of scans, or 0 unless they are regular and give the whole picture."""
-    missing, codes = work.strip, work.spans
+    missing, codes = work.missing, work.codes
     for place in range(0, 3 * 64, 64):
         fill(missing, place, 64, _UNSEEN)
     for table in range(8):
@@ -112,19 +108,14 @@ def list_scans(data: View, size: int, record: View, work: View) -> int:
             intervals = -(-units // scan[INTERVAL])
             if 2 * intervals > size - end:
                 return 0
-            bits, bounds = (
-                part(work.stream, length, size - end + stream.PADDING),
-                part(work.bounds, bound, intervals + 1),
-            )
+            bits = part(work.stream, length, size - end + stream.PADDING)
+            bounds = part(work.bounds, bound, intervals + 1)
             end = stream.unstuff(data, end, size, bits, bounds, intervals)
             if not end:
                 return 0
             scan[STREAM], scan[BOUND], scan[UNTIL_RESTART] = 8 * length, bound - 1, 0
-            count, length, bound = (
-                count + 1,
-                length + (bounds[intervals] >> 3),
-                bound + intervals + 1,
-            )
+            count, length = count + 1, length + (bounds[intervals] >> 3)
+            bound = bound + intervals + 1
         elif marker != header.DHT or not header.note_codes(data, at + 4, end, codes):
             return 0
         at = end

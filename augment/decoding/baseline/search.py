@@ -2,7 +2,7 @@
 
 The bits are cut into spans, and a lane starts on each as if an MCU began there. That is true after
 a restart marker. Elsewhere it is false, but Huffman codes synchronise themselves: after a few
-blocks the lane falls in step with the true ones (Klein and Wiseman, 2003). So each lane runs a
+blocks the lane falls in step with the true ones. So each lane runs a
 little into the next span, and the two lists of block starts are joined at an MCU that both hold.
 Where they hold none, one reader walks on until it meets a list. The result never rests on a guess.
 """
@@ -20,8 +20,8 @@ _OVERLAP_MCUS = 6
 
 _START, _STOP, _FIRST, _END, _INTERVAL = range(w.SPAN_FIELDS)
 """A span: its bits, its list's places in `starts`, and the interval that it lies in."""
-_MCU = 1
-"""The place of the next MCU's number in `progress`, where joining keeps its state between calls."""
+_POSITION, _MCU, _ENTRY, _DUE, _LUMA, _BLUE, _RED = range(w.PROGRESS_FIELDS)
+"""What joining keeps between calls. `_DUE` counts the MCUs until the next entry."""
 _WALKED = 0
 """The place in `starts` and `differences` of the MCU that the one reader has just passed."""
 
@@ -38,22 +38,15 @@ def _plan(
         spans[at + _FIRST] = spans[at + _END] = first
         first += (stop - start >> 1) + w.LIST_MARGIN  # a block has at least two bits
         stop = end if stop == end else start + length
-        count, bits, start, interval = (
-            count + 1,
-            bits + stop - start,
-            stop,
-            interval + (stop == end),
-        )
+        count, bits = count + 1, bits + stop - start
+        start, interval = stop, interval + (stop == end)
     return count, interval, start
 
 
 def _run_lanes(work: View, count: int, threshold: int, schedule: int) -> None:
     """Make each span's list of block starts, with the blocks' DC differences."""
-    spans, state, offset = (
-        work.spans,
-        work.lanes,
-        huffman.offset_for(threshold, huffman.SYMBOL_BITS),
-    )
+    spans, state = work.spans, work.lanes
+    offset = huffman.offset_for(threshold, huffman.SYMBOL_BITS)
     for lane in range(lanes.count()):
         state[lanes.POSITION + lane] = state[lanes.STOP + lane] = state[lanes.TARGET + lane] = 0
         state[lanes.COEFFICIENT + lane], state[lanes.SCHEDULE + lane] = 0, schedule
@@ -62,10 +55,8 @@ def _run_lanes(work: View, count: int, threshold: int, schedule: int) -> None:
         while free and at < count * w.SPAN_FIELDS:
             lane = lowest_bit(free)
             work.starts[spans[at + _FIRST]] = state[lanes.POSITION + lane] = spans[at + _START]
-            state[lanes.STOP + lane], state[lanes.TARGET + lane] = (
-                spans[at + _STOP],
-                spans[at + _FIRST] + 1,
-            )
+            state[lanes.STOP + lane] = spans[at + _STOP]
+            state[lanes.TARGET + lane] = spans[at + _FIRST] + 1
             state[lanes.COEFFICIENT + lane], state[lanes.SCHEDULE + lane] = 0, schedule
             state[lanes.TASK + lane] = at
             free, busy, at = free & free - 1, busy | 1 << lane, at + w.SPAN_FIELDS
@@ -77,15 +68,9 @@ def _run_lanes(work: View, count: int, threshold: int, schedule: int) -> None:
             lane, finished = lowest_bit(finished), finished & finished - 1
             spans[state[lanes.TASK + lane] + _END] = state[lanes.TARGET + lane]
     for at in range(0, count * w.SPAN_FIELDS, w.SPAN_FIELDS):
+        first, end = spans[at + _FIRST], spans[at + _END]
         leaps.read_differences(
-            work.differences,
-            work.starts,
-            spans[at + _FIRST],
-            spans[at + _END],
-            work.stream,
-            work.tables,
-            offset,
-            schedule,
+            work.differences, work.starts, first, end, work.stream, work.tables, offset, schedule
         )
 
 
@@ -107,38 +92,19 @@ def _walk(work: View, position: int, blocks: int, offset: int, schedule: int) ->
 @hot
 def _join(work: View, record: View, count: int, end_mcu: int, offset: int, schedule: int) -> bool:
     """Follow the true blocks through some spans, and write their entries of the index."""
-    spans, starts, differences, index, kept = (
-        work.spans,
-        work.starts,
-        work.differences,
-        work.index,
-        work.progress,
-    )
-    blocks, luma_blocks, each = (
-        record[r.BLOCKS],
-        record[r.ACROSS] * record[r.DOWN],
-        record[r.INTERVAL],
-    )
-    position, mcu, entry, due, luma, blue, red = (
-        kept[0],
-        kept[1],
-        kept[2],
-        kept[3],
-        kept[4],
-        kept[5],
-        kept[6],
-    )
+    spans, starts, differences, index = work.spans, work.starts, work.differences, work.index
+    blocks, luma_blocks = record[r.BLOCKS], record[r.ACROSS] * record[r.DOWN]
+    each, state = record[r.INTERVAL], work.progress
+    position, mcu, entry, due = state[_POSITION], state[_MCU], state[_ENTRY], state[_DUE]
+    luma, blue, red = state[_LUMA], state[_BLUE], state[_RED]
     for span in range(0, count * w.SPAN_FIELDS, w.SPAN_FIELDS):
         interval = spans[span + _INTERVAL]
         if spans[span + _START] == work.bounds[interval]:
             position, mcu = spans[span + _START], interval * each
             entry = interval * record[r.INTERVAL_SEGMENTS] * w.ENTRY_SIZE
             due = luma = blue = red = 0
-        at, end, limit = (
-            spans[span + _FIRST],
-            spans[span + _END] - blocks,
-            work.bounds[interval + 1],
-        )
+        at, end = spans[span + _FIRST], spans[span + _END] - blocks
+        limit = work.bounds[interval + 1]
         stop, is_last = min((interval + 1) * each, end_mcu), spans[span + _STOP] == limit
         while mcu < stop:
             while at < end and starts[at] < position:
@@ -162,15 +128,8 @@ def _join(work: View, record: View, count: int, end_mcu: int, offset: int, sched
             at += blocks * (source == at)
             if position > limit:
                 return False
-    kept[0], kept[1], kept[2], kept[3], kept[4], kept[5], kept[6] = (
-        position,
-        mcu,
-        entry,
-        due,
-        luma,
-        blue,
-        red,
-    )
+    state[_POSITION], state[_MCU], state[_ENTRY], state[_DUE] = position, mcu, entry, due
+    state[_LUMA], state[_BLUE], state[_RED] = luma, blue, red
     return True
 
 

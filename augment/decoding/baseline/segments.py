@@ -12,7 +12,6 @@ from dalliance.kernels.cpu.pointers import View
 from dalliance.kernels.expr import I32, U16
 
 _STEPS = 6
-_LENGTHS = 16
 SEGMENT, ROW, COLUMN, COUNT, _NEXT = range(w.TASK_FIELDS)
 """A task: its segment, its first MCU's row in the band and column, and the MCUs to decode."""
 _PLACES = np.array(
@@ -37,8 +36,8 @@ def _step(readers: lanes.Readers, stop: Vector, tables: Span, offset: Int, sched
     entry *= moves  # a lane that stands still writes 0 where its next coefficient may go
     number = (number + huffman.run_of(entry)).minimum(number | 63)  # as libjpeg cuts a long run
     readers[lanes.COEFFICIENT] = number + number.like(1) * moves
-    value: Vector = huffman.value_of(entry, word, length)
-    return value << 16 | number
+    item: Vector = huffman.value_of(entry, word, length) << 16 | number
+    return item
 
 
 @routine
@@ -82,10 +81,8 @@ def list_tasks(tasks: View, record: View, job: View, top: int, bottom: int) -> i
         mcu, end = row * columns + job[w.FIRST_COLUMN], row * columns + job[w.END_COLUMN]
         number = mcu // interval
         within, restart = (mcu - number * interval) // each, (number + 1) * interval
-        segment, mcu = (
-            number * record[r.INTERVAL_SEGMENTS] + within,
-            restart - interval + within * each,
-        )
+        segment = number * record[r.INTERVAL_SEGMENTS] + within
+        mcu = restart - interval + within * each
         while mcu < end:
             following = min(mcu + each, restart)
             if segment != previous:
@@ -107,18 +104,18 @@ def first_bit(index: View, entry: int) -> int:
 
 def _longest_first(work: View, index: View, end: int) -> int:
     """Chain the tasks roughly by size, so that the lanes finish together. Return the first."""
-    tasks, heads, first = work.tasks, work.spans, end
-    fill(heads, 0, _LENGTHS, end)
+    tasks, heads, first = work.tasks, work.heads, end
+    fill(heads, 0, w.TASK_SIZES, end)
     for task in range(0, end, w.TASK_FIELDS):
         entry = tasks[task + SEGMENT] * w.ENTRY_SIZE
         bits = index[entry + w.ENTRY_SIZE] - index[entry] & 0xFFFF  # a guess at the index's end
-        length = min(bits >> 8, _LENGTHS - 1)
+        length = min(bits >> 8, w.TASK_SIZES - 1)
         if heads[length] == end:
-            heads[_LENGTHS + length] = task
+            heads[w.TASK_SIZES + length] = task
         tasks[task + _NEXT], heads[length] = heads[length], task
-    for length in range(_LENGTHS):
+    for length in range(w.TASK_SIZES):
         if heads[length] != end:
-            tasks[heads[_LENGTHS + length] + _NEXT], first = first, heads[length]
+            tasks[heads[w.TASK_SIZES + length] + _NEXT], first = first, heads[length]
     return first
 
 
@@ -143,10 +140,8 @@ def _finish(work: View, record: View, index: View, lane: int, rows: int) -> bool
         for block in range(first, first + luma_blocks):
             luma = values[blocks.block_start(block)] = luma + values[blocks.block_start(block)]
         if step > 1:
-            at, following = (
-                blocks.block_start(first + step - 2),
-                blocks.block_start(first + step - 1),
-            )
+            at = blocks.block_start(first + step - 2)
+            following = blocks.block_start(first + step - 1)
             blue = values[at] = blue + values[at]
             red = values[following] = red + values[following]
     return blocks.transform(work, record, values, task[ROW], task[COLUMN], task[COUNT], rows)

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from dalliance.augment.decoding.baseline import (
+    arguments,
     blocks,
     huffman,
     kept,
@@ -16,64 +17,47 @@ from dalliance.augment.decoding.baseline import (
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import workspace as w
 from dalliance.augment.decoding.baseline.header import EOI
-from dalliance.augment.decoding.baseline.linking import Linked, part
+from dalliance.augment.decoding.baseline.linking import Linked
 from dalliance.kernels.cpu.pointers import View, span, view
 
 
-def prepare(
-    data: View,
-    size: int,
-    record: View,
-    work: View,
-    store: View,
-    words: int,
-    first_row: int,
-    end_row: int,
-) -> tuple[int, int]:
+def prepare(given: View, work: View, first_row: int, end_row: int) -> tuple[int, int]:
     """Make the stream, the tables, and the index of at least some MCU rows.
 
     Return the index's address, or 0 for a file that is irregular, and the tables' offset.
     """
+    data, record, store = given.file, given.record, given.indexes
     start = record[r.SCAN] + 8 + 2 * record[r.COMPONENTS]
-    end = stream.unstuff(data, start, size, work.stream, work.bounds, record[r.INTERVALS])
+    end = stream.unstuff(data, start, data.count, work.stream, work.bounds, record[r.INTERVALS])
     threshold = huffman.build_tables(data, record, work.tables)
     if not end or data[end + 1] != EOI or not threshold:
         return 0, 0
     offset, count = huffman.offset_for(threshold, huffman.SYMBOL_BITS), w.index_length(record)
     keeps, first, second = False, 0, 0
-    if words:
-        first, second = kept.hash_file(store, data, size, work.strip)
+    if store.count:
+        first, second = kept.hash_file(store, data, work.tail)
         address = kept.find(store, first, second, count)
         if address:
             return address, offset
-        keeps = kept.has_room(store, words, count)
+        keeps = kept.has_room(store, count)
     if keeps:
         first_row, end_row = 0, record[r.MCU_ROWS]
     columns = record[r.MCU_COLUMNS]
     if not search.build_index(work, record, first_row * columns, end_row * columns, threshold):
         return 0, 0
     if keeps:
-        kept.keep(store, words, first, second, work.index, count)
+        kept.keep(store, first, second, work.index, count)
     return span(work.index, 0, count), offset
 
 
 def _decode_sequential(row: View) -> None:
-    """The row: file, record, workspace, target, offset in it, window and stride, and the store."""
-    size, record = row[1], view(row[2], r.FIELDS, np.int64)
-    data, pixels = view(row[0], size, np.uint8), view(row[6] + row[8], row[7] - row[8], np.uint8)
-    work = w.divide(view(row[4], row[5], np.uint8), w.lengths(record, size))
+    given = arguments.unpack(row, np.uint8)
+    data, record = given.file, given.record
+    work = w.divide(given.memory, w.lengths(record, data.count))
     job, record[r.DECODED] = work.job, 0
-    window.plan(job, record, part(row, 9, 5))
-    address, offset = prepare(
-        data,
-        size,
-        record,
-        work,
-        view(row[14], row[15], np.int64),
-        row[15],
-        job[w.FIRST_ROW],
-        job[w.END_ROW],
-    )
+    if not window.plan(job, record, given.numbers):
+        return
+    address, offset = prepare(given, work, job[w.FIRST_ROW], job[w.END_ROW])
     if not (address and blocks.spread_quantizers(data, record, work.quantizers)):
         return
     index = view(address, w.index_length(record), np.uint16)
@@ -81,7 +65,7 @@ def _decode_sequential(row: View) -> None:
         bottom = min(top + job[w.BAND_ROWS], job[w.END_ROW])
         if not segments.decode_band(work, record, index, top, bottom, offset):
             return
-        window.write_band(work, record, top, bottom, pixels)
+        window.write_band(work, record, top, bottom, given.target)
     record[r.DECODED] = 1
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dalliance.augment.decoding.baseline import arguments as a
 from dalliance.augment.decoding.baseline import color, exif
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import workspace as w
@@ -31,52 +32,48 @@ def _spreads(record: View) -> tuple[int, int]:
     return (record[r.DOWN] - 1) * is_coarser, (record[r.ACROSS] - 1) * is_coarser
 
 
-def _orient(
-    job: View, record: View, top: int, left: int, rows: int, columns: int, stride: int
-) -> None:
+def _orient(job: View, record: View, numbers: View) -> None:
     """Find an upright window in the stored picture, and where its pixels go."""
-    turn, down, across, corner = record[r.ORIENTATION], stride, record[r.CHANNELS], 0
+    top, left, rows, columns = numbers[a.TOP], numbers[a.LEFT], numbers[a.ROWS], numbers[a.COLUMNS]
+    turn, corner = record[r.ORIENTATION], numbers[a.START]
+    down, across = numbers[a.STRIDE], record[r.CHANNELS]
     if turn > 4:
         top, left, rows, columns, down, across = left, top, columns, rows, across, down
     if exif.FLIPS_ROWS >> turn & 1:
-        top, corner, down = record[r.STORED_HEIGHT] - top - rows, (rows - 1) * down, -down
+        top, corner, down = record[r.STORED_HEIGHT] - top - rows, corner + (rows - 1) * down, -down
     if exif.FLIPS_COLUMNS >> turn & 1:
-        left, corner, across = (
-            record[r.STORED_WIDTH] - left - columns,
-            corner + (columns - 1) * across,
-            -across,
-        )
+        left, corner = record[r.STORED_WIDTH] - left - columns, corner + (columns - 1) * across
+        across = -across
     job[w.TOP], job[w.LEFT], job[w.ROWS], job[w.COLUMNS] = top, left, rows, columns
     job[w.CORNER], job[w.STEP_DOWN], job[w.STEP_ACROSS] = corner, down, across
 
 
-def plan(job: View, record: View, window: View) -> None:
-    """Fill a job from the upright window's top, left, rows and columns, and its target's stride."""
-    _orient(job, record, window[0], window[1], window[2], window[3], window[4])
+def plan(job: View, record: View, numbers: View) -> bool:
+    """Fill a job. Return False for a window that is empty or does not lie inside the picture."""
+    for axis in range(2):
+        first, extent = numbers[a.TOP + axis], numbers[a.ROWS + axis]
+        if not 0 <= first < first + extent <= record[r.HEIGHT + axis]:
+            return False
+    _orient(job, record, numbers)
     size, has_color = record[r.LUMA_SIZE], record[r.CHANNELS] == record[r.COMPONENTS] == 3
     tall, wide = size * record[r.DOWN], size * record[r.ACROSS]
     below, beside = _spreads(record)
     top, left = max(job[w.TOP] - below, 0) // tall, max(job[w.LEFT] - beside, 0) // wide
     bottom = min((job[w.TOP] + job[w.ROWS] - 1 + below) // tall + 1, record[r.MCU_ROWS])
     right = min((job[w.LEFT] + job[w.COLUMNS] - 1 + beside) // wide + 1, record[r.MCU_COLUMNS])
-    job[w.FIRST_ROW], job[w.END_ROW], job[w.FIRST_COLUMN], job[w.END_COLUMN] = (
-        top,
-        bottom,
-        left,
-        right,
-    )
+    job[w.FIRST_ROW], job[w.END_ROW] = top, bottom
+    job[w.FIRST_COLUMN], job[w.END_COLUMN] = left, right
     bands = -((top - bottom) // w.band_rows(record, right - left))
     job[w.BAND_ROWS] = -((top - bottom) // bands)
 
-    blue, chroma = (
-        2 * w.PLANE_GAP + (right - left) * wide,
-        (right - left) * record[r.CHROMA_SIZE] + w.PLANE_GAP,
-    )
+    blue = 2 * w.PLANE_GAP + (right - left) * wide
+    chroma = (right - left) * record[r.CHROMA_SIZE] + w.PLANE_GAP
     job[w.BLUE], job[w.RED] = blue * has_color, blue + chroma
     pitch = job[w.PITCH] = blue + 2 * chroma * has_color
     for block in range(record[r.ACROSS] * record[r.DOWN]):
         line, column = block >> record[r.ACROSS] - 1, block & record[r.ACROSS] - 1
         job[w.BLOCK_PLACES + block] = (line * size + 1) * pitch + w.PLANE_GAP + column * size
+    return True
 
 
 def _upsample(work: View, record: View, y: int, band: int, plane: int, target: View) -> None:
@@ -84,10 +81,8 @@ def _upsample(work: View, record: View, y: int, band: int, plane: int, target: V
     job, planes = work.job, work.planes
     below, beside = _spreads(record)
     size, pitch = record[r.CHROMA_SIZE], job[w.PITCH]
-    height, width = (
-        record[r.STORED_HEIGHT] + below >> below,
-        record[r.STORED_WIDTH] + beside >> beside,
-    )
+    height = record[r.STORED_HEIGHT] + below >> below
+    width = record[r.STORED_WIDTH] + beside >> beside
     # libjpeg repeats samples instead where a picture is very narrow, or reduced to an eighth.
     reach = size > 1 and (width > 2 or not beside)
     other = min(max((y >> below) + (2 * (y & 1) - 1) * below * reach, 0), height - 1)
@@ -116,32 +111,22 @@ def _write_row(work: View, record: View, y: int, band: int, target: View) -> Non
         memmove(span(target, 0, count), span(planes, start + w.PLANE_GAP, count), count)
         return
     room, (below, beside) = count + w.ROW_MARGIN, _spreads(record)
-    blue, red = (
-        span(upsampled, job[w.LEFT] & beside, 0),
-        span(upsampled, room + (job[w.LEFT] & beside), 0),
-    )
+    blue = span(upsampled, job[w.LEFT] & beside, 0)
+    red = span(upsampled, room + (job[w.LEFT] & beside), 0)
     if not job[w.BLUE]:
         for at in range(0, count, WIDEST):
             fill(upsampled, at, WIDEST, 128)
         red = blue
     elif below or beside:
         for plane in range(2):
-            _upsample(
-                work, record, y, band, job[w.BLUE + plane], part(upsampled, plane * room, room)
-            )
+            target_row = part(upsampled, plane * room, room)
+            _upsample(work, record, y, band, job[w.BLUE + plane], target_row)
     else:
-        blue, red = (
-            span(planes, start + job[w.BLUE], count + WIDEST),
-            span(planes, start + job[w.RED], count + WIDEST),
-        )
+        blue = span(planes, start + job[w.BLUE], count + WIDEST)
+        red = span(planes, start + job[w.RED], count + WIDEST)
     luma = part(planes, start + w.PLANE_GAP, count + WIDEST)
-    color.convert_row(
-        target,
-        luma,
-        view(blue, count + WIDEST, np.uint8),
-        view(red, count + WIDEST, np.uint8),
-        count,
-    )
+    blues, reds = view(blue, count + WIDEST, np.uint8), view(red, count + WIDEST, np.uint8)
+    color.convert_row(target, luma, blues, reds, count)
 
 
 def _place(
@@ -172,30 +157,20 @@ def write_band(work: View, record: View, top: int, bottom: int, pixels: View) ->
     first, end = max(top * tall - below, job[w.TOP]), job[w.TOP] + job[w.ROWS]
     end = end if bottom == job[w.END_ROW] else min(bottom * tall - below, end)
     size = job[w.COLUMNS] * channels
-    is_direct, stride = (
-        job[w.STEP_ACROSS] == channels and job[w.COLUMNS] >= WIDEST,
-        size + w.ROW_MARGIN,
-    )
+    is_direct = job[w.STEP_ACROSS] == channels and job[w.COLUMNS] >= WIDEST
+    stride = size + w.ROW_MARGIN
     for start in range(first, end, w.STRIP_ROWS):
         count = min(end - start, w.STRIP_ROWS)
         for line in range(count):
             at = job[w.CORNER] + (start + line - job[w.TOP]) * job[w.STEP_DOWN]
-            address = (
-                span(pixels, at, size) if is_direct else span(work.strip, line * stride, stride)
-            )
-            _write_row(
-                work,
-                record,
-                start + line,
-                top,
-                view(address, size if is_direct else stride, np.uint8),
-            )
+            address, room = span(work.strip, line * stride, stride), stride
+            if is_direct:
+                address, room = span(pixels, at, size), size
+            _write_row(work, record, start + line, top, view(address, room, np.uint8))
         if not is_direct:
             _place(job, work.strip, stride, start - job[w.TOP], count, channels, pixels)
-    if below:
-        pitch, planes, blue = job[w.PITCH], work.planes, job[w.BLUE] or job[w.PITCH]
-        last = (bottom - top) * record[r.CHROMA_SIZE] * pitch
-        memmove(span(planes, 0, blue), span(planes, 2 * last, blue), blue)
-        memmove(
-            span(planes, blue, pitch - blue), span(planes, last + blue, pitch - blue), pitch - blue
-        )
+    if below:  # the last rows of luma and of colour go to the top, for the next band
+        pitch, planes, luma = job[w.PITCH], work.planes, job[w.BLUE] or job[w.PITCH]
+        last, colors = (bottom - top) * record[r.CHROMA_SIZE] * pitch, pitch - luma
+        memmove(span(planes, 0, luma), span(planes, 2 * last, luma), luma)
+        memmove(span(planes, luma, colors), span(planes, last + luma, colors), colors)

@@ -73,8 +73,8 @@ class Decoder:
         variant = Variant(colors if colors in ("BGR", "YCbCr") else "RGB", reduce_to > 0)
         module = sequential if record[r.KIND] == r.SEQUENTIAL else progressive
         store = np.zeros(0, np.int64) if store is None else store
-        buffers = self.data, record, work, target
-        call(module.decoder(variant), *buffers, 0, *window, columns * channels, store)
+        buffers = self.data, record, work, store, target
+        call(module.decoder(variant), *buffers, *window, 0, columns * channels, rows)
         return target.reshape(rows, columns, channels).copy() if record[r.DECODED] else None
 
 

@@ -136,6 +136,11 @@ def test_a_progressive_file_without_its_last_scan_is_left_to_pillow(decode):
     assert decode(data[: data.rindex(b"\xff\xc4")] + b"\xff\xd9") is None
 
 
+@pytest.mark.parametrize("window", [(0, 0, 0, 5), (0, 0, 5, 0), (-1, 0, 5, 5), (0, 36, 5, 5)])
+def test_a_window_that_is_empty_or_outside_is_refused(decode, window):
+    assert decode(jpeg_of(40, 40, "4:2:0"), window) is None
+
+
 @needs_data
 def test_photographs(decode):
     for path in sorted(DATA.glob("photos/*/*")):
