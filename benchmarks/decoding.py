@@ -10,7 +10,7 @@ from nvidia import dali
 from PIL import Image
 
 from benchmarks.entrants import nvidia, ours
-from benchmarks.recipes import FIRST_EPOCH, plain
+from benchmarks.graphs import FIRST_EPOCH, plain
 from benchmarks.timing import BATCH_SIZE, OURS, Job
 from dalliance import fn
 
