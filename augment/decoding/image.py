@@ -1,6 +1,6 @@
 """The operators that decode whole pictures and masks, or read only a picture's shape."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -79,6 +79,11 @@ class ImageDecoder(Decoder, kind="decoders.image"):
         if not self.gpu_decoding:
             return node
         return GpuStage(output_type=self.output_type, dtype=self.dtype, device="gpu")(node)
+
+    @property
+    def geometry_change(self) -> Literal["scale", "window"] | None:
+        crops = type(self).region is not Decoder.region
+        return "window" if crops else "scale" if self.reduce_to else None
 
     def decode_file(self, data: Array) -> Array:
         from dalliance.augment.decoding.pillow import decode_picture
