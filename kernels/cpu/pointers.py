@@ -76,12 +76,6 @@ def load_word(code: Code, data: Memory, at: Any) -> str:
 
 
 @_primitive
-def store_word(code: Code, data: Memory, at: Any, value: Any) -> None:
-    """Write 8 bytes, the most significant first."""
-    code.write(data.locate(code, at, 8), code.call("@llvm.bswap.i64", "i64", [value]))
-
-
-@_primitive
 def shift_down(code: Code, value: Any, places: Any) -> str:
     """Shift zeros in from the top."""
     return code.compute("lshr", value, places)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from dalliance.kernels.cpu import translate
-from dalliance.kernels.cpu.pointers import libc, load_word, shift_down, span, store_word, view
+from dalliance.kernels.cpu.pointers import libc, load_word, shift_down, span, view
 from dalliance.kernels.cpu.translate import Translated
 
 SCALE = 3
@@ -66,7 +66,6 @@ def memory(row):
     data, signed = view(row[0], 16, np.uint8), view(row[0], 8, np.int16)
     row[2], row[3], row[4] = data[15], signed[7], shift_down(load_word(data, 7), 8)
     row[5], row[6] = span(signed, 2, 1) - row[0], absolute(-5)
-    store_word(data, 1, 0x0102030405060708)
     data[row[1]] = 0x1FF
 
 
@@ -74,7 +73,7 @@ def test_memory():
     data = np.full(16, 0xFE, np.uint8)
     _, row = call(memory, data.ctypes.data, *[0] * 6)
     assert row[2:] == [0xFE, 0xFEFE - 0x10000, 0xFEFEFEFEFEFEFE, 4, 5]
-    assert data[:10].tolist() == [0xFF, *range(1, 9), 0xFE]
+    assert data[:2].tolist() == [0xFF, 0xFE]
 
 
 @pytest.mark.parametrize("index", [-1, 0, 15, 16])

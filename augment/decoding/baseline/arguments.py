@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dalliance.augment.decoding.baseline.linking import Module, Parts, primitive
+from dalliance.augment.decoding.baseline.linking import Module, Parts
 from dalliance.kernels.cpu.pointers import Memory
 
 TOP, LEFT, ROWS, COLUMNS = range(4)
@@ -14,7 +14,6 @@ START, STRIDE, RESULT_ROWS = range(4, 7)
 _NUMBERS = 7
 
 
-@primitive
 def unpack(module: Module, row: Memory, target_type: Any) -> Parts:
     """Give the views `file`, `record`, `memory`, `indexes` and `target`, and then the `numbers`.
 

@@ -82,12 +82,10 @@ def _copy_segments(
 @Linked
 def pack(row: View) -> None:
     """The target is the parcel."""
-    given = arguments.unpack(row, np.int32)
-    data, record = given.file, given.record
-    work = w.divide(given.memory, w.lengths(record, data.count))
-    job, record[r.DECODED] = work.job, 0
-    if not window.plan(job, record, given.numbers):
+    given, work, is_planned = window.begin(row, np.int32)
+    if not is_planned:
         return
+    data, record, job = given.file, given.record, work.job
     address, offset = sequential.prepare(given, work, 0, record[r.MCU_ROWS])
     if not address:
         return

@@ -8,7 +8,7 @@ import functools
 
 import numpy as np
 
-from dalliance.augment.decoding.baseline import arguments, blocks, huffman, idct, window
+from dalliance.augment.decoding.baseline import blocks, huffman, idct, window
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import scans as s
 from dalliance.augment.decoding.baseline import workspace as w
@@ -187,12 +187,10 @@ def _decode_band(work: View, record: View, count: int, start: int, top: int, bot
 
 
 def _decode_progressive(row: View) -> None:
-    given = arguments.unpack(row, np.uint8)
-    data, record = given.file, given.record
-    work = w.divide(given.memory, w.lengths(record, data.count))
-    job, record[r.DECODED] = work.job, 0
-    if not window.plan(job, record, given.numbers):
+    given, work, is_planned = window.begin(row, np.uint8)
+    if not is_planned:
         return
+    data, record, job = given.file, given.record, work.job
     count, start = s.list_scans(data, data.count, record, work), 0
     if not (count and blocks.spread_quantizers(data, record, work.quantizers)):
         return

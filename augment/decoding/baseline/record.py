@@ -35,5 +35,5 @@ RESTART = 34
 WORKSPACE = 35
 """The bytes of memory that decoding needs."""
 DECODED = 36
-"""1 once a loop has done its work, and 0 if it found that the file is one for Pillow after all."""
+"""A loop sets this once it has done its work. It stays 0 if the file is for Pillow after all."""
 FIELDS = 37

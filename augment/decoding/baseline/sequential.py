@@ -5,7 +5,6 @@ import functools
 import numpy as np
 
 from dalliance.augment.decoding.baseline import (
-    arguments,
     blocks,
     huffman,
     kept,
@@ -51,12 +50,10 @@ def prepare(given: View, work: View, first_row: int, end_row: int) -> tuple[int,
 
 
 def _decode_sequential(row: View) -> None:
-    given = arguments.unpack(row, np.uint8)
-    data, record = given.file, given.record
-    work = w.divide(given.memory, w.lengths(record, data.count))
-    job, record[r.DECODED] = work.job, 0
-    if not window.plan(job, record, given.numbers):
+    given, work, is_planned = window.begin(row, np.uint8)
+    if not is_planned:
         return
+    data, record, job = given.file, given.record, work.job
     address, offset = prepare(given, work, job[w.FIRST_ROW], job[w.END_ROW])
     if not (address and blocks.spread_quantizers(data, record, work.quantizers)):
         return

@@ -1,6 +1,7 @@
 """Finds the MCUs that a window needs, and turns their samples into its upright pixels."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,9 +9,10 @@ from dalliance.augment.decoding.baseline import arguments as a
 from dalliance.augment.decoding.baseline import color, exif
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline import workspace as w
-from dalliance.augment.decoding.baseline.linking import fill, hot, move, part
+from dalliance.augment.decoding.baseline.linking import Module, fill, hot, move, part, primitive
 from dalliance.augment.resampling.simd import WIDEST
 from dalliance.kernels.cpu.pointers import View, memmove, span, view
+from dalliance.kernels.cpu.translate import inline
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def _orient(job: View, record: View, numbers: View) -> None:
     job[w.CORNER], job[w.STEP_DOWN], job[w.STEP_ACROSS] = corner, down, across
 
 
-def plan(job: View, record: View, numbers: View) -> bool:
+def _plan(job: View, record: View, numbers: View) -> bool:
     """Fill a job. Return False for a window that is empty or does not lie inside the picture."""
     for axis in range(2):
         first, extent = numbers[a.TOP + axis], numbers[a.ROWS + axis]
@@ -74,6 +76,15 @@ def plan(job: View, record: View, numbers: View) -> bool:
         line, column = block >> record[r.ACROSS] - 1, block & record[r.ACROSS] - 1
         job[w.BLOCK_PLACES + block] = (line * size + 1) * pitch + w.PLANE_GAP + column * size
     return True
+
+
+@primitive
+def begin(module: Module, row: View, target_type: Any) -> tuple[View, View, Any]:
+    """Give a loop's arguments, its workspace, and whether the window's job has been planned."""
+    given = a.unpack(module, row, target_type)
+    lengths = inline(module, w.lengths, [given.record, given.file.count])
+    work = w.divide.emit(module, given.memory, lengths)
+    return given, work, inline(module, _plan, [work.job, given.record, given.numbers])
 
 
 def _upsample(work: View, record: View, y: int, band: int, plane: int, target: View) -> None:
