@@ -5,23 +5,21 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import Any, NoReturn
 
-from dalliance.pipeline.sources.tensors import TensorList
-
 
 class PortedCalls(ABC):
     @abstractmethod
-    def run(self) -> tuple[TensorList, ...]: ...
+    def run(self) -> Any: ...
 
     @abstractmethod
     def reader_meta(self, name: str | None = None) -> dict[str, Any]: ...
 
     def epoch_size(self, name: str | None = None) -> Any:
-        """Return the size of the named reader's data set, or all readers' sizes by name."""
+        """Return the samples in an epoch of the named reader, or those of all readers by name."""
         if name is not None:
             return self.reader_meta(name)["epoch_size"]
         return {label: meta["epoch_size"] for label, meta in self.reader_meta().items()}
 
-    def share_outputs(self) -> tuple[TensorList, ...]:
+    def share_outputs(self) -> Any:
         """The same as `run`."""
         return self.run()
 

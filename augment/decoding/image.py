@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dalliance.augment.decoding import jpeg
-from dalliance.augment.decoding.base import Decoder, require_encoded
+from dalliance.augment.decoding.base import Decoder, import_pillow, require_encoded
 from dalliance.augment.decoding.baseline.kept import Store
 from dalliance.augment.decoding.gpu_stage import GpuStage
 from dalliance.kernels.batch import Array
@@ -145,6 +145,7 @@ class PeekImageShape(Operator, kind="peek_image_shape"):
     host_only = True
 
     def validate(self) -> None:
+        import_pillow()
         if self.dtype is None or self.dtype.itemsize < 4:
             raise TypeError(f"dtype must be at least 32 bits wide, not {self.dtype}")
 

@@ -4,15 +4,22 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-from dalliance.kernels.batch import Batch
+from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.operators.arguments import arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.keys import checked_seed
 from dalliance.pipeline.operators.node import DataNode, Identity, Step, scope
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.sources.samples import Samples
+
+
+class Classes(NamedTuple):
+    names: tuple[str, ...]
+    """The class folders' names, by label. It is empty if the labels come from elsewhere."""
+    labels: Array
+    """The int32 label of each item, in the reader's own order."""
 
 
 class _Origin(Operator):
@@ -75,6 +82,10 @@ class Reader(_Origin):
         """
         raise NotImplementedError
 
+    def classes(self) -> Classes | None:
+        """Return the items' classes, if each item has one and all are known without reading."""
+        return None
+
     def item_path(self, index: int) -> str | None:
         """Return the path by which an item is paired with another reader's, if items have one."""
         return None
@@ -101,6 +112,8 @@ class Feed(ABC):
     """It may be pulled before its batch is asked for."""
     length: float | None = None
     """The number of batches in an epoch, if that is known. A fraction is a short last batch."""
+    place: Any = None
+    """How far it has been pulled. Given an earlier value again, it gives the same batches again."""
 
     @abstractmethod
     def pull(self, samples: Samples, iteration: int) -> tuple[Batch, ...] | None:
@@ -116,10 +129,6 @@ class Feed(ABC):
     def give(self, data: Any, layout: str | None = None) -> None:
         """Take a batch from `run(name=data)` or `feed_input`."""
         raise ValueError("this input has a source of its own, so it cannot be fed")
-
-    def withdraw(self) -> None:
-        """Take back the batch that was given last."""
-        raise NotImplementedError
 
     def fitted(
         self, pulled: tuple[Batch, ...] | None, samples: Samples, iteration: int

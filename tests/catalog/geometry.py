@@ -51,7 +51,16 @@ def instances(image, boxes, labels):
     return image, *others, fn.as_image(masks)
 
 
+def keypoints(image, boxes, labels):
+    points = fn.stack(boxes[:, :3], boxes[:, 1:], axis=1)
+    points = fn.as_keypoints(points, relative=True, flip_pairs=[(0, 1)])
+    sample = [image, *fn.as_boxes(boxes, labels, points, format="ltrb", relative=True)]
+    sample = fn.rotate(sample, angle=uniform(-90, 90), keep_size=True, fill_value=9)
+    return fn.flip(fn.random_resized_crop(sample, size=(9, 12)), horizontal=fn.random.coin_flip())
+
+
 CASES = [
+    Case("keypoints", keypoints, lambda: [pictures(), *boxes_and_labels()]),
     Case("instances", instances, lambda: [pictures(), *boxes_and_labels()]),
     Case("warp_affine", warp, lambda dtype: [pictures(dtype)], dtypes=PICTURE_TYPES),
     Case(

@@ -1,12 +1,13 @@
 """`Loader`: a pipeline in the place of a PyTorch DataLoader."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Self
 
 from dalliance.pipeline import ranks
+from dalliance.pipeline.execution.interrupts import all_or_nothing
 from dalliance.pipeline.operators.arguments import static_value
-from dalliance.pipeline.operators.roles import Boxes, Instances, Labels, Mask
+from dalliance.pipeline.operators.roles import Boxes, Instances, Keypoints, Labels, Mask
 from dalliance.pipeline.pipeline import Pipeline
 from dalliance.pipeline.sources.tensors import TensorList
 from dalliance.plugin.pytorch._group import share_seeds, take_shard
@@ -14,19 +15,19 @@ from dalliance.plugin.pytorch._tensors import BatchSamples, as_torch
 
 
 class Loader:
-    """Yields a pipeline's batches as tuples of tensors, an epoch for each loop.
+    """Yields a pipeline's batches as tensors, nested as its outputs are, an epoch for each loop.
 
     The tensors share the batches' memory, which is theirs for as long as they live. Under
     torch.distributed, a pipeline that was given no shard takes its rank's, and all take rank 0's
     seed, so every rank must make its loader. `num_shards=1` on the pipeline keeps it out of that.
 
     Args:
-        pipeline: The pipeline.
+        pipeline: The pipeline. The places of nested outputs are counted from left to right.
         labels: The places of the outputs to make ready for `cross_entropy`: int64, and without a
             channel axis of length 1. By default these are the integer outputs that hold one number
             for each sample, and those marked as masks.
         ragged: The places of outputs to give as a list of tensors in every batch. Boxes, their
-            labels and stacks of masks always are; any other output is where its shapes differ.
+            labels, keypoints and stacks of masks always are; any other is where its shapes differ.
         group: The process group whose ranks are the shards. The default is all ranks.
     """
 
@@ -62,8 +63,8 @@ class Loader:
     def __bool__(self) -> bool:
         return True
 
-    def __iter__(self) -> Iterator[tuple[Any, ...]]:
-        return map(self._converted, self.pipeline)
+    def __iter__(self) -> Iterator[Any]:
+        return _Loop(self.pipeline, self._converted)
 
     @property
     def samples(self) -> BatchSamples:
@@ -89,12 +90,14 @@ class Loader:
         """Go on from `state_dict`'s place, also with another batch size or number of ranks."""
         self.pipeline.restore(ranks.checkpoint_in(state))
 
-    def _converted(self, outputs: tuple[TensorList, ...]) -> tuple[Any, ...]:
+    def _converted(self, result: Any) -> Any:
+        outputs = self.pipeline._flat(result)
         self._samples = BatchSamples(outputs[0], len(outputs[0]))
-        return tuple(self._output(place, batch) for place, batch in enumerate(outputs))
+        return self.pipeline._nested(tuple(map(self._output, range(len(outputs)), outputs)))
 
     def _output(self, place: int, batch: TensorList) -> Any:
         rows = place in self._ragged or isinstance(batch.role, Boxes | Labels | Instances)
+        rows = rows or (isinstance(batch.role, Keypoints) and batch.role.per_box)
         result = as_torch(batch, rows)
         is_list = isinstance(result, list)
         is_label: bool | None
@@ -116,8 +119,9 @@ class Loader:
         else:
             # A tensor's only axis stays: it counts a batch's samples, or a sample's boxes.
             may = is_label and tensors[0].ndim > 1 and not isinstance(batch.role, Instances)
-            may = may and not (is_list and layout.startswith("C"))  # these may be stacks
-            squeezes = may and self._squeezes(place, all(x.shape[axis] == 1 for x in tensors))
+            is_stack = is_list and layout.startswith("C")
+            fits = may and not is_stack and all(x.shape[axis] == 1 for x in tensors)
+            squeezes = may and self._squeezes(place, fits)
         if not is_label:
             return result
         tensors = [(x.squeeze(axis) if squeezes else x).long() for x in tensors]
@@ -134,3 +138,17 @@ class Loader:
             )
         self._squeezed[place] = fits and self._squeezed.get(place, True)
         return self._squeezed[place]
+
+
+class _Loop:
+    """An epoch of converted batches. Ctrl-C in a conversion leaves its batch in the pipeline."""
+
+    def __init__(self, pipeline: Pipeline, convert: Callable[[Any], Any]):
+        self._batches, self._bookmark = map(convert, pipeline), pipeline._bookmark
+
+    def __iter__(self) -> Self:
+        return self
+
+    @all_or_nothing
+    def __next__(self) -> Any:
+        return next(self._batches)

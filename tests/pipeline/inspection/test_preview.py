@@ -105,6 +105,14 @@ def test_marks_lie_on_each_view_where_it_moved_them(shown, mark, data):
     assert list(map(overlay, row.values())) == [LEFT, RIGHT, RIGHT, LEFT]
 
 
+def test_visible_keypoints_are_dots_where_they_moved(shown):
+    def graph(image, points):
+        return fn.flip([image, fn.as_keypoints(points, relative=False)])
+
+    (row,) = shown(graph, [GREY], [np.float32([[30, 40, 1], [100, 90, 0]])])
+    assert list(map(overlay, row.values())) == [(28, 38, 33, 43), (168, 38, 173, 43)]
+
+
 def test_boxes_that_are_moved_in_a_call_of_their_own_join_their_picture(shown):
     def graph(image, boxes, labels):
         boxes, labels = fn.as_boxes(boxes, labels, format="ltrb", relative=True)
