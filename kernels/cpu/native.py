@@ -1,6 +1,5 @@
 """The base of hand-written loops, which a plan runs beside traced kernels."""
 
-import functools
 from abc import ABC, abstractmethod
 
 from dalliance.kernels.cpu.jit import load
@@ -10,11 +9,14 @@ class Native(ABC):
     """A loop that is called without the GIL for each sample, on its row of int64 arguments."""
 
     name: str
+    _address = 0
 
     @abstractmethod
     def source(self) -> str:
         """Return LLVM IR that defines `@kernel` as traced kernels do."""
 
-    @functools.cached_property
+    @property
     def address(self) -> int:
-        return load(self.source())
+        # In Python 3.11 `cached_property` holds a lock, which a forked child could never take.
+        self._address = self._address or load(self.source())
+        return self._address

@@ -62,6 +62,31 @@ def test_what_guards_a_fork_is_imported_before_any_worker_starts(operator):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_can_load_a_loop_while_its_parent_writes_one():
+    script = """
+    import os, signal, threading
+    from dalliance.kernels.cpu.native import Native
+
+    writing, forked, parent = threading.Event(), threading.Event(), os.getpid()
+
+    class Slow(Native):
+        def source(self):
+            writing.set()
+            assert os.getpid() != parent or forked.wait()
+            return "define i32 @kernel() { ret i32 1 }"
+
+    threading.Thread(target=lambda: Slow().address).start()
+    writing.wait()
+    if os.fork() == 0:
+        signal.alarm(20)
+        os._exit(not Slow().address)
+    forked.set()
+    print(os.wait()[1])
+    """
+    assert python(script).stdout == "0\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.parametrize(
     ("source", "name", "module"),
     [
