@@ -15,7 +15,7 @@ def run_with_roles(operator: Declaration, ctx: Context, inputs: Sequence[Any]) -
     rules = [operator.role_rules[role] for role in roles]
     if Rule.REFUSED in rules:
         raise ValueError(
-            "an input must not be masks, boxes or the labels of boxes, but one is marked as "
+            "an input must not be masks, keypoints, boxes or their labels, but one is marked as "
             f"{roles[rules.index(Rule.REFUSED)].kind}"
         )
     first = rules[0] if roles and inputs[0] is not None and inputs[0].role is not None else None
@@ -39,6 +39,6 @@ def _role_of(operator: Declaration, index: int, output: Sample, inputs: Sequence
     if rule is Rule.MOVED:
         return role
     if rule is Rule.SELECTED:
-        return role.adapted(output) if role.fits(output) else None
+        return role.adapted(source, output) if role.fits(output) else None
     is_kept = rule is not Rule.DROPPED and role.is_kept(source, output)
-    return role.adapted(output) if is_kept else None
+    return role.adapted(source, output) if is_kept else None
