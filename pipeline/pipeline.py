@@ -6,14 +6,15 @@ import functools
 import inspect
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
 
 from dalliance.pipeline.epochs.checkpoint import Checkpoint
-from dalliance.pipeline.epochs.order import Cursor, LastBatch
+from dalliance.pipeline.epochs.order import MAX_PLACE, Cursor, LastBatch
 from dalliance.pipeline.epochs.recovery import OnError
 from dalliance.pipeline.epochs.sharding import OrderRequest, reader_meta
+from dalliance.pipeline.execution.interrupts import GoBack, all_or_nothing
 from dalliance.pipeline.execution.runtime import Runtime
 from dalliance.pipeline.execution.threads import usable_cores
 from dalliance.pipeline.graph.graph import Graph
@@ -29,7 +30,7 @@ from dalliance.pipeline.operators.operator import as_node
 from dalliance.pipeline.ported import PortedCalls
 from dalliance.pipeline.sources.base import Feed
 from dalliance.pipeline.sources.feeds import epoch_lengths
-from dalliance.pipeline.sources.tensors import TensorList
+from dalliance.pipeline.sources.structure import Structure, flatten, leaves_of, unflatten
 from dalliance.pipeline.state import State
 
 if TYPE_CHECKING:
@@ -105,6 +106,8 @@ class Pipeline(PortedCalls):
             Graph, device=self.device, fuse=static_value("fuse", fuse, bool)
         )
         self._written: list[Identity] = []
+        self._structure: Structure = None
+        """That of the outputs, unless they are a plain tuple."""
         self._scopes = ExitStack()
         self._loop_epoch: int | None = None
         """The epoch of the last batch, if a `for` loop took it and the pipeline is still there."""
@@ -138,15 +141,34 @@ class Pipeline(PortedCalls):
         )
 
     def set_outputs(self, *outputs: Any) -> None:
-        """Name the nodes whose batches `run` returns."""
+        """Name the nodes whose batches `run` returns, also inside tuples, lists and dicts.
+
+        `run` returns a tuple of the same structure, or for one dict that dict.
+        """
+        is_dict = len(outputs) == 1 and isinstance(outputs[0], Mapping)
+        self._set_result(outputs[0] if is_dict else outputs)
+
+    def _set_result(self, result: Any) -> None:
+        """Take what a graph's function returned."""
         if self._state.order:
             raise RuntimeError("the pipeline is built, so its outputs can no longer change")
+        if not isinstance(result, Mapping) and not hasattr(result, "_fields"):
+            result = tuple(result) if isinstance(result, tuple | list) else (result,)
+        outputs: list[Any] = []
+        structure = flatten(result, outputs, lambda part: part is not result and _is_constant(part))
         if not outputs or any(output is None for output in outputs):
             raise ValueError("a pipeline needs outputs: return nodes from its function")
-        if any(map(_holds_nodes, outputs)):
-            raise TypeError("each output is one node; unpack a list or a dict's values with *")
         nodes = [as_node(output) for output in outputs]
         self._state.graph = self._plan(nodes, self._written)
+        self._structure = None if structure == (tuple, None, (None,) * len(nodes)) else structure
+
+    def _nested(self, outputs: tuple[Any, ...]) -> Any:
+        return outputs if self._structure is None else unflatten(self._structure, iter(outputs))
+
+    def _flat(self, result: Any) -> tuple[Any, ...]:
+        """Undo `_nested`."""
+        structure = self._structure
+        return result if structure is None else tuple(leaves_of(structure, result, "the result"))
 
     def build(self) -> None:
         """Check the graph and its readers now, and not at the first batch."""
@@ -162,14 +184,14 @@ class Pipeline(PortedCalls):
             if not hasattr(self, "define_graph"):
                 raise RuntimeError("the pipeline has no outputs; call set_outputs first")
             with self:
-                self.set_outputs(*as_outputs(self.define_graph()))
+                self._set_result(self.define_graph())
         return self._state
 
     def _running(self) -> Runtime:
         return self._defined().running()
 
     def close(self) -> None:
-        """Stop the threads now, and not when the pipeline is dropped. Batches stay valid."""
+        """Stop the threads, and wait until none of them uses a source. Batches stay valid."""
         self._state.close()
 
     def feed_input(self, name: str | DataNode, data: Any, layout: str | None = None) -> None:
@@ -186,31 +208,45 @@ class Pipeline(PortedCalls):
             raise ValueError(f"no external_source is named {name!r}; the names are {known}")
         return feeds[name]
 
-    def run(self, /, **inputs: Any) -> tuple[TensorList, ...]:
+    def _bookmark(self) -> GoBack:
+        go_back = self._running().schedule.bookmark()
+
+        def leave_loop() -> None:
+            go_back()
+            self._loop_epoch = None  # so that a new loop goes on with this epoch
+
+        return leave_loop
+
+    @all_or_nothing
+    def run(self, /, **inputs: Any) -> Any:
         """Return the next batch of each output, going on from one epoch into the next.
 
+        Each is a `TensorList`. They come in a tuple, or nested as the graph's function gave them.
         Keyword arguments are batches for the external sources of those names. At the end of an
-        external source that does not cycle, it raises StopIteration once.
+        external source that does not cycle, it raises StopIteration once. A call that Ctrl-C
+        interrupts is as if it had not been made.
         """
         schedule = self._running().schedule
-        with ExitStack() as undo:  # a call that fails leaves no input a batch ahead of the others
-            for name, data in inputs.items():
-                self.feed_input(name, data)
-                undo.callback(self._feed(name).withdraw)
-            if inputs:
+        if inputs:
+            go_back = schedule.bookmark()
+            try:
+                for name, data in inputs.items():
+                    self.feed_input(name, data)
                 schedule.require_ready()
-            undo.pop_all()
+            except Exception:
+                go_back()  # so that no input is a batch ahead of the others
+                raise
         self._loop_epoch = None
         while True:
             fresh = schedule.cursor.position == 0
             ended = schedule.peek() is None
             outputs = schedule.take()
             if outputs is not None:
-                return outputs
+                return self._nested(outputs)
             if ended and (fresh or not all(feed.cycles for feed in schedule.feeds.values())):
                 raise StopIteration
 
-    def __iter__(self) -> Iterator[tuple[TensorList, ...]]:
+    def __iter__(self) -> Iterator[Any]:
         """Yield the rest of this epoch, or the next epoch if the last loop was left early."""
         schedule = self._running().schedule
         feeds = schedule.feeds.values()
@@ -243,7 +279,7 @@ class Pipeline(PortedCalls):
         Just after a restore, the checkpoint's own epoch keeps its place, so a training loop may
         call this at the top of every epoch.
         """
-        epoch, schedule = checked_count("epoch", epoch, 0), self._running().schedule
+        epoch, schedule = _checked_place("epoch", epoch), self._running().schedule
         state = self._state
         if schedule.cursor != state.start or epoch != state.start.epoch:
             state.start = Cursor(epoch)
@@ -269,7 +305,7 @@ class Pipeline(PortedCalls):
 
     def replay(self, epoch: int, position: int) -> Replay:
         """Recompute one sample and report what was drawn for it. The pipeline keeps its place."""
-        epoch, position = checked_count("epoch", epoch, 0), checked_count("position", position, 0)
+        epoch, position = _checked_place("epoch", epoch), _checked_place("position", position)
         return replay(self._running(), epoch, position, self._state.start)
 
     def preview(self, path: str | os.PathLike[str] | None = None, rows: int = 6) -> Image:
@@ -309,29 +345,34 @@ class _Epoch:
     """Unlike a generator, it goes on after a batch has raised."""
 
     def __init__(self, pipeline: Pipeline, epoch: int):
-        self._pipeline, self._epoch = pipeline, epoch
+        self._pipeline, self._epoch, self._bookmark = pipeline, epoch, pipeline._bookmark
 
     def __iter__(self) -> Self:
         return self
 
-    def __next__(self) -> tuple[TensorList, ...]:
+    @all_or_nothing
+    def __next__(self) -> Any:
         schedule = self._pipeline._running().schedule
         while schedule.cursor.epoch == self._epoch:
             self._pipeline._loop_epoch = self._epoch
             outputs = schedule.take()
             if outputs is not None:
-                return outputs
+                return self._pipeline._nested(outputs)
         raise StopIteration
 
 
-def _holds_nodes(output: Any) -> bool:
-    items = output if isinstance(output, list | tuple) else ()
-    return isinstance(output, Mapping) or any(isinstance(item, DataNode) for item in items)
+def _checked_place(name: str, value: Any) -> int:
+    place: int = static_value(name, value, int)
+    if not 0 <= place <= MAX_PLACE:
+        raise ValueError(f"{name} must be at least 0 and at most {MAX_PLACE:,}, not {place}")
+    return place
 
 
-def as_outputs(result: Any) -> Sequence[Any]:
-    """Return the outputs that a graph's function gave."""
-    return result if isinstance(result, tuple | list) else [result]
+def _is_constant(container: Any) -> bool:
+    """Whether a container among the outputs holds no node, and so is an array."""
+    leaves: list[Any] = []
+    flatten(container, leaves)
+    return not isinstance(container, Mapping) and not any(isinstance(x, DataNode) for x in leaves)
 
 
 PIPELINE_ARGUMENTS = frozenset(inspect.signature(Pipeline).parameters) - {"hints"}

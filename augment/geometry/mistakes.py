@@ -1,6 +1,6 @@
 """Finds lists whose members are likely not meant as a geometric operator treats them.
 
-A correct program can look the same in most of these cases, so they are warnings.
+A correct program can look the same in most of these cases, so most are warnings.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ class History:
             for step in _earlier_forms(node):
                 if isinstance(step.operator, AsImage):
                     images.add(place)
-                if step.operator.geometry_change:
+                if step.operator.geometry_change and place not in images:
                     unfollowed |= {
                         (place, at): step
                         for at, other in enumerate(nodes)
@@ -93,16 +93,17 @@ def check_boxes(
 
 
 def check_decoder(ctx: Context, x: Sample, decoder: Step | None) -> None:
-    """Warn if a decoder has cropped or scaled a picture without its boxes or keypoints, `x`."""
+    """Refuse boxes or keypoints whose picture a decoder has cropped or scaled without them."""
     change, name = decoder and decoder.operator.geometry_change, x.role.kind
     if decoder and (change == "window" or not x.role.relative):
         members = "boxes, labels" if isinstance(x.role, Boxes) else name
         remedy = f"decode with fn.decoders.image, and crop [image, {members}] together"
         if change == "scale":
             remedy = f"leave out reduce_to, or use relative {name}"
-        ctx.warn(
+        raise ValueError(
             f"{decoder.identity.kind} ({decoder.identity.location}) may have changed the "
-            f"picture's {change}, and the {name} have not followed; {remedy}"
+            f"picture's {change}, and the {name} have not followed; {remedy}. If they "
+            "do fit the result, give the picture to fn.as_image"
         )
 
 

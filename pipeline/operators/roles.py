@@ -50,7 +50,7 @@ class Mask(Role):
         if dtype.kind in "iu":
             limits = np.iinfo(dtype)
             if not limits.min <= self.fill <= limits.max or self.fill % 1:
-                raise ValueError(f"a mask of {dtype} cannot hold its fill_value {self.fill:g}")
+                raise ValueError(f"a mask of {dtype} cannot hold its fill_value {self.fill:.15g}")
         return float(self.fill)
 
     def is_kept(self, source: Sample, output: Sample) -> bool:
@@ -86,6 +86,8 @@ class Boxes(Role):
     """The same for a stack of masks."""
     has_keypoints: bool = False
     """The same for keypoints."""
+    further_labels: int = 0
+    """How many more arrays of labels their source gave, such as areas, which must come too."""
 
     kind = "boxes"
 
