@@ -13,6 +13,7 @@ from PIL import Image
 from torchvision.transforms import InterpolationMode
 from torchvision.transforms.v2 import functional as F
 
+from benchmarks.detection_operators import detection_jobs
 from benchmarks.entrants import Start, nvidia, ours, per_sample
 from benchmarks.timing import BATCH_SIZE, OURS, Entrant, Job
 from dalliance import fn
@@ -167,4 +168,5 @@ def operator_jobs(files: Sequence[Path], threads: int) -> list[Job]:
         Job(COPY, {OURS: copy}),
         *_random_jobs(pixels, floats),
         *_picture_jobs(pixels),
+        *detection_jobs(batch, threads),
     ]

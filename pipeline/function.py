@@ -26,6 +26,10 @@ class Function(Protocol[P]):
     def __call__(self, x: Any, y: Any, /, *args: P.args, **kwargs: P.kwargs) -> Any: ...
     @overload
     def __call__(self, x: Any, y: Any, z: Any, /, *args: P.args, **kwargs: P.kwargs) -> Any: ...
+    @overload
+    def __call__(
+        self, x: Any, y: Any, z: Any, w: Any, /, *args: P.args, **kwargs: P.kwargs
+    ) -> Any: ...
 
 
 def _signature(operator: type[Operator]) -> inspect.Signature:

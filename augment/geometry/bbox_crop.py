@@ -122,7 +122,8 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
         role = relative_role(boxes, ltrb, "ltrb")
         if missing := missing_rows(replace(role, labelled=False), rows):
             raise ValueError(f"boxes may drop out here, so give their {missing} as a further input")
-        return replace(role_with(role.format, True, rows), further_labels=role.further_labels)
+        result = role_with(role.format, True, rows)
+        return replace(result, further_labels=role.further_labels, clip=role.clip)
 
     def _size(self, ctx: Context, name: str) -> tuple[Number, Number]:
         """Return a width and a height."""
@@ -169,7 +170,7 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
         window, stays = self._search(ctx, corners)
         selection = selected(ctx, stays)
         corners = kept_rows(ctx, corners, selection)
-        ctx.call(box_loops.into_window, corners, window)
+        ctx.call(box_loops.into_window, corners, window, role.clip)
         left, top, right, bottom = ctx.values(window)
         place = [left, top, right - left, bottom - top]
         if self.crop_shape is not None:

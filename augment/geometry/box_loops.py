@@ -9,6 +9,7 @@ from dalliance.kernels.cpu.translate import Translated
 
 _LTRB, _XYWH, _CXCYWH = range(3)  # in the order of `BoxFormat`
 _SLIVER = 1e-3  # pixels; what rounding can leave of a box that only touches the picture
+_INFINITY = float("inf")
 
 
 @Translated
@@ -52,12 +53,35 @@ def scale(row: View) -> None:
 
 
 @Translated
+def move_whole(row: View) -> None:
+    """Replace each box by the bounds of its four corners after all maps, without clipping."""
+    corners, maps = view(row[0], row[1], np.float64), view(row[2], row[3], np.float64)
+    sizes, is_relative = view(row[4], row[5], np.float64), row[6]
+    for box in range(0, row[1], 4):
+        left, top, right, bottom = _INFINITY, _INFINITY, -_INFINITY, -_INFINITY
+        for k in range(4):
+            x = corners[box + 2 * (k & 1)] * (sizes[0] if is_relative else 1.0)
+            y = corners[box + 1 + (k & 2)] * (sizes[1] if is_relative else 1.0)
+            for at in range(0, row[3], 6):
+                x, y = (
+                    x * maps[at] + y * maps[at + 1] + maps[at + 2],
+                    x * maps[at + 3] + y * maps[at + 4] + maps[at + 5],
+                )
+            if is_relative:
+                x, y = x / sizes[2], y / sizes[3]
+            left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+        corners[box], corners[box + 1] = left, top
+        corners[box + 2], corners[box + 3] = right, bottom
+
+
+@Translated
 def into_window(row: View) -> None:
-    """Make relative corners relative to a window, and clip them to it, in place."""
+    """Make relative corners relative to a window, in place, and clip them to it if asked."""
     corners, window = view(row[0], row[1], np.float64), view(row[2], row[3], np.float64)
     for at in range(row[1]):
         start, end = window[at & 1], window[(at & 1) + 2]
-        corners[at] = _clamped((corners[at] - start) / (end - start), 1.0)
+        share = (corners[at] - start) / (end - start)
+        corners[at] = _clamped(share, 1.0) if row[4] else share
 
 
 @Translated

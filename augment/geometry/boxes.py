@@ -48,7 +48,7 @@ def to_corners(ctx: Context, boxes: Sample, role: Boxes) -> Sample:
     corners, is_valid = (
         ctx.empty(*each, on_host=True) for each in (((boxes.size // 4, 4), F64), ((), I64))
     )
-    limit = RELATIVE_LIMIT if role.relative else float(np.finfo(F64).max)
+    limit = RELATIVE_LIMIT if role.relative and role.clip else float(np.finfo(F64).max)
     given = ctx.converted(boxes, F64), corners, is_valid, ctx.constant(np.array(limit))
     ctx.call(loops.to_corners, *given, _FORMATS.index(role.format))
     if not ctx.load(is_valid):
@@ -60,7 +60,7 @@ def _fault(rows: Array, role: Boxes) -> ValueError:
     extreme = float(np.abs(rows.astype(F64)).max())
     if not extreme < np.inf:
         return ValueError(f"boxes must be finite, not {extreme}")
-    if role.relative and extreme > RELATIVE_LIMIT:
+    if role.relative and role.clip and extreme > RELATIVE_LIMIT:
         return ValueError(
             f"these boxes must be relative, from 0 to 1, but reach {extreme:g}, so they seem to be "
             "in pixels; give the reader ratio=True, or divide them by the picture's size"
@@ -141,6 +141,9 @@ def moved_boxes(
     polygons = ctx.empty((2, 4 + 4 * len(maps), 2), F64, on_host=True)
     geometry = ctx.tensor(maps, F64), ctx.tensor(sizes, F64)
     ctx.call(loops.move, corners, has_area, *geometry, polygons, role.relative)
+    if not role.clip:
+        corners = to_corners(ctx, boxes, role)
+        ctx.call(loops.move_whole, corners, *geometry, role.relative)
     selection = selected(ctx, has_area)
     if drop:
         return from_corners(ctx, kept_rows(ctx, corners, selection), role), selection
@@ -162,13 +165,11 @@ def follow_picture(
     moved. Boxes and labels stay on the host, so a GPU is never waited for.
     """
     results = {}
-    for index, others in _companions(members).items():
-        missing = missing_rows(members[index].role, [members[at] for at in others])
-        if missing and crops:
-            raise ValueError(
-                f"boxes may drop out here, so their {missing} must come too, after them in the "
-                "list; to do without some, give the others to fn.as_boxes"
-            )
+    for index, others in companions(members).items():
+        role, rows = members[index].role, [members[at] for at in others]
+        missing = missing_rows(role, rows)
+        if crops:
+            require_rows(role, rows)
         results[index], selection = moved_boxes(ctx, members[index], maps, sizes, drop=not missing)
         for at in others:
             results[at] = kept_rows(ctx, members[at], selection) if selection else members[at]
@@ -187,7 +188,16 @@ def missing_rows(role: Boxes, rows: Sequence[Sample]) -> str | None:
     return next((_NAMES[kind] for kind in needed if needed[kind] and kind not in given), None)
 
 
-def _companions(members: dict[int, Sample]) -> dict[int, list[int]]:
+def require_rows(role: Boxes, rows: Sequence[Sample]) -> None:
+    """Check that all is at hand which must drop out together with boxes of this role."""
+    if missing := missing_rows(role, rows):
+        raise ValueError(
+            f"boxes may drop out here, so their {missing} must come too, after them in the "
+            "list; to do without some, give the others to fn.as_boxes"
+        )
+
+
+def companions(members: dict[int, Sample]) -> dict[int, list[int]]:
     """Return, for the place of each set of boxes, the places of its labels, masks and keypoints."""
     places: dict[int, list[int]] = {at: [] for at, x in members.items() if type(x.role) is Boxes}
     owner, is_adjacent = min(places), False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from dalliance.augment.geometry import keypoints
@@ -17,6 +18,7 @@ from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import (
+    Boxes,
     BoxFormat,
     Instances,
     Keypoints,
@@ -89,10 +91,14 @@ class AsBoxes(Operator, kind="as_boxes"):
         format: "ltrb" (left, top, right, bottom), "xywh" (left, top, width, height, as in COCO)
             or "cxcywh" (centre, width, height, as in YOLO).
         relative: True if the picture spans 0 to 1, False if the unit is the pixel.
+        clip: With False, geometric operators let a box reach beyond its picture, so that
+            `fn.filter_boxes` can tell how much of it is visible. One that is out of view still
+            drops out.
     """
 
     format: BoxFormat
     relative: bool
+    clip: bool = True
 
     host_only = True
     role_rules = Rules(Rule.ASSIGNED)
@@ -106,7 +112,10 @@ class AsBoxes(Operator, kind="as_boxes"):
     def run(self, ctx: Context, boxes: Sample, *labels: Sample) -> list[Sample]:
         rows = list(map(marked_rows, labels))
         role = role_with(self.format, self.relative, rows)
-        shape = to_corners(ctx, boxes, role).shape
+        # Relative boxes that were moved without clipping may reach far, and are no mistake.
+        was_clipped = not isinstance(boxes.role, Boxes) or boxes.role.clip
+        shape = to_corners(ctx, boxes, replace(role, clip=was_clipped)).shape
+        role = replace(role, clip=self.clip)
         for each in rows:
             require_row_for_each(each, shape[0])
         return [ctx.converted(boxes, F32).reshape(shape).marked(role), *rows]

@@ -88,6 +88,8 @@ class Boxes(Role):
     """The same for keypoints."""
     further_labels: int = 0
     """How many more arrays of labels their source gave, such as areas, which must come too."""
+    clip: bool = True
+    """Whether geometric operators clip them to the picture."""
 
     kind = "boxes"
 
