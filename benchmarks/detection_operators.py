@@ -111,7 +111,11 @@ def detection_jobs(images: Any, threads: int) -> list[Job]:
     def filtered(x: Any, *objects: Any) -> Any:
         return fn.filter_boxes(marked(x, *objects, clip=False), min_area=9, min_visibility=0.1)[1:]
 
-    crop, relative = A.RandomCrop(160, 160), boxes / SIDE
+    def their_filter(x: Any) -> Any:
+        kept = bbox_utils.filter_bboxes(x, {"height": SIDE, "width": SIDE}, 9, 0.1)
+        return np.float32(kept * SIDE)
+
+    crop = A.RandomCrop(160, 160)
     exact = {
         "rot90": turned(images),
         "rot90, one channel": turned(grey),
@@ -140,12 +144,7 @@ def detection_jobs(images: Any, threads: int) -> list[Job]:
         },
         "filter boxes": {
             OURS: graph(filtered, images, boxes, labels),
-            "Albumentations": each(
-                lambda x: (
-                    bbox_utils.filter_bboxes(x, {"height": SIDE, "width": SIDE}, 9, 0.1) * SIDE
-                ),
-                relative,
-            ),
+            "Albumentations": each(their_filter, boxes / SIDE),
         },
     }
     drawn = {

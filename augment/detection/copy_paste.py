@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dalliance.augment.detection.mask_bounds import mask_bounds
+from dalliance.augment.detection.mask_bounds import bounds_before_and_after
 from dalliance.augment.detection.objects import (
     OnLists,
     is_rows,
@@ -21,8 +21,11 @@ from dalliance.augment.detection.objects import (
     with_partners,
 )
 from dalliance.augment.geometry.boxes import (
+    Selection,
     from_corners,
+    kept_rows,
     require_row_for_each,
+    require_rows,
     selected,
     to_corners,
 )
@@ -31,7 +34,7 @@ from dalliance.kernels.batch import DType
 from dalliance.kernels.copy import copy_kernel
 from dalliance.kernels.cpu.pointers import View, view
 from dalliance.kernels.cpu.translate import Translated
-from dalliance.kernels.expr import BOOL, F64, const, loop, select
+from dalliance.kernels.expr import BOOL, F64, I32, U8, const, loop, select, where
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan.numbers import MAX_LANES
 from dalliance.pipeline.operators.arguments import Arg, arg
@@ -51,27 +54,37 @@ def _coins_kernel() -> Kernel:
 
 
 @functools.cache
-def _union_kernel(dtype: DType) -> Kernel:
-    kernel = Kernel("mask_union")
+def _visible_kernel(dtype: DType) -> Kernel:
+    """Give 255 where none of the pasted masks lies, and 0 elsewhere."""
+    kernel = Kernel("outside_masks")
     masks = kernel.buffer("masks", dtype)
-    (kernel.buffer("cover", BOOL)[kernel.column],) = loop(
+    (kernel.buffer("visible", U8)[kernel.column],) = loop(
         kernel.scalar("count"),
-        [const(False, BOOL)],
-        lambda at, state: [state[0] | (masks[at * kernel.columns + kernel.column] != 0)],
+        [const(255, U8)],
+        lambda at, state: [where(masks[at * kernel.columns + kernel.column], 0, state[0])],
     )
     return kernel
 
 
 @functools.cache
-def _cover_kernel(dtype: DType, lanes: int, erases: bool) -> Kernel:
+def _erase_kernel(dtype: DType) -> Kernel:
+    kernel = Kernel("erase_covered")
+    start = kernel.buffer("places", I32)[kernel.row] * kernel.columns
+    own = kernel.buffer("own", dtype)[start + kernel.column]
+    value = select(kernel.buffer("visible", U8)[kernel.column], own, const(0, dtype))
+    kernel.buffer("target", dtype)[kernel.row * kernel.columns + kernel.column] = value
+    return kernel
+
+
+@functools.cache
+def _paste_kernel(dtype: DType, lanes: int) -> Kernel:
     """A row is a plane. A column is a pixel of `lanes` channels, or with no `lanes` one element."""
-    kernel = Kernel("cover")
+    kernel = Kernel("paste_objects")
     pixel, held = kernel.column if lanes else kernel.column // kernel.scalar("channels"), lanes or 1
     start = (kernel.row * kernel.columns + kernel.column) * held
-    own = kernel.buffer("own", dtype).load(start, held)
-    other = [const(0, dtype)] if erases else kernel.buffer("other", dtype).load(start, held)
-    is_covered = kernel.buffer("cover", BOOL)[pixel]
-    values = [select(is_covered, *pair) for pair in zip(other, own, strict=True)]
+    own, other = (kernel.buffer(name, dtype).load(start, held) for name in ("own", "other"))
+    is_visible = kernel.buffer("visible", U8)[pixel]
+    values = [select(is_visible, *pair) for pair in zip(own, other, strict=True)]
     kernel.buffer("target", dtype).store(start, values)
     return kernel
 
@@ -198,56 +211,56 @@ class CopyPaste(OnLists, kind="copy_paste"):
                 f"the sample and the donor must have one size, not {picture.height}x"
                 f"{picture.width} and {other.height}x{other.width}; crop or resize both first"
             )
-        masks, cover = donor[_places(donor)[1]], ctx.empty((picture.area,), BOOL, on_host=True)
-        given = {"masks": masks, "cover": cover, "count": masks.shape[0]}
-        ctx.launch_on_host(_union_kernel(masks.dtype), 1, picture.area, **given)
-        members, outputs = _uncovered(ctx, own, picture, cover), []
-        for place, (x, pasted) in enumerate(zip(members, donor, strict=True)):
+        masks, visible = donor[_places(donor)[1]], ctx.empty((picture.area,), U8, on_host=True)
+        given = {"masks": masks, "visible": visible, "count": masks.shape[0]}
+        ctx.launch_on_host(_visible_kernel(masks.dtype), 1, picture.area, **given)
+        boxes, selection = _uncovered(ctx, own, picture, visible)
+        at_boxes, outputs = _places(own)[0], []
+        for place, (x, pasted) in enumerate(zip(own, donor, strict=True)):
             if isinstance(x.role, Keypoints) and not x.role.per_box:
                 outputs.append(x)
             elif is_rows(x):
-                outputs.append(joined_rows(ctx, place, [x, pasted]))
+                kept = kept_rows(ctx, boxes if place == at_boxes else x, selection)
+                outputs.append(joined_rows(ctx, place, [kept, pasted]))
             elif isinstance(x.role, Instances):
-                outputs.append(_joined_masks(ctx, place, [x, pasted]))
+                outputs.append(_joined_masks(ctx, place, x, pasted, selection, visible))
             else:
-                outputs.append(_pasted(ctx, Picture(x, place), pasted, cover))
+                outputs.append(_pasted(ctx, Picture(x, place), pasted, visible))
         return outputs
 
 
 def _uncovered(
-    ctx: Context, inputs: Sequence[Sample], picture: Picture, cover: Sample
-) -> list[Sample]:
-    """Return what remains of a sample's own objects."""
-    members, (at_boxes, at_masks) = dict(enumerate(inputs)), _places(inputs)
-    boxes, masks = members[at_boxes], members[at_masks]
+    ctx: Context, inputs: Sequence[Sample], picture: Picture, visible: Sample
+) -> tuple[Sample, Selection]:
+    """Return a sample's boxes as they have shrunk, and which of its objects remain."""
+    boxes, masks = (inputs[at] for at in _places(inputs))
+    require_rows(boxes.role, inputs)
     corners = to_corners(ctx, boxes, boxes.role)
     require_row_for_each(masks, corners.shape[0])
-    rest = ctx.empty(masks.shape, masks.dtype, "CHW", on_host=True).marked(masks.role)
-    given = {"own": masks, "cover": cover, "target": rest}
-    ctx.launch_on_host(_cover_kernel(masks.dtype, 1, True), masks.shape[0], picture.area, **given)
     flags = ctx.empty(corners.shape[:1], BOOL, on_host=True)
-    bounds = (ctx.converted(mask_bounds(ctx, each), F64) for each in (masks, rest))
     units = ctx.tensor((picture.width, picture.height) if boxes.role.relative else (1, 1), F64)
-    ctx.call(_tighten, corners, flags, *bounds, units)
-    members |= {at_boxes: from_corners(ctx, corners, boxes.role), at_masks: rest}
-    return list((members | kept_objects(ctx, members, at_boxes, selected(ctx, flags))).values())
+    ctx.call(_tighten, corners, flags, *bounds_before_and_after(ctx, masks, visible), units)
+    return from_corners(ctx, corners, boxes.role), selected(ctx, flags)
 
 
-def _joined_masks(ctx: Context, place: int, parts: Sequence[Sample]) -> Sample:
-    dtype, start = row_model(place, parts, axes=1).dtype, 0
-    shape = sum(x.shape[0] for x in parts), *parts[0].shape[1:]
-    output = ctx.output(shape, dtype, "CHW", place)
-    for x in parts:
-        if x.dtype == dtype:  # any other is empty
-            ctx.launch(copy_kernel(dtype), 1, x.size, source=x, target=output.view(start, x.shape))
-            start = start + x.size
+def _joined_masks(
+    ctx: Context, place: int, own: Sample, pasted: Sample, kept: Selection, visible: Sample
+) -> Sample:
+    dtype, count = row_model(place, [own, pasted], axes=1).dtype, kept.places.size
+    output = ctx.output((count + pasted.shape[0], *own.shape[1:]), dtype, "CHW", place)
+    if own.dtype == dtype:  # a stack of another type is empty
+        given = {"own": own, "places": kept.places, "visible": visible, "target": output}
+        ctx.launch(_erase_kernel(dtype), count, visible.size, **given)
+    if pasted.dtype == dtype:
+        rest = output.view(count * visible.size, pasted.shape)
+        ctx.launch(copy_kernel(dtype), 1, pasted.size, source=pasted, target=rest)
     return output
 
 
-def _pasted(ctx: Context, picture: Picture, other: Sample, cover: Sample) -> Sample:
+def _pasted(ctx: Context, picture: Picture, other: Sample, visible: Sample) -> Sample:
     output = picture.output(ctx, picture.height, picture.width)
     lanes = picture.lanes if picture.lanes <= MAX_LANES else 0
-    given = {"own": picture.sample, "other": other, "cover": cover, "target": output}
+    given = {"own": picture.sample, "other": other, "visible": visible, "target": output}
     grid = picture.planes, picture.area * (1 if lanes else picture.lanes)
-    ctx.launch(_cover_kernel(output.dtype, lanes, False), *grid, channels=picture.lanes, **given)
+    ctx.launch(_paste_kernel(output.dtype, lanes), *grid, channels=picture.lanes, **given)
     return output

@@ -16,47 +16,74 @@ from dalliance.pipeline.operators.roles import Boxes, BoxFormat, Instances, Rule
 from dalliance.pipeline.operators.sample import Sample
 
 
-def _has_any(start: int, length: int) -> int:
-    """Whether any of some bytes is not zero."""
-    words, found = view(start, length >> 3, np.int64), 0
-    for at in range(length >> 3):
-        found |= words[at]
+def _word(start: int, gap: int) -> int:
+    """Read eight pixels. With a `gap`, the bytes that lie so far on say which of them count."""
+    word: int = view(start, 1, np.int64)[0]
+    return word & view(start + gap, 1, np.int64)[0] if gap else word
+
+
+def _pixel(start: int, gap: int) -> int:
+    pixel: int = view(start, 1, np.uint8)[0]
+    return pixel & view(start + gap, 1, np.uint8)[0] if gap else pixel
+
+
+def _has_any(start: int, length: int, gap: int) -> int:
+    found = 0
     if length >= 8:
-        return (found | view(start + length - 8, 1, np.int64)[0]) != 0
-    rest = view(start, length, np.uint8)
-    for at in range(length):
-        found |= rest[at]
+        found = _word(start + length - 8, gap)
+        for at in range(length >> 3):
+            found |= _word(start + 8 * at, gap)
+    else:
+        for at in range(length):
+            found |= _pixel(start + at, gap)
     return found != 0
+
+
+def _shrink(box: View, start: int, width: int, gap: int) -> None:
+    """Shrink a box to the nonzero pixels in it, or to zeros.
+
+    Between the first and the last row with a pixel, only what lies outside the bounds is read.
+    """
+    first, top, end, bottom = box[0], box[1], box[2], box[3]
+    while top < bottom and not _has_any(start + top * width + first, end - first, gap):
+        top += 1
+    while top < bottom and not _has_any(start + (bottom - 1) * width + first, end - first, gap):
+        bottom -= 1
+    left, right = end, first
+    for y in range(top, bottom):
+        line = start + y * width
+        if _has_any(line + first, left - first, gap):
+            left = first
+            while left + 8 <= end and not _word(line + left, gap):
+                left += 8
+            while not _pixel(line + left, gap):
+                left += 1
+        if _has_any(line + right, end - right, gap):
+            right = end
+            while right - 8 >= first and not _word(line + right - 8, gap):
+                right -= 8
+            while not _pixel(line + right - 1, gap):
+                right -= 1
+    is_found = top < bottom
+    box[0], box[1] = left * is_found, top * is_found
+    box[2], box[3] = right * is_found, bottom * is_found
 
 
 @Translated
 def _find_bounds(row: View) -> None:
-    """Between the first and the last row with a pixel, only what lies outside the box is read."""
-    bounds, height, width = view(row[2], row[3], np.int32), row[4], row[5]
+    height, width = row[4], row[5]
     for mask in range(row[3] >> 2):
-        start, left, top, right, bottom = row[0] + mask * height * width, width, 0, 0, height
-        while top < bottom and not _has_any(start + top * width, width):
-            top += 1
-        while top < bottom and not _has_any(start + (bottom - 1) * width, width):
-            bottom -= 1
-        for y in range(top, bottom):
-            line = start + y * width
-            pixels = view(line, width, np.uint8)
-            if _has_any(line, left):
-                left = 0
-                while left + 8 <= width and not view(line + left, 1, np.int64)[0]:
-                    left += 8
-                while not pixels[left]:
-                    left += 1
-            if _has_any(line + right, width - right):
-                right = width
-                while right >= 8 and not view(line + right - 8, 1, np.int64)[0]:
-                    right -= 8
-                while not pixels[right - 1]:
-                    right -= 1
-        at, is_found = 4 * mask, top < bottom
-        bounds[at], bounds[at + 1] = left * is_found, top * is_found
-        bounds[at + 2], bounds[at + 3] = right * is_found, bottom * is_found
+        box = view(row[2] + 16 * mask, 4, np.int32)
+        box[0], box[1], box[2], box[3] = 0, 0, width, height
+        _shrink(box, row[0] + mask * height * width, width, 0)
+
+
+@Translated
+def _find_visible_bounds(row: View) -> None:
+    height, width, visible = row[4], row[5], row[6]
+    for mask in range(row[3] >> 2):
+        start = row[0] + mask * height * width
+        _shrink(view(row[2] + 16 * mask, 4, np.int32), start, width, visible - start)
 
 
 def as_bytes(ctx: Context, masks: Sample) -> Sample:
@@ -66,10 +93,18 @@ def as_bytes(ctx: Context, masks: Sample) -> Sample:
 
 def mask_bounds(ctx: Context, masks: Sample) -> Sample:
     """Return int32 rows of left, top, right and bottom. Those of an empty mask are zeros."""
-    count, height, width = masks.shape
-    bounds = ctx.empty((count, 4), I32, on_host=True)
-    ctx.call(_find_bounds, as_bytes(ctx, masks), bounds, height, width)
+    bounds = ctx.empty((masks.shape[0], 4), I32, on_host=True)
+    ctx.call(_find_bounds, as_bytes(ctx, masks), bounds, *masks.shape[1:])
     return bounds
+
+
+def bounds_before_and_after(ctx: Context, masks: Sample, visible: Sample) -> list[Sample]:
+    """Return float64 bounds of the masks, and of their parts where `visible` is 255 and not 0."""
+    masks = as_bytes(ctx, masks)
+    bounds = mask_bounds(ctx, masks)
+    before = ctx.converted(bounds, F64)
+    ctx.call(_find_visible_bounds, masks, bounds, *masks.shape[1:], visible)
+    return [before, ctx.converted(bounds, F64)]
 
 
 class BoxesFromMasks(Operator, kind="boxes_from_masks"):
