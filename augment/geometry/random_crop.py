@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from dalliance.augment.draws import uniform_draws
 from dalliance.augment.geometry import mistakes
@@ -34,6 +34,9 @@ class _OffsetCrop(Geometric[Region]):
     fill_value: Arg = arg(0.0, finite=False)
     placement: Literal["random", "center", "start"] = "random"
     seed: int | None = None
+    _first: Any = None
+    _window: Any = None
+    """The list's first picture and its window, in the copy that `run` makes for one sample."""
 
     def validate(self) -> None:
         check_constant_size(self.size)
