@@ -21,13 +21,14 @@ A subclass writes three methods:
         def mapping(self, ctx, picture, plan):  # called only if there are boxes or keypoints
             return [Affine(x0=-plan.left, y0=-plan.top)]
 
-An operator whose map is not affine also writes `point_maps`.
+An operator whose map is not affine writes `box_maps` and `point_maps` instead of `mapping`.
 Further inputs, such as a window or a matrix, are `Arg` fields named in `positional`.
 """
 
 from __future__ import annotations
 
 import copy
+import functools
 import inspect
 from collections.abc import Sequence
 from typing import Any, Generic, Protocol, TypeVar
@@ -36,7 +37,7 @@ import numpy as np
 
 from dalliance.augment.geometry import mistakes
 from dalliance.augment.geometry.affine import Affine
-from dalliance.augment.geometry.boxes import follow_picture
+from dalliance.augment.geometry.boxes import BoxMap, follow_picture
 from dalliance.augment.geometry.keypoints import PointMap, moved_keypoints
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.plan.numbers import Number
@@ -54,7 +55,7 @@ from dalliance.pipeline.operators.roles import (
 )
 from dalliance.pipeline.operators.sample import Sample
 
-__all__ = ["Affine", "Geometric", "Picture", "Plan", "PointMap"]
+__all__ = ["Affine", "BoxMap", "Geometric", "Picture", "Plan", "PointMap"]
 
 
 class Plan(Protocol):
@@ -98,6 +99,10 @@ class Geometric(Generic[PlanT], Operator):
         After each map, boxes are clipped to the output.
         """
         raise NotImplementedError
+
+    def box_maps(self, ctx: Context, picture: Picture, plan: PlanT) -> Sequence[Affine] | BoxMap:
+        """Return the maps that boxes take."""
+        return self.mapping(ctx, picture, plan)
 
     def point_maps(
         self, ctx: Context, picture: Picture, plan: PlanT
@@ -150,8 +155,11 @@ class Geometric(Generic[PlanT], Operator):
         outputs = {}
         sizes = picture.width, picture.height, plan.width, plan.height
         if any(isinstance(x.role, Boxes) for x in members.values()):
-            maps = self.mapping(ctx, picture, plan)
-            outputs = follow_picture(ctx, members, maps, sizes, crops=self.drops_boxes)
+            maps = self.box_maps(ctx, picture, plan)
+            corner_maps = functools.partial(self._corner_maps, ctx, picture, plan)
+            outputs = follow_picture(
+                ctx, members, maps, sizes, crops=self.drops_boxes, corner_maps=corner_maps
+            )
             mistakes.check_boxes(ctx, picture, members, outputs, self.history)
         for index, x in members.items():
             x = outputs.get(index, x)
@@ -164,6 +172,10 @@ class Geometric(Generic[PlanT], Operator):
                 else:
                     outputs[index] = self.move(ctx, _follower(picture, x, index), plan)
         return outputs
+
+    def _corner_maps(self, ctx: Context, picture: Picture, plan: PlanT) -> list[Any]:
+        maps = self.point_maps(ctx, picture, plan)
+        return [each.apply if isinstance(each, PointMap) else each for each in maps]
 
     def _compare(self, ctx: Context, planned: list[tuple[Picture, PlanT]]) -> None:
         """Warn where the pictures of one list seem not to be meant as they are treated."""

@@ -22,6 +22,19 @@ def test_unclipped_boxes_reach_beyond_the_picture_until_they_are_out_of_view(rel
     assert labels.tolist() == [0, 2]
 
 
+def test_unclipped_boxes_hold_their_corners_under_perspective():
+    matrix = np.float32([[1.5, 0.2, -9], [0.1, 1.4, -6], [0.004, 0.002, 1]])
+
+    def graph(image, boxes):
+        marked = fn.as_boxes(boxes, format="ltrb", relative=False, clip=False)
+        return fn.perspective([image, marked], matrix, inverse_map=False)[1]
+
+    found = Transform(graph)(np.zeros((20, 40, 3), np.uint8), np.float32([[1, 2, 38, 19]]))
+    x, y, depth = matrix @ [[1, 38, 1, 38], [2, 2, 19, 19], [1, 1, 1, 1]]
+    wanted = [end(values / depth) for end in (min, max) for values in (x, y)]
+    np.testing.assert_allclose(found, [wanted], atol=1e-3)
+
+
 def test_random_bbox_crop_heeds_clip():
     def graph(boxes):
         marked = fn.as_boxes(boxes, format="ltrb", relative=True, clip=False)
