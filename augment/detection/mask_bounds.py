@@ -31,8 +31,10 @@ def _has_any(start: int, length: int, gap: int) -> int:
     found = 0
     if length >= 8:
         found = _word(start + length - 8, gap)
-        for at in range(length >> 3):
-            found |= _word(start + 8 * at, gap)
+        for at in range(start, start + length - 31, 32):
+            found |= _word(at, gap) | _word(at + 8, gap) | _word(at + 16, gap) | _word(at + 24, gap)
+        for at in range(start + (length & -32), start + length - 7, 8):
+            found |= _word(at, gap)
     else:
         for at in range(length):
             found |= _pixel(start + at, gap)
@@ -40,18 +42,14 @@ def _has_any(start: int, length: int, gap: int) -> int:
 
 
 def _shrink(box: View, start: int, width: int, gap: int) -> None:
-    """Shrink a box to the nonzero pixels in it, or to zeros.
-
-    Between the first and the last row with a pixel, only what lies outside the bounds is read.
-    """
-    first, top, end, bottom = box[0], box[1], box[2], box[3]
-    while top < bottom and not _has_any(start + top * width + first, end - first, gap):
-        top += 1
-    while top < bottom and not _has_any(start + (bottom - 1) * width + first, end - first, gap):
-        bottom -= 1
-    left, right = end, first
-    for y in range(top, bottom):
+    """Shrink a box to the nonzero pixels in it, or to zeros."""
+    first, end = box[0], box[2]
+    left, top, right, bottom = end, box[3], first, 0
+    for y in range(box[1], box[3]):
         line = start + y * width
+        if not _has_any(line + first, end - first, gap):
+            continue
+        top, bottom = min(top, y), y + 1
         if _has_any(line + first, left - first, gap):
             left = first
             while left + 8 <= end and not _word(line + left, gap):

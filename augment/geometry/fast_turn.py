@@ -41,6 +41,8 @@ def _transposed(code: Code, rows: list[Value], size: int) -> list[Value]:
 def _write(size: int, code: Code) -> None:
     source, target, side = code.batch(), code.batch(), _side(size)
     planes, height, width, quarters = (code.number() for _ in range(4))
+    period = _LINE // (side * _padded(size))  # strips that read from one line of the cache
+    share = max(side // period, 1)
     # Clockwise, the source's rows are read upwards. Otherwise the target's are written upwards.
     is_clockwise, zero = quarters.equals(3), code.whole(0)
     down = code.choose(is_clockwise, zero - width, width) * size
@@ -49,13 +51,16 @@ def _write(size: int, code: Code) -> None:
         start, x = plane * height * width * size, code.least(column, width - side)
         first = source + start + code.choose(is_clockwise, (height - 1) * width * size, 0)
         line = target + start + code.choose(is_clockwise, 0, (width - 1) * height * size)
+        following = line + (x + code.choose(is_clockwise, side, 2 * side - 1)) * across
         with code.each(height, side) as row:
             y = code.least(row, height - side)  # the last tiles overlap those before them
             reads = [first + x * size + (y + k) * down for k in range(side)]
             writes = [line + y * size + (x + k) * across for k in range(side)]
-            for read, write in zip(reads, writes, strict=True):
-                (read + _LINE).prefetch()
-                (write + across * side).prefetch()
+            # Each tile asks for its share of the lines that the following strips read and write.
+            turn = (column // side & period - 1) * share
+            for k in range(share):
+                (reads[0] + (turn + k) * down + _LINE).prefetch()
+                (following + row * (side * size) + k * _LINE).prefetch()
             rows = [place.load(U8, side * size) for place in reads]
             for place, pixels in zip(writes, _transposed(code, rows, size), strict=True):
                 place.store(pixels)

@@ -54,6 +54,7 @@ def _row_start(kernel: Kernel, name: str, height: Expr) -> Expr:
 @functools.cache
 def _copy_kernel(dtype: DType) -> Kernel:
     kernel = Kernel("copy_rectangle")
+    kernel.prefetches = True
     height = kernel.scalar("height")
     source, target = (_row_start(kernel, name, height) for name in ("source", "target"))
     value = kernel.buffer("source", dtype)[source + kernel.column]
