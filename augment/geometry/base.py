@@ -28,6 +28,7 @@ Further inputs, such as a window or a matrix, are `Arg` fields named in `positio
 from __future__ import annotations
 
 import copy
+import functools
 import inspect
 from collections.abc import Sequence
 from typing import Any, Generic, Protocol, TypeVar
@@ -155,7 +156,10 @@ class Geometric(Generic[PlanT], Operator):
         sizes = picture.width, picture.height, plan.width, plan.height
         if any(isinstance(x.role, Boxes) for x in members.values()):
             maps = self.box_maps(ctx, picture, plan)
-            outputs = follow_picture(ctx, members, maps, sizes, crops=self.drops_boxes)
+            corner_maps = functools.partial(self._corner_maps, ctx, picture, plan)
+            outputs = follow_picture(
+                ctx, members, maps, sizes, crops=self.drops_boxes, corner_maps=corner_maps
+            )
             mistakes.check_boxes(ctx, picture, members, outputs, self.history)
         for index, x in members.items():
             x = outputs.get(index, x)
@@ -168,6 +172,10 @@ class Geometric(Generic[PlanT], Operator):
                 else:
                     outputs[index] = self.move(ctx, _follower(picture, x, index), plan)
         return outputs
+
+    def _corner_maps(self, ctx: Context, picture: Picture, plan: PlanT) -> list[Any]:
+        maps = self.point_maps(ctx, picture, plan)
+        return [each.apply if isinstance(each, PointMap) else each for each in maps]
 
     def _compare(self, ctx: Context, planned: list[tuple[Picture, PlanT]]) -> None:
         """Warn where the pictures of one list seem not to be meant as they are treated."""

@@ -53,11 +53,12 @@ def scale(row: View) -> None:
 
 @Translated
 def into_window(row: View) -> None:
-    """Make relative corners relative to a window, and clip them to it, in place."""
+    """Make relative corners relative to a window, in place, and clip them to it if asked."""
     corners, window = view(row[0], row[1], np.float64), view(row[2], row[3], np.float64)
     for at in range(row[1]):
         start, end = window[at & 1], window[(at & 1) + 2]
-        corners[at] = _clamped((corners[at] - start) / (end - start), 1.0)
+        share = (corners[at] - start) / (end - start)
+        corners[at] = _clamped(share, 1.0) if row[4] else share
 
 
 @Translated
