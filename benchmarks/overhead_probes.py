@@ -4,6 +4,7 @@ They also run on release 31cda84, so they use little but the public API.
 """
 
 import ctypes
+import inspect
 import itertools
 import json
 import sys
@@ -21,11 +22,13 @@ from benchmarks.feeding_probes import jpegs, megabytes
 from benchmarks.timing import settle
 from dalliance import Pipeline, fn, pipeline_def
 
+_HAS_INDEX = "index_size" in inspect.signature(fn.decoders.image).parameters
+_UNINDEXED = graphs.FIRST_EPOCH if _HAS_INDEX else {}
 _GRAPHS: dict[str, Callable[[list[Path]], Any]] = {
-    "plain": lambda files: graphs.plain(fn, files * 20),
-    "noisy": lambda files: graphs.noisy(fn, files * 20, lambda x: fn.dropout(x, 0.1)),
+    "plain": lambda files: graphs.plain(fn, files * 20, **_UNINDEXED),
+    "noisy": lambda files: graphs.noisy(fn, files * 20, lambda x: fn.dropout(x, 0.1), **_UNINDEXED),
     "decoded": lambda files: graphs.plain(fn, files, cache_size=2048),
-    "heavy": lambda files: graphs.heavy(files * 20),
+    "heavy": lambda files: graphs.heavy(files * 20, **_UNINDEXED),
     "small": lambda files: graphs.small_pictures(),
 }
 

@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from dalliance.kernels.batch import DType
+from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import F16, F32, F64, U64, Expr, cast, unify
 from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.execution.direct import call
@@ -240,7 +241,7 @@ class RNGBase(Pointwise):
     def host_arguments(cls) -> frozenset[str]:
         return frozenset(["shape"])
 
-    @functools.cached_property
+    @cached_property
     def variant(self) -> object:
         # A user's methods may read what `validate` derived from an `Arg`, so no other instance
         # can share their kernel.

@@ -11,6 +11,7 @@ import numpy as np
 from dalliance.augment.detection.mask_bounds import mask_bounds
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import Array, DType
+from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import I32, U8, U32, cast, where
 from dalliance.kernels.kernel import Kernel
 from dalliance.pipeline.operators.arguments import Limits, arg, numeric_constant
@@ -100,7 +101,7 @@ class ColorsToLabels(Operator, kind="colors_to_labels"):
             )
         self.colors, self.labels = colors.astype(U8), labels.astype(I32)
 
-    @functools.cached_property
+    @cached_property
     def _table(self) -> tuple[int, int, Array, Array]:
         """The hash's multiplier and shift, and each slot's entry and label."""
         keys = _packed(*self.colors.astype(U32).T)

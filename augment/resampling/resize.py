@@ -1,6 +1,5 @@
 """The operators that resize."""
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from dalliance.augment.resampling.separable import (
     resample_nearest,
 )
 from dalliance.augment.resampling.sizing import Interval, Pair, axis_pair
+from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import F32, U8
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
@@ -80,11 +80,11 @@ class _Resampler(Geometric[Resampling]):
         """Return what the output's height and its width show of a picture of this size."""
         raise NotImplementedError
 
-    @functools.cached_property
+    @cached_property
     def _filter_names(self) -> list[str]:
         return ["interp_type" if getattr(self, name) is None else name for name in _FILTER_NAMES]
 
-    @functools.cached_property
+    @cached_property
     def _filters(self) -> frozenset[int]:
         """All that a sample may use."""
         values = [getattr(self, name) for name in self._filter_names]

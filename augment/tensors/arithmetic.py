@@ -13,6 +13,7 @@ from dalliance.augment.sparse.product import elemwise_mul, is_sparse
 from dalliance.augment.tensors.constants import as_constant
 from dalliance.augment.tensors.functions import FUNCTIONS
 from dalliance.kernels.batch import DType
+from dalliance.kernels.cached import cached_property
 from dalliance.kernels.elementary.powers import MULTIPLIED
 from dalliance.kernels.expr import F32, I64, U64, Expr, cast, const, promote, where
 from dalliance.pipeline.execution.direct import call
@@ -37,7 +38,7 @@ class Arithmetic(Pointwise, kind="math"):
     def details(self) -> Any:
         return [getattr(each, "dtype", "float") for each in self.numbers if each is not None]
 
-    @functools.cached_property
+    @cached_property
     def variant(self) -> object:
         return Arithmetic, self.function, tuple(map(type, self.numbers)), self._small_exponent
 
@@ -46,7 +47,7 @@ class Arithmetic(Pointwise, kind="math"):
         last = self.numbers[-1]
         return int(last) if self.function in ("pow", "fpow") and last in MULTIPLIED else None
 
-    @functools.cached_property
+    @cached_property
     def _parameters(self) -> dict[str, Parameter]:
         parameters = {}
         for place, number in enumerate(self.numbers):
@@ -100,7 +101,7 @@ class Where(Arithmetic, kind="math"):
     literals: Any
     """For each operand, its value if it is a Python int, which has no type of its own."""
 
-    @functools.cached_property
+    @cached_property
     def variant(self) -> object:
         return Where, tuple(map(type, self.numbers)), self.literals
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from dalliance.augment.ranges import check_statistics
 from dalliance.augment.tensors.axes import at_most_one, chosen
 from dalliance.augment.tensors.folding import Fold, fold_into, fold_length, folded_extents
 from dalliance.kernels.batch import Array, Batch
+from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import F32, F64, Expr, sqrt, where
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
@@ -60,7 +60,7 @@ class Normalize(Pointwise, kind="normalize"):
             raise ValueError("give at least one axis to measure over")
         vars(self)["mixes_samples"] = self.batch
 
-    @functools.cached_property
+    @cached_property
     def variant(self) -> object:
         return Normalize, self.dtype
 

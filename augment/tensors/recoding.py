@@ -12,6 +12,7 @@ import numpy as np
 from dalliance.augment.cast import Cast
 from dalliance.augment.tensors.axes import check_letter, numbered
 from dalliance.kernels.batch import Array, DType
+from dalliance.kernels.cached import cached_property
 from dalliance.kernels.convert import converted
 from dalliance.kernels.expr import F32, F64, I32, Expr, cast, minimum, where
 from dalliance.kernels.kernel import Buffer, Kernel
@@ -44,11 +45,11 @@ class LookupTable(Pointwise, kind="lookup_table"):
         if len(self.keys) != len(self.values):
             raise ValueError(f"there are {len(self.keys)} keys, but {len(self.values)} values")
 
-    @functools.cached_property
+    @cached_property
     def variant(self) -> object:
         return LookupTable
 
-    @functools.cached_property
+    @cached_property
     def _entries(self) -> Array:
         """The table, with the default at its end. It has a place for every uint8."""
         table = np.full(max((255, *self.keys)) + 2, self.default_value)

@@ -6,12 +6,12 @@ the structure of all that is pending before it.
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from dalliance.kernels.batch import DType
+from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import F64, I32, Expr, cast, const
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan.numbers import MAX_LANES, Number, few, fixed, size_of
@@ -120,7 +120,7 @@ class Pending:
     def size(self) -> Number:
         return size_of(self.shape)
 
-    @functools.cached_property
+    @cached_property
     def channels(self) -> int:
         """The last extent, if a kernel could handle that many elements together, and else 0."""
         return (few(self.shape[-1]) or 0) if self.shape else 0

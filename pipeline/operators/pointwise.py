@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from dalliance.kernels.batch import DType
+from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import F32, F64, Expr
 from dalliance.kernels.plan.numbers import varies, where
 from dalliance.pipeline.operators.context import Context
@@ -106,7 +107,7 @@ class Pointwise(Operator):
                 operands[name] = Parameter(ctx.load(x)) if x.size == 1 else x
         return operands
 
-    @functools.cached_property
+    @cached_property
     def variant(self) -> object:
         """What, apart from its operands, decides the code that this operator traces."""
         ignored = {"name", "device", "seed", *self.per_sample()}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import os
 import re
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from dalliance.kernels.batch import Array
+from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import U8
 from dalliance.pipeline.operators.arguments import DTypeArg, static_value
 from dalliance.pipeline.operators.context import Context
@@ -177,7 +177,7 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
         names = self._archives.fingerprint().encode()
         return hashlib.sha256(names + self._spans.astype("<i8").tobytes()).hexdigest()
 
-    @functools.cached_property
+    @cached_property
     def _archive_numbers(self) -> Array:
         counts = np.diff(self._ends, prepend=0)
         return np.repeat(np.arange(len(counts), dtype=np.int32), counts)
