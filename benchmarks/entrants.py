@@ -15,10 +15,14 @@ Start = Callable[[], Entrant]
 
 
 def ours(
-    graph: Callable[[], Any], threads: int, batch_size: int = BATCH_SIZE, depth: int | None = None
+    graph: Callable[[], Any],
+    threads: int,
+    batch_size: int = BATCH_SIZE,
+    depth: int | None = None,
+    **settings: Any,
 ) -> Start:
     def start() -> Entrant:
-        define = dalliance.pipeline_def(graph, batch_size=batch_size, last_batch="drop")
+        define = dalliance.pipeline_def(graph, batch_size=batch_size, last_batch="drop", **settings)
         pipe = define(num_threads=threads, seed=1, prefetch_queue_depth=depth)
         return Entrant(lambda: pipe.run()[0], ahead=max(2, min(threads, 16)), arrange=np.array)
 
@@ -29,9 +33,10 @@ def nvidia(graph: Callable[[], Any], threads: int, *, prefetch: bool, **settings
     """A single operator gains nothing from prefetching, since it has all the threads."""
     if not prefetch:
         settings |= {"exec_async": False, "exec_pipelined": False, "prefetch_queue_depth": 1}
+    settings.setdefault("batch_size", BATCH_SIZE)
 
     def start() -> Entrant:
-        define = dali.pipeline_def(batch_size=BATCH_SIZE, device_id=None, seed=1, **settings)
+        define = dali.pipeline_def(device_id=None, seed=1, **settings)
         pipe = define(graph)(num_threads=threads)
         return Entrant(lambda: pipe.run()[0], 2 * prefetch, lambda batch: batch.as_array())
 

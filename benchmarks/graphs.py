@@ -10,6 +10,8 @@ from dalliance import fn, types
 
 MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
 SIZE = [224, 224]
+FIRST_EPOCH = {"index_size": 0}
+"""The files repeat, so with a kept index every epoch that is timed would be a later one."""
 
 
 def cropped(fn: Any, files: Sequence[Path], **decoding: Any) -> tuple[Any, Any]:
@@ -27,14 +29,16 @@ def plain(fn: Any, files: Sequence[Path], **decoding: Any) -> tuple[Any, Any]:
     return normalised(fn, x), labels
 
 
-def noisy(fn: Any, files: Sequence[Path], dropout: Callable[[Any], Any]) -> tuple[Any, Any]:
-    x, labels = cropped(fn, files)
+def noisy(
+    fn: Any, files: Sequence[Path], dropout: Callable[[Any], Any], **decoding: Any
+) -> tuple[Any, Any]:
+    x, labels = cropped(fn, files, **decoding)
     x = fn.noise.gaussian(x, stddev=fn.random.uniform(range=(0, 20)))
     return normalised(fn, dropout(x)), labels
 
 
-def heavy(files: Sequence[Path]) -> Any:
-    x, labels = cropped(fn, files)
+def heavy(files: Sequence[Path], **decoding: Any) -> Any:
+    x, labels = cropped(fn, files, **decoding)
     x = fn.rand_augment(x, n=2, m=9, interp_type=types.INTERP_LINEAR)
     x = fn.random_erasing(normalised(fn, x), probability=0.25)
     return fn.mixup(x, labels, num_classes=10, alpha=0.2)

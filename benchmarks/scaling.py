@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.entrants import ours
-from benchmarks.graphs import plain
+from benchmarks.graphs import FIRST_EPOCH, plain
 from benchmarks.timing import OURS, Entrant, Job, batches_per_second, race
 from dalliance import fn
 
@@ -33,7 +33,7 @@ def beside_busy_thread(entrant: Entrant, seconds: float) -> tuple[float, float]:
 
 def scaling_figures(files: Sequence[Path], cores: int, rounds: int) -> dict[str, str]:
     def first() -> Any:
-        return plain(fn, list(files) * 20)
+        return plain(fn, list(files) * 20, **FIRST_EPOCH)
 
     starts = {OURS: ours(first, 1), "all": ours(first, cores)}
     rates = race(Job("scaling", starts, batches_checked=4), 2 * rounds, 1.0)

@@ -11,6 +11,7 @@ import numpy as np
 
 from dalliance.augment.geometry import box_loops as loops
 from dalliance.augment.geometry.affine import Affine
+from dalliance.augment.geometry.unclipped import widen_to_corners
 from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import F32, F64, I32, I64
 from dalliance.kernels.plan.numbers import Number, size_of
@@ -36,6 +37,9 @@ It takes float64 corners in the input's pixels, on the host, and returns the bou
 output shows of each box. It may write in place. A box without area must not gain any.
 """
 
+CornerMaps: TypeAlias = Callable[[], Sequence[Affine | Callable[[Sample], Sample]]]
+"""Returns the maps of points that go with a `BoxMap`. Only boxes that are not clipped need them."""
+
 _FORMATS = get_args(BoxFormat)
 _NAMES: dict[type, str] = {Labels: "labels", Instances: "masks", Keypoints: "keypoints"}
 
@@ -55,7 +59,7 @@ def to_corners(ctx: Context, boxes: Sample, role: Boxes) -> Sample:
     corners, is_valid = (
         ctx.empty(*each, on_host=True) for each in (((boxes.size // 4, 4), F64), ((), I64))
     )
-    limit = RELATIVE_LIMIT if role.relative else float(np.finfo(F64).max)
+    limit = RELATIVE_LIMIT if role.relative and role.clip else float(np.finfo(F64).max)
     given = ctx.converted(boxes, F64), corners, is_valid, ctx.constant(np.array(limit))
     ctx.call(loops.to_corners, *given, _FORMATS.index(role.format))
     if not ctx.load(is_valid):
@@ -67,7 +71,7 @@ def _fault(rows: Array, role: Boxes) -> ValueError:
     extreme = float(np.abs(rows.astype(F64)).max())
     if not extreme < np.inf:
         return ValueError(f"boxes must be finite, not {extreme}")
-    if role.relative and extreme > RELATIVE_LIMIT:
+    if role.relative and role.clip and extreme > RELATIVE_LIMIT:
         return ValueError(
             f"these boxes must be relative, from 0 to 1, but reach {extreme:g}, so they seem to be "
             "in pixels; give the reader ratio=True, or divide them by the picture's size"
@@ -136,7 +140,7 @@ def swaps_sides(perm: Sequence[int]) -> bool:
 
 def moved_boxes(
     ctx: Context, boxes: Sample, maps: Sequence[Affine] | BoxMap, sizes: Sequence[Number],
-    *, drop: bool,
+    *, drop: bool, corner_maps: CornerMaps = tuple,
 ) -> tuple[Sample, Selection | None]:  # fmt: skip
     """Map boxes from one picture to another, and clip them. With `drop`, those with no area go.
 
@@ -152,8 +156,8 @@ def moved_boxes(
         geometry = ctx.tensor(maps, F64), ctx.tensor(sizes, F64)
         ctx.call(loops.move, corners, has_area, *geometry, polygons, role.relative)
 
+    units = sizes if role.relative else [1] * 4
     if callable(maps):
-        units = sizes if role.relative else [1] * 4
         move(corners, [Affine()], [*sizes[:2]] * 2)
         ctx.call(loops.scale, corners, ctx.tensor([units[0], 0, units[1], 0], F64))
         corners = maps(corners)
@@ -161,6 +165,9 @@ def moved_boxes(
         move(corners, [Affine()], [*sizes[2:]] * 2)
     else:
         move(corners, maps, sizes)
+    if not role.clip:
+        steps = corner_maps() if callable(maps) else maps
+        widen_to_corners(ctx, to_corners(ctx, boxes, role), corners, steps, units)
     selection = selected(ctx, has_area)
     if drop:
         return from_corners(ctx, kept_rows(ctx, corners, selection), role), selection
@@ -174,7 +181,7 @@ def moved_boxes(
 
 def follow_picture(
     ctx: Context, members: dict[int, Sample], maps: Sequence[Affine] | BoxMap,
-    sizes: Sequence[Number], *, crops: bool,
+    sizes: Sequence[Number], *, crops: bool, corner_maps: CornerMaps = tuple,
 ) -> dict[int, Sample]:  # fmt: skip
     """Move the boxes among a picture's followers, and drop the rows that belong to them.
 
@@ -182,14 +189,14 @@ def follow_picture(
     moved. Boxes and labels stay on the host, so a GPU is never waited for.
     """
     results = {}
-    for index, others in _companions(members).items():
-        missing = missing_rows(members[index].role, [members[at] for at in others])
-        if missing and crops:
-            raise ValueError(
-                f"boxes may drop out here, so their {missing} must come too, after them in the "
-                "list; to do without some, give the others to fn.as_boxes"
-            )
-        results[index], selection = moved_boxes(ctx, members[index], maps, sizes, drop=not missing)
+    for index, others in companions(members).items():
+        role, rows = members[index].role, [members[at] for at in others]
+        missing = missing_rows(role, rows)
+        if crops:
+            require_rows(role, rows)
+        results[index], selection = moved_boxes(
+            ctx, members[index], maps, sizes, drop=not missing, corner_maps=corner_maps
+        )
         for at in others:
             results[at] = kept_rows(ctx, members[at], selection) if selection else members[at]
             if isinstance(results[at].role, Instances) and results[at].shape[0] == 0:
@@ -207,7 +214,16 @@ def missing_rows(role: Boxes, rows: Sequence[Sample]) -> str | None:
     return next((_NAMES[kind] for kind in needed if needed[kind] and kind not in given), None)
 
 
-def _companions(members: dict[int, Sample]) -> dict[int, list[int]]:
+def require_rows(role: Boxes, rows: Sequence[Sample]) -> None:
+    """Check that all is at hand which must drop out together with boxes of this role."""
+    if missing := missing_rows(role, rows):
+        raise ValueError(
+            f"boxes may drop out here, so their {missing} must come too, after them in the "
+            "list; to do without some, give the others to fn.as_boxes"
+        )
+
+
+def companions(members: dict[int, Sample]) -> dict[int, list[int]]:
     """Return, for the place of each set of boxes, the places of its labels, masks and keypoints."""
     places: dict[int, list[int]] = {at: [] for at, x in members.items() if type(x.role) is Boxes}
     owner, is_adjacent = min(places), False

@@ -1,6 +1,5 @@
 """The operators that resize."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +19,7 @@ from dalliance.augment.resampling.separable import (
 from dalliance.augment.resampling.sizing import Interval, Pair, axis_pair, check_sides, per_axis
 from dalliance.augment.volumes.resampling import VolumeResampling, resize_axes
 from dalliance.augment.volumes.volume import depth_of
+from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import F32, U8
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
@@ -86,11 +86,11 @@ class _Resampler(Geometric[Resampling]):
         """Return what the output's height and its width show of a picture of this size."""
         raise NotImplementedError
 
-    @functools.cached_property
+    @cached_property
     def _filter_names(self) -> list[str]:
         return ["interp_type" if getattr(self, name) is None else name for name in _FILTER_NAMES]
 
-    @functools.cached_property
+    @cached_property
     def _filters(self) -> frozenset[int]:
         """All that a sample may use."""
         values = [getattr(self, name) for name in self._filter_names]

@@ -75,7 +75,10 @@ def test_the_result_is_dalis(name, layout, options):
     def theirs():
         return graph(dali, dali.fn.external_source(lambda: data, layout=layout))
 
-    (expected,), (found,) = theirs().run(), make(lambda x: graph(dalliance, x), data, layout=layout).run()
+    (expected,), (found,) = (
+        theirs().run(),
+        make(lambda x: graph(dalliance, x), data, layout=layout).run(),
+    )
     assert (found.layout(), found.shape()) == (expected.layout(), expected.shape())
     for index in range(len(data)):
         np.testing.assert_allclose(found.at(index), expected.at(index), atol=0.05, rtol=1e-4)
