@@ -9,6 +9,7 @@ from dalliance.fn import transforms as transforms
 from dalliance.fn._color import *  # noqa: F403
 from dalliance.fn._control import *  # noqa: F403
 from dalliance.fn._dropout import *  # noqa: F403
+from dalliance.fn._filtering import *  # noqa: F403
 from dalliance.fn._headers import *  # noqa: F403
 from dalliance.fn._permutation import *  # noqa: F403
 from dalliance.fn._recipes import *  # noqa: F403

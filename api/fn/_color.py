@@ -3,15 +3,17 @@
 from dalliance.augment.color import curves, linear, spaces
 from dalliance.augment.color.autocontrast import Autocontrast
 from dalliance.augment.color.histogram import Equalize
+from dalliance.augment.color.hsv import AdjustHsv
 from dalliance.augment.color.sharpness import Sharpness
 from dalliance.pipeline.function import as_function
 
 __all__ = [
-    "autocontrast", "brightness", "brightness_contrast", "color_space_conversion",
+    "adjust_hsv", "autocontrast", "brightness", "brightness_contrast", "color_space_conversion",
     "color_twist", "contrast", "equalize", "gamma", "grayscale", "hsv", "hue", "invert",
     "posterize", "saturation", "sharpness", "solarize",
 ]  # fmt: skip
 
+adjust_hsv = as_function(AdjustHsv)
 autocontrast = as_function(Autocontrast)
 brightness = as_function(linear.Brightness)
 brightness_contrast = as_function(linear.BrightnessContrast)

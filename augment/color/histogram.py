@@ -11,7 +11,7 @@ from dalliance.kernels.expr import F32, I32, U8, Expr, cast, const, loop, where
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.sample import Sample
+from dalliance.pipeline.operators.sample import Sample, Shape
 
 LEVELS = 256
 Method = Literal["opencv", "pillow"]
@@ -22,6 +22,12 @@ def _clear_kernel() -> Kernel:
     kernel = Kernel("clear")
     kernel.buffer("counts", I32)[kernel.column] = 0
     return kernel
+
+
+def zeroed_counts(ctx: Context, shape: Shape) -> Sample:
+    counts = ctx.empty(shape, I32)
+    ctx.launch(_clear_kernel(), 1, counts.size, counts=counts)
+    return counts
 
 
 def _entries(kernel: Kernel, lanes: int) -> tuple[Expr, list[Expr]]:
@@ -52,8 +58,7 @@ def _lookup_kernel(lanes: int) -> Kernel:
 def histogram(ctx: Context, picture: Picture, wanted: Number = 1) -> Sample:
     """Count each channel's levels. Where `wanted` is 0, the counts are 0."""
     planes, lanes = picture.planes, picture.lanes
-    counts = ctx.empty((picture.channels, LEVELS), I32)
-    ctx.launch(_clear_kernel(), 1, counts.size, counts=counts)
+    counts = zeroed_counts(ctx, (picture.channels, LEVELS))
     kernel = _histogram_kernel(lanes)
     ctx.launch(kernel, planes * wanted, picture.area, source=picture.sample, counts=counts)
     return counts

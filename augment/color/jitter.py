@@ -9,23 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from dalliance.augment.color.base import Filter, blend, grey, require_pixels
+from dalliance.augment.color.hsv import from_hexagon, to_hexagon
 from dalliance.augment.draws import uniform_draws
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import Array, DType
-from dalliance.kernels.expr import (
-    F32,
-    F64,
-    I32,
-    Expr,
-    cast,
-    clamp,
-    const,
-    floor,
-    loop,
-    maximum,
-    minimum,
-    where,
-)
+from dalliance.kernels.expr import F32, F64, I32, Expr, cast, const, loop, where
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
@@ -43,15 +31,8 @@ _SPELLED = np.array(["".join(_NAMES[stage][0] for stage in order) for order in _
 
 def _turned(pixel: Sequence[Expr], turns: Expr) -> list[Expr]:
     """Add to the hue of the HSV hexagon, keeping the largest and the smallest channel's levels."""
-    red, green, blue = pixel
-    top = maximum(maximum(red, green), blue)
-    chroma = top - minimum(minimum(red, green), blue)
-    lean = where(top == red, green - blue, where(top == green, blue - red, red - green))
-    sector = where(top == red, 0.0, where(top == green, 2.0, 4.0))
-    hue = sector + lean / where(chroma > 0, chroma, 1.0) + 6 * turns
-    places = [hue + start for start in (5, 3, 1)]
-    places = [place - 6 * floor(place * (1 / 6)) for place in places]
-    return [top - chroma * clamp(minimum(place, 4 - place), 0.0, 1.0) for place in places]
+    hue, chroma, top = to_hexagon(pixel)
+    return from_hexagon(hue + 6 * turns, chroma, top)
 
 
 @functools.cache

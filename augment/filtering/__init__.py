@@ -1,0 +1,1 @@
+"""Filters over a pixel's neighbourhood: correlation, motion, medians and JPEG's losses."""
