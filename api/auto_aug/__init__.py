@@ -1,5 +1,5 @@
-"""RandAugment and TrivialAugment under DALI's import paths, with its arguments and ranges."""
+"""AutoAugment, RandAugment and TrivialAugment under DALI's import paths, with its arguments."""
 
-from dalliance.auto_aug import rand_augment, trivial_augment
+from dalliance.auto_aug import auto_augment, rand_augment, trivial_augment
 
-__all__ = ["rand_augment", "trivial_augment"]
+__all__ = ["auto_augment", "rand_augment", "trivial_augment"]

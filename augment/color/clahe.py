@@ -184,9 +184,9 @@ class Clahe(Filter, kind="clahe"):
         histograms = picture.channels * tiles_y * tiles_x
         corners = planes * (tiles_y + 1) * (tiles_x + 1)
         preceded = zeroed_counts(ctx, (_GROUP + histograms * LEVELS,))
-        values = {
-            **{"tiles_y": tiles_y, "tiles_x": tiles_x, "height": height, "limit": limit},
-            **{"tile_height": tile_height, "tile_width": tile_width, "area": area},
+        values = {"tiles_y": tiles_y, "tiles_x": tiles_x, "height": height, "limit": limit}
+        values |= {"tile_height": tile_height, "tile_width": tile_width, "area": area}
+        values |= {
             "preceded": preceded,
             "counts": preceded.view(_GROUP, (histograms, LEVELS)),
             "groups": ctx.empty((histograms, LEVELS // _GROUP), I32),

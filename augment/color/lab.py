@@ -44,7 +44,7 @@ def _tables() -> dict[str, Array]:
     encoded = np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
     return {
         "linear": _whole(linear * _LINEAR_WHITE),
-        "root": _whole(root * (1 << _ROOT_BITS)),
+        "root": _whole(root.astype(np.float32) * (1 << _ROOT_BITS)),  # float32 decides two ties
         "lightness": _whole(f * _ONE) << 16 | _whole(luminance * _ONE),
         "encoded": _whole(encoded * 255),
     }

@@ -47,7 +47,15 @@ def _kernel(source_type: DType, dtype: DType, band: int) -> Kernel:
             window, weight = [*state[band:], value(y + (band - 1))], weights[y * across + x]
             return [fma(weight, *pair) for pair in zip(window, state, strict=False)] + window[1:]
 
-        return loop(down, sums + [value(y) for y in range(band - 1)], add_tap)[:band]
+        def add_taps(group: Expr, state: list[Expr]) -> list[Expr]:
+            """After `band` taps the window is all new, so no value moves between registers."""
+            for y in range(band):
+                state = add_tap(group * band + y, state)
+            return state
+
+        state = loop(down // band, sums + [value(y) for y in range(band - 1)], add_taps)
+        done = down // band * band
+        return loop(down - done, state, lambda y, state: add_tap(done + y, state))[:band]
 
     target = kernel.buffer("target", dtype)
     for y, total in enumerate(loop(across, [const(0, F32)] * band, add_column)):

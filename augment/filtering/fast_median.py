@@ -43,7 +43,9 @@ def _write(code: Code) -> None:
 
     def count_column(instruction: str, window: list[Value], x: Int) -> None:
         for part, cell in enumerate(window):
-            counts = code.convert("zext", (columns + x * _LEVELS + part * words).load(U8, words), U16)
+            counts = code.convert(
+                "zext", (columns + x * _LEVELS + part * words).load(U8, words), U16
+            )
             code.set(cell, code.binary(instruction, code.get(cell), counts))
 
     with code.each(planes) as plane, code.each(lanes) as lane:

@@ -1,4 +1,4 @@
-"""One round of an augmentation policy: each sample takes one of 14 operations, on four kernels."""
+"""One round of an augmentation policy: each sample takes one of 16 operations, on four kernels."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from dalliance.augment.color.autocontrast import stretched
 from dalliance.augment.color.base import blend, grey
-from dalliance.augment.color.curves import posterized, solarized
+from dalliance.augment.color.curves import inverted, posterized, solarized
 from dalliance.augment.color.histogram import LEVELS, Counts, Method, histogram, look_up
 from dalliance.augment.color.sharpness import sharpen
 from dalliance.augment.geometry.affine import Affine, cos_sin
@@ -32,6 +32,10 @@ NAMES = (
     IDENTITY, BRIGHTNESS, COLOR, SHARPNESS,
     POSTERIZE, SOLARIZE, CONTRAST, AUTO_CONTRAST, EQUALIZE,
 ) = range(len(NAMES))  # fmt: skip
+
+ALL_NAMES = (*NAMES, "invert", "solarize_add")
+"""With the operations that only AutoAugment's policies name."""
+INVERT, SOLARIZE_ADD = range(len(NAMES), len(ALL_NAMES))
 
 
 @dataclass(frozen=True)
@@ -90,11 +94,15 @@ def _blend_kernel(channels: int) -> Kernel:
     return kernel
 
 
+def _needs_counts(operation: Number) -> Number:
+    return (operation >= CONTRAST) & (operation <= EQUALIZE)
+
+
 @functools.cache
 def _table_kernel(channels: int, method: Method) -> Kernel:
     kernel = Kernel("tone_table")
     operation, amount = kernel.scalar("operation"), kernel.scalar("amount", F32)
-    counts = Counts(kernel, cast(operation >= CONTRAST, I32), cast(operation == EQUALIZE, I32))
+    counts = Counts(kernel, cast(_needs_counts(operation), I32), cast(operation == EQUALIZE, I32))
     level = cast(kernel.column, U8)
 
     def add(at: Expr, sums: list[Expr]) -> list[Expr]:
@@ -108,6 +116,8 @@ def _table_kernel(channels: int, method: Method) -> Kernel:
         (SOLARIZE, solarized(level, amount)),
         (CONTRAST, blend(mean, cast(level, F32), amount, U8).astype(U8)),
         (AUTO_CONTRAST, stretched(level, counts.lowest, counts.highest)),
+        (INVERT, inverted(level)),
+        (SOLARIZE_ADD, where(level < LEVELS // 2, (level + amount).astype(U8), level)),
     ):
         value = where(operation == number, curve, value)
     kernel.buffer("table", U8)[kernel.row * LEVELS + kernel.column] = value
@@ -122,8 +132,8 @@ def recolor(ctx: Context, picture: Picture, target: Sample, round: Round, method
         ctx.launch(_blend_kernel(channels), blends, picture.area, factor=amount, **values)
     if (sharpens := round.takes(SHARPNESS, SHARPNESS)) is not None:
         sharpen(ctx, picture, target, amount, sharpens)
-    if (tables := round.takes(POSTERIZE, EQUALIZE)) is not None:
-        counts = histogram(ctx, picture, operation >= CONTRAST)
+    if (tables := round.takes(POSTERIZE, SOLARIZE_ADD)) is not None:
+        counts = histogram(ctx, picture, _needs_counts(operation))
         table = ctx.empty((channels, LEVELS), U8)
         values = {"counts": counts, "table": table, "operation": operation, "amount": amount}
         ctx.launch(_table_kernel(channels, method), channels * tables, LEVELS, **values)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.enums import DALIInterpType
 from dalliance.pipeline.operators.sample import Sample
 
-_NAMES = np.array(ops.NAMES)
+_NAMES = np.array(ops.ALL_NAMES)
 ENHANCEMENTS = ("brightness", "color", "contrast", "sharpness")
 
 
@@ -39,7 +39,7 @@ class Suite:
     relative: bool
     """Whether translations are shares of the picture's side, not pixels."""
     as_dali: bool = False
-    """Translate by fractions of a pixel, and equalise by OpenCV's formula."""
+    """Translate by fractions of a pixel, keep at least one bit, and equalise as OpenCV does."""
 
     def changed(self, **spans: Span) -> Suite:
         return replace(self, spans=self.spans | spans)
@@ -47,11 +47,21 @@ class Suite:
 
 def _suite(shear: float, shift: float, angle: float, enhancement: float, bits: int) -> Suite:
     largest = zip(ops.NAMES, (shear, shear, shift, shift, angle), strict=False)
-    spans = dict.fromkeys(ops.NAMES, Span())
+    spans = dict.fromkeys(ops.ALL_NAMES, Span())
     spans |= {name: Span(0, last, signed=True) for name, last in largest}
     spans |= dict.fromkeys(ENHANCEMENTS, Span(0, enhancement, signed=True, centre=1))
     spans |= {"identity": Span(centre=1), "posterize": Span(8, bits), "solarize": Span(255, 0)}
+    spans |= {"solarize_add": Span(0, 110)}
     return Suite(spans, relative=shift < 1)
+
+
+class Choice(NamedTuple):
+    """What was drawn for one round."""
+
+    operation: Number
+    sign: Number
+    """A uniform draw. Below a half, a signed amount is negative."""
+    magnitude: Number
 
 
 @dataclass(frozen=True)
@@ -61,7 +71,9 @@ class _Plan:
     rounds: list[ops.Round]
 
 
-class _Policy(Geometric[_Plan]):
+class Policy(Geometric[_Plan]):
+    """The base of operators that take each picture through some rounds of drawn operations."""
+
     num_magnitude_bins: int = arg(31, min=2)
     interp_type: DALIInterpType = DALIInterpType.INTERP_NN
     fill_value: Arg = 0.0
@@ -70,6 +82,9 @@ class _Policy(Geometric[_Plan]):
     _suite: Any = None
 
     default_suite: ClassVar[Suite]
+    operations: ClassVar[tuple[str, ...]] = ops.NAMES
+    skips_rounds: ClassVar[bool] = False
+    """Whether a round may be `identity` although that is not on offer."""
 
     def _checked(self, field: Any, value: Any) -> Any:
         return (
@@ -80,26 +95,26 @@ class _Policy(Geometric[_Plan]):
         if self.interp_type > DALIInterpType.INTERP_LINEAR:
             raise ValueError("interp_type must be INTERP_NN or INTERP_LINEAR")
         excluded = set(self.excluded or ())
-        if unknown := excluded - set(ops.NAMES):
-            raise ValueError(
-                f"excluded names {min(unknown)!r}, but the operations are {', '.join(ops.NAMES)}"
-            )
-        self._offered = np.flatnonzero([name not in excluded for name in ops.NAMES])
+        if unknown := excluded - set(self.operations):
+            names = ", ".join(self.operations)
+            raise ValueError(f"excluded names {min(unknown)!r}, but the operations are {names}")
+        self._offered = np.flatnonzero(np.isin(_NAMES, list(set(self.operations) - excluded)))
         if not len(self._offered):
             raise ValueError("excluded must leave at least one operation")
         self._suite = self._suite or self.default_suite
-        spans = [self._suite.spans[name] for name in ops.NAMES]
+        spans = [self._suite.spans[name] for name in ops.ALL_NAMES]
         self._spans = np.array([(s.first, s.last, s.signed, s.centre) for s in spans], F64)
 
-    def draw(self, ctx: Context) -> tuple[list[Number], list[Number], Number]:
-        """Return each round's uniform draws for its operation and its sign, and the magnitude."""
+    def pick(self, ctx: Context, draw: Number) -> Number:
+        """Turn a uniform draw into one of the operations that are not excluded."""
+        return ctx.load(ctx.constant(self._offered), n.to_int(draw * len(self._offered)))
+
+    def draw(self, ctx: Context) -> list[Choice]:
+        """Choose what each round does."""
         raise NotImplementedError
 
     def plan(self, ctx: Context, picture: Picture) -> _Plan:
-        picks, signs, bins = self.draw(ctx)
-        rounds = [
-            self._round(ctx, picture, *draws, bins) for draws in zip(picks, signs, strict=True)
-        ]
+        rounds = [self._round(ctx, picture, each) for each in self.draw(ctx)]
         if picture.index == 0:
             ctx.report(
                 "operations", [each.operation for each in rounds], lambda at: _NAMES[at.astype(int)]
@@ -107,10 +122,8 @@ class _Policy(Geometric[_Plan]):
             ctx.report("amounts", [each.amount for each in rounds])
         return _Plan(picture.height, picture.width, rounds)
 
-    def _round(
-        self, ctx: Context, picture: Picture, pick: Number, sign: Number, bins: Number
-    ) -> ops.Round:
-        operation = ctx.load(ctx.constant(self._offered), n.to_int(pick * len(self._offered)))
+    def _round(self, ctx: Context, picture: Picture, choice: Choice) -> ops.Round:
+        operation, sign, bins = choice
         first, last, signed, centre = ctx.values(ctx.row(self._spans, operation))
         size = first + (last - first) * bins / (self.num_magnitude_bins - 1)
         amount = centre + n.where(sign < 0.5 * signed, -size, size)
@@ -119,10 +132,10 @@ class _Policy(Geometric[_Plan]):
             amount = n.where(
                 operation == number, shift if self._suite.as_dali else n.trunc(shift), amount
             )
-        amount = n.where(operation == ops.POSTERIZE, n.maximum(n.rint(amount), 1), amount)
-        return ops.Round(
-            operation, amount, ops.matrix_of(operation, amount, picture), self._offered.tolist()
-        )
+        bits = n.maximum(n.rint(amount), int(self._suite.as_dali))
+        amount = n.where(operation == ops.POSTERIZE, bits, amount)
+        possible = [*self._offered.tolist(), *[ops.IDENTITY] * self.skips_rounds]
+        return ops.Round(operation, amount, ops.matrix_of(operation, amount, picture), possible)
 
     def move(self, ctx: Context, picture: Picture, plan: _Plan) -> Sample:
         x = picture.sample
@@ -154,7 +167,7 @@ class _Policy(Geometric[_Plan]):
         return [round.matrix.inverted("to move boxes") for round in plan.rounds] or [Affine()]
 
 
-class RandAugment(_Policy, kind="rand_augment"):
+class RandAugment(Policy, kind="rand_augment"):
     """Apply `n` operations to each uint8 picture, drawn from 14, all at the magnitude `m`.
 
     The operations, their ranges and the defaults are those of torchvision's `RandAugment`. Given
@@ -192,12 +205,13 @@ class RandAugment(_Policy, kind="rand_augment"):
             )
         return bins
 
-    def draw(self, ctx: Context) -> tuple[list[Number], list[Number], Number]:
-        draws = uniform_draws(ctx, 2 * self.n)
-        return draws[::2], draws[1::2], self._on_scale(ctx.arg("m"))
+    def draw(self, ctx: Context) -> list[Choice]:
+        draws, magnitude = uniform_draws(ctx, 2 * self.n), self._on_scale(ctx.arg("m"))
+        pairs = zip(draws[::2], draws[1::2], strict=True)
+        return [Choice(self.pick(ctx, pick), sign, magnitude) for pick, sign in pairs]
 
 
-class TrivialAugment(_Policy, kind="trivial_augment"):
+class TrivialAugment(Policy, kind="trivial_augment"):
     """Apply one operation to each uint8 picture, drawn from 14, at a random magnitude.
 
     The operations, their ranges and the defaults are those of torchvision's `TrivialAugmentWide`.
@@ -216,6 +230,7 @@ class TrivialAugment(_Policy, kind="trivial_augment"):
 
     default_suite = _suite(shear=0.99, shift=32, angle=135, enhancement=0.99, bits=2)
 
-    def draw(self, ctx: Context) -> tuple[list[Number], list[Number], Number]:
+    def draw(self, ctx: Context) -> list[Choice]:
         pick, sign, size = uniform_draws(ctx, 3)
-        return [pick], [sign], n.floor(size * self.num_magnitude_bins) * ctx.arg("strength")
+        magnitude = n.floor(size * self.num_magnitude_bins) * ctx.arg("strength")
+        return [Choice(self.pick(ctx, pick), sign, magnitude)]

@@ -1,0 +1,166 @@
+"""AugMix (Hendrycks et al., 2020): a picture blended with several augmented copies of itself."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from dalliance.augment.color.base import require_pixels, require_type
+from dalliance.augment.draws import uniform_draws
+from dalliance.augment.geometry.base import Affine, Picture
+from dalliance.augment.recipes import operations as ops
+from dalliance.augment.recipes.policies import ENHANCEMENTS, Choice, Policy, RandAugment, Span
+from dalliance.kernels.expr import F32, F64, U8, Expr, fma, loop
+from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.plan.numbers import Number
+from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.enums import DALIInterpType
+from dalliance.pipeline.operators.sample import Sample
+from dalliance.rng.continuous import gamma
+from dalliance.rng.stream import kernel_stream, stream_values
+
+_DEEPEST_DRAWN = 3
+_THIRD = Span(0, 1 / 3, signed=True)
+
+
+@functools.cache
+def _gamma_kernel() -> Kernel:
+    kernel = Kernel("aug_mix_gammas", vectorize=False)
+    variate = gamma(kernel_stream(kernel, kernel.column), kernel.scalar("alpha", F64), dtype=F64)
+    kernel.buffer("variates", F64)[kernel.column] = variate
+    return kernel
+
+
+@functools.cache
+def _mix_kernel() -> Kernel:
+    kernel = Kernel("aug_mix")
+    weights, chains = kernel.buffer("weights", F32), kernel.buffer("chains", U8)
+
+    def add(chain: Expr, state: list[Expr]) -> list[Expr]:
+        return [fma(weights[chain + 1], chains[chain * kernel.columns + kernel.column], state[0])]
+
+    original = weights[0] * kernel.buffer("source", U8)[kernel.column]
+    (kernel.buffer("target", U8)[kernel.column],) = loop(weights.size - 1, [original], add)
+    return kernel
+
+
+class AugMix(Policy, kind="aug_mix"):
+    """Blend each uint8 picture with copies of it that went through chains of random operations.
+
+    The operations, their ranges and the defaults are those of torchvision's `AugMix`. The copies
+    move in different ways, so no mask or box can follow. They are refused, unless `excluded` names
+    shear_x, shear_y, translate_x, translate_y and rotate; then they stay as they are.
+
+    Args:
+        severity: From 1 to `num_magnitude_bins`. Each operation draws a magnitude below it.
+        mixture_width: The number of chains, up to 16.
+        chain_depth: The operations in a chain, up to 8. With -1, each chain draws 1, 2 or 3.
+        alpha: From 0.01. The picture keeps a share from Beta(alpha, alpha), and the chains divide
+            the rest by Dirichlet(alpha, ..., alpha).
+        all_ops: False leaves out brightness, color, contrast and sharpness, as the paper does.
+        num_magnitude_bins: The number of steps on the scale of magnitudes.
+        interp_type: `INTERP_NN` or `INTERP_LINEAR`, for shears, translations and rotations.
+        fill_value: The level, or one for each channel, of what comes into view. None repeats the
+            picture's edge.
+        excluded: Operations to leave out, named as for `rand_augment`. There is no identity.
+    """
+
+    severity: Arg = arg(3, min=1, integer=True, scalar=True)
+    mixture_width: int = arg(3, min=1, max=16)
+    chain_depth: int = arg(-1, max=8)
+    alpha: Arg = arg(1.0, min=0.01, max=1e6, scalar=True)
+    all_ops: bool = True
+    num_magnitude_bins: int = arg(10, min=2)
+    interp_type: DALIInterpType = DALIInterpType.INTERP_LINEAR
+
+    positional = ("severity",)
+    default_suite = RandAugment.default_suite.changed(
+        translate_x=_THIRD, translate_y=_THIRD, posterize=Span(4, 0)
+    )
+    operations = tuple(name for name in ops.NAMES if name != "identity")
+    skips_rounds = True
+
+    def validate(self) -> None:
+        if not self.all_ops:
+            self.excluded = tuple(sorted({*(self.excluded or ()), *ENHANCEMENTS}))
+        super().validate()
+        if self.chain_depth < 1 and self.chain_depth != -1:
+            raise ValueError(f"chain_depth must be -1 or at least 1, not {self.chain_depth}")
+        self._depth = _DEEPEST_DRAWN if self.chain_depth == -1 else self.chain_depth
+        if isinstance(self.severity, np.ndarray):
+            self._on_scale(self.severity.item())
+
+    def _on_scale(self, severity: Number) -> Number:
+        if severity > self.num_magnitude_bins:
+            raise ValueError(
+                f"severity must be at most num_magnitude_bins, which is "
+                f"{self.num_magnitude_bins}, not {severity}"
+            )
+        return severity
+
+    def draw(self, ctx: Context) -> list[Choice]:
+        severity = self._on_scale(ctx.arg("severity"))
+        draws, choices = iter(uniform_draws(ctx, self.mixture_width * (1 + 3 * self._depth))), []
+        for _ in range(self.mixture_width):
+            drawn = 1 + n.to_int(next(draws) * _DEEPEST_DRAWN)
+            depth = drawn if self.chain_depth == -1 else self.chain_depth
+            for step in range(self._depth):
+                operation = n.where(step < depth, self.pick(ctx, next(draws)), ops.IDENTITY)
+                choices.append(Choice(operation, next(draws), n.floor(next(draws) * severity)))
+        return choices
+
+    def _weights(self, ctx: Context) -> list[Number]:
+        """Return the picture's own share, and then each chain's."""
+        variates = ctx.empty((2 + self.mixture_width,), F64, on_host=True)
+        values = {"variates": variates, "alpha": ctx.arg("alpha"), **stream_values(ctx)}
+        ctx.launch_on_host(_gamma_kernel(), 1, variates.size, **values)
+        own, other, *chains = ctx.values(variates)
+        share = own / (own + other)
+        return [share, *(chain / sum(chains) * (1 - share) for chain in chains)]
+
+    def _require_still(self) -> None:
+        moving = [ops.NAMES[operation] for operation in self._offered if operation <= ops.ROTATE]
+        if moving:
+            raise ValueError(
+                "masks and boxes cannot follow a blend of copies that move in different ways; "
+                f"give the image alone, or add {moving} to excluded"
+            )
+
+    @property
+    def drops_boxes(self) -> bool:
+        return False
+
+    def mapping(self, ctx: Context, picture: Picture, plan: Any) -> list[Affine]:
+        self._require_still()
+        return [Affine()]
+
+    def move(self, ctx: Context, picture: Picture, plan: Any) -> Sample:
+        x = picture.sample
+        if picture.is_mask:
+            self._require_still()
+            return x
+        require_type(x, [U8])
+        require_pixels(x, (1, 3))
+        given = ctx.arg("fill_value")
+        fill = None if given is None else ctx.tensor(picture.fill(given), F64)
+        linear = self.interp_type == DALIInterpType.INTERP_LINEAR
+        chains = ctx.empty((self.mixture_width, x.size), U8)
+        spare = ctx.empty(x.shape, U8, picture.layout)
+        for chain in range(self.mixture_width):
+            source, result = picture, chains.view(chain * x.size, x.shape, picture.layout)
+            for step in range(self._depth):
+                # Two buffers take turns, so that the last step writes the result.
+                target = result if (self._depth - step) % 2 else spare
+                round = plan.rounds[chain * self._depth + step]
+                ops.warp(ctx, source, target, round, fill, linear)
+                ops.recolor(ctx, source, target, round, "pillow")
+                source = Picture(target)
+        weights, output = self._weights(ctx), picture.output(ctx, picture.height, picture.width)
+        ctx.report("weights", weights)
+        values = {"source": x, "chains": chains, "weights": ctx.tensor(weights, F32)}
+        ctx.launch(_mix_kernel(), 1, x.size, target=output, **values)
+        return output
