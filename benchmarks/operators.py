@@ -9,13 +9,15 @@ import cv2
 import numpy as np
 import torch
 from nvidia import dali
+from nvidia.dali.auto_aug import auto_augment as dali_auto_augment
 from PIL import Image
-from torchvision.transforms import InterpolationMode
+from torchvision.transforms import InterpolationMode, v2
 from torchvision.transforms.v2 import functional as F
 
 from benchmarks.entrants import Start, nvidia, ours, per_sample
 from benchmarks.timing import BATCH_SIZE, OURS, Entrant, Job
 from dalliance import fn
+from dalliance.auto_aug import auto_augment
 from dalliance.kernels.batch import Batch
 from dalliance.kernels.cpu.queue import HostQueue
 from dalliance.kernels.kernel import Kernel
@@ -62,6 +64,10 @@ class _Field:
             OURS: ours(defined(graph, fn), self.threads, depth=1),
             "DALI": nvidia(defined(theirs or graph, dali.fn), self.threads, prefetch=False),
         }
+
+    def alone(self, graph: Callable[[Any], Any]) -> dict[str, Start]:
+        """`graph(x)` is ours, for work that DALI does not offer on the CPU."""
+        return {OURS: self.graphs(lambda _, x: graph(x))[OURS]}
 
     def each(self, function: Callable[[Any], Any]) -> Start:
         return per_sample(function, self.threads, self.batch)
@@ -157,6 +163,84 @@ def _picture_jobs(pixels: _Field) -> list[Job]:
     return [Job(name, each, exact=True, limit=COPY) for name, each in entrants.items()]
 
 
+def _clahe(x: Any, out: Any) -> Any:
+    equalize = cv2.createCLAHE(2.0, (8, 8)).apply
+    if x.shape[2] == 1:
+        return equalize(x, out)
+    lab = cv2.cvtColor(x, cv2.COLOR_RGB2LAB)
+    cv2.insertChannel(equalize(cv2.extractChannel(lab, 0)), lab, 0)
+    return cv2.cvtColor(lab, cv2.COLOR_LAB2RGB, out)
+
+
+def _filter_jobs(pixels: _Field) -> list[Job]:
+    def clahe(field: _Field) -> dict[str, Start]:
+        return field.graphs(lambda fn, x: fn.clahe(x, tiles_x=8, tiles_y=8, clip_limit=2.0)) | {
+            "OpenCV": field.into(_clahe, field.batch.shape[1:])
+        }
+
+    def median(size: int) -> dict[str, Start]:
+        return pixels.alone(lambda x: fn.median_blur(x, size)) | {
+            "OpenCV": pixels.into(lambda x, out: cv2.medianBlur(x, size, out))
+        }
+
+    def filter2d(weights: Any) -> dict[str, Start]:
+        return {"OpenCV": pixels.into(lambda x, out: cv2.filter2D(x, -1, weights, out))}
+
+    def dense(size: int) -> dict[str, Start]:
+        weights = np.random.default_rng(0).dirichlet(np.ones(size * size))
+        weights = weights.astype(np.float32).reshape(size, size)
+        return pixels.graphs(lambda fn, x: fn.filter(x, weights)) | filter2d(weights)
+
+    def through_jpeg(x: Any) -> Any:
+        bgr = cv2.cvtColor(x, cv2.COLOR_RGB2BGR)
+        _, data = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 50])
+        return cv2.imdecode(data, cv2.IMREAD_COLOR_RGB)
+
+    def through_hsv(x: Any, out: Any) -> Any:
+        hsv = cv2.LUT(cv2.cvtColor(x, cv2.COLOR_RGB2HSV), gains)
+        return cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB, out)
+
+    # One picture of the three planes has as many elements as the other jobs' pictures.
+    stacked = pixels.batch.transpose(0, 3, 1, 2).reshape(BATCH_SIZE, -1, SHAPE[1], 1)
+    levels = np.arange(256)
+    gains = np.dstack([(levels + 5) % 180, 1.3 * levels + 0.5, 0.8 * levels + 0.5])
+    gains = gains.clip(0, 255).astype(np.uint8)
+    entrants = {
+        "CLAHE, RGB": clahe(pixels),
+        "CLAHE, grey, 672x224": clahe(_Field(stacked, pixels.threads)),
+        "JPEG distortion": pixels.graphs(lambda fn, x: fn.jpeg_compression_distortion(x))
+        | {"OpenCV": pixels.each(through_jpeg)},
+        "motion blur, 7": pixels.alone(lambda x: fn.motion_blur(x, 7))
+        | filter2d(np.full((1, 7), 1 / 7, np.float32)),
+        **{f"median, {size}x{size}": median(size) for size in (3, 5, 15)},
+        **{f"filter, {size}x{size}": dense(size) for size in (3, 7, 21)},
+        "HSV gains": pixels.alone(lambda x: fn.adjust_hsv(x, hue=10, saturation=1.3, value=0.8))
+        | {"OpenCV": pixels.into(through_hsv)},
+    }
+    return [Job(name, each, exact=True, limit=COPY) for name, each in entrants.items()]
+
+
+def _policy_jobs(pixels: _Field) -> list[Job]:
+    def torchvision(transform: Any) -> dict[str, Start]:
+        pictures = [Image.fromarray(x) for x in pixels.batch]
+        return {
+            "torchvision": pixels.tensors(transform),
+            "Pillow": per_sample(transform, pixels.threads, pictures),
+        }
+
+    def in_dali() -> Any:
+        x = dali.fn.external_source(lambda: pixels.batch, layout="HWC", no_copy=True)
+        return dali_auto_augment.auto_augment(x)
+
+    entrants = {
+        "AutoAugment": pixels.alone(fn.auto_augment) | torchvision(v2.AutoAugment()),
+        "AutoAugment, DALI's policy": pixels.alone(auto_augment.auto_augment)
+        | {"DALI": nvidia(in_dali, pixels.threads, prefetch=False, enable_conditionals=True)},
+        "AugMix": pixels.alone(fn.aug_mix) | torchvision(v2.AugMix()),
+    }
+    return [Job(name, each, limit=COPY, batches_checked=8) for name, each in entrants.items()]
+
+
 def operator_jobs(files: Sequence[Path], threads: int) -> list[Job]:
     chosen = [files[index % len(files)] for index in range(BATCH_SIZE)]
     batch = np.stack([Image.open(path).convert("RGB").resize(SHAPE[:2]) for path in chosen])
@@ -167,4 +251,6 @@ def operator_jobs(files: Sequence[Path], threads: int) -> list[Job]:
         Job(COPY, {OURS: copy}),
         *_random_jobs(pixels, floats),
         *_picture_jobs(pixels),
+        *_filter_jobs(pixels),
+        *_policy_jobs(pixels),
     ]

@@ -7,12 +7,12 @@ from typing import Literal
 
 import numpy as np
 
-from dalliance.augment.filtering.padding import Margins, padded
+from dalliance.augment.filtering.padding import Margins, Windows, launch_windows, padded
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling.separable import check_filtered_type
 from dalliance.augment.resampling.sizing import axis_pair
 from dalliance.kernels.batch import Array, DType
-from dalliance.kernels.expr import F32, Expr, const, fma, loop, minimum
+from dalliance.kernels.expr import F32, Expr, const, fma, loop
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
@@ -28,38 +28,29 @@ _BAND = 4
 
 
 @functools.cache
-def _kernel(source_type: DType, dtype: DType, band: int) -> Kernel:
-    """A row of the grid is a band of output rows. The last band overlaps the one before it."""
+def _kernel(dtype: DType, band: int) -> Kernel:
     kernel = Kernel("filter")
-    source, weights = kernel.buffer("source", source_type), kernel.buffer("weights", F32)
-    height, rows, pitch, lanes = map(kernel.scalar, ("height", "rows", "pitch", "lanes"))
+    windows, weights = Windows(kernel, F32, band), kernel.buffer("weights", F32)
     down, across = kernel.scalar("down"), kernel.scalar("across")
-    bands = (height + (band - 1)) // band
-    plane, top = kernel.row // bands, minimum(kernel.row % bands * band, height - band)
 
     def add_column(x: Expr, sums: list[Expr]) -> list[Expr]:
-        start = (plane * rows + top) * pitch + x * lanes
-
-        def value(y: Expr | int) -> Expr:
-            return source[start + y * pitch + kernel.column].astype(F32)
+        """Walk down a column of the filter. The state is the sums, then the last values read."""
 
         def add_tap(y: Expr, state: list[Expr]) -> list[Expr]:
-            window, weight = [*state[band:], value(y + (band - 1))], weights[y * across + x]
-            return [fma(weight, *pair) for pair in zip(window, state, strict=False)] + window[1:]
+            values, weight = [*state[band:], windows.at(y + (band - 1), x)], weights[y * across + x]
+            return [fma(weight, *pair) for pair in zip(values, state, strict=False)] + values[1:]
 
         def add_taps(group: Expr, state: list[Expr]) -> list[Expr]:
-            """After `band` taps the window is all new, so no value moves between registers."""
+            """After `band` taps all values are new, so none has to move between registers."""
             for y in range(band):
                 state = add_tap(group * band + y, state)
             return state
 
-        state = loop(down // band, sums + [value(y) for y in range(band - 1)], add_taps)
+        state = loop(down // band, sums + [windows.at(y, x) for y in range(band - 1)], add_taps)
         done = down // band * band
         return loop(down - done, state, lambda y, state: add_tap(done + y, state))[:band]
 
-    target = kernel.buffer("target", dtype)
-    for y, total in enumerate(loop(across, [const(0, F32)] * band, add_column)):
-        target[(plane * height + top + y) * kernel.columns + kernel.column] = total
+    windows.store(dtype, loop(across, [const(0, F32)] * band, add_column))
     return kernel
 
 
@@ -148,10 +139,7 @@ class Correlation(Operator, kind="filter"):
         fill = 0 if self.fill_value is None else ctx.arg("fill_value")
         policy = _POLICIES.get(self.border, self.border)
         source = padded(ctx, picture, margins, policy, fill, F32)
-        planes, rows, pitch = source.shape
         band = _BAND if height >= _BAND else 1
-        values = {"height": height, "rows": rows, "pitch": pitch, "lanes": picture.lanes}
-        values |= {"source": source, "weights": weights, "down": down, "across": across}
-        grid = planes * ((height + band - 1) // band), width * picture.lanes
-        ctx.launch(_kernel(source.dtype, dtype, band), *grid, target=output, **values)
+        values = {"weights": weights, "down": down, "across": across}
+        launch_windows(ctx, _kernel(dtype, band), source, output, band, **values)
         return output

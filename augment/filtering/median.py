@@ -8,7 +8,7 @@ import numpy as np
 
 from dalliance.augment.filtering.fast_median import median_of_bytes
 from dalliance.augment.filtering.motion import MAX_WINDOW, odd_window
-from dalliance.augment.filtering.padding import Margins, padded, window_corner, window_values
+from dalliance.augment.filtering.padding import Margins, Windows, launch_windows, padded
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling import separable
 from dalliance.augment.resampling.sizing import Pair, axis_pair
@@ -33,7 +33,7 @@ from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import SPARES_ALL
 from dalliance.pipeline.operators.sample import Sample
 
-_LARGEST_NETWORK = 49
+_LARGEST_NETWORK = 81
 """Values in a window. Each shape of window up to this area compiles a kernel of its own."""
 
 
@@ -71,16 +71,24 @@ def _sorted(values: list[Expr]) -> list[Expr]:
     return _merged(_sorted(values[:half]), _sorted(values[half:])) if half else values
 
 
+def _middle(first: list[Expr], second: list[Expr]) -> Expr:
+    """Give the median of two sorted lists: the least top of any half that their starts make up."""
+    half = (len(first) + len(second)) // 2 + 1
+    counts = range(max(half - len(first), 0), min(half, len(second)) + 1)
+    tops = (first[: half - count][-1:] + second[:count][-1:] for count in counts)
+    return functools.reduce(minimum, (functools.reduce(maximum, top) for top in tops))
+
+
 @functools.cache
 def _network_kernel(dtype: DType, down: int, across: int) -> Kernel:
-    """Only the comparisons that lead to the middle value are compiled."""
+    """Two windows, one above the other, sort the rows that they share once."""
     kernel = Kernel("median_network")
-    source, lanes = kernel.buffer("source", dtype), kernel.scalar("lanes")
-    corner, pitch = window_corner(kernel)
-    places = [y * pitch + x * lanes for y in range(down) for x in range(across)]
-    median = _sorted([_key(source[corner + place]) for place in places])[len(places) // 2]
-    target = kernel.buffer("target", dtype)
-    target[kernel.row * kernel.columns + kernel.column] = _value(median, dtype)
+    windows = Windows(kernel, dtype, 2)
+    top, *between, bottom = (
+        [_key(windows.at(y, x)) for x in range(across)] for y in range(down + 1)
+    )
+    shared = _sorted([key for row in between for key in row])
+    windows.store(dtype, [_value(_middle(shared, _sorted(row)), dtype) for row in (top, bottom)])
     return kernel
 
 
@@ -88,9 +96,8 @@ def _network_kernel(dtype: DType, down: int, across: int) -> Kernel:
 def _search_kernel(dtype: DType) -> Kernel:
     """Find the largest key that has at most half of the window below it, highest bit first."""
     kernel = Kernel("median_search")
-    source, lanes = kernel.buffer("source", dtype), kernel.scalar("lanes")
+    windows = Windows(kernel, dtype)
     down, across = kernel.scalar("down"), kernel.scalar("across")
-    corner, pitch = window_corner(kernel)
     unsigned, bits = np.dtype(f"u{dtype.itemsize}"), 8 * dtype.itemsize
 
     def settle(bit: Expr, found: list[Expr]) -> list[Expr]:
@@ -98,7 +105,7 @@ def _search_kernel(dtype: DType) -> Kernel:
 
         def count_row(y: Expr, total: list[Expr]) -> list[Expr]:
             def count(x: Expr, below: list[Expr]) -> list[Expr]:
-                return [below[0] + (_key(source[corner + (y * pitch + x * lanes)]) < trial)]
+                return [below[0] + (_key(windows.at(y, x)) < trial)]
 
             return loop(across, total, count)
 
@@ -106,8 +113,7 @@ def _search_kernel(dtype: DType) -> Kernel:
         return [where(below <= cast(down * across // 2, U16), trial, found[0])]
 
     (median,) = loop(bits, [const(0, unsigned)], settle)
-    target = kernel.buffer("target", dtype)
-    target[kernel.row * kernel.columns + kernel.column] = _value(median, dtype)
+    windows.store(dtype, [_value(median, dtype)])
     return kernel
 
 
@@ -142,14 +148,11 @@ class MedianBlur(Operator, kind="median_blur"):
         if x.size == 0:
             return output
         source = padded(ctx, picture, Margins.around(down, across), "clamp")
-        if down * across <= _LARGEST_NETWORK:
+        if (down * across <= _LARGEST_NETWORK) & (picture.height > 1):
             kernel = _network_kernel(x.dtype, n.fixed(down), n.fixed(across))
+            launch_windows(ctx, kernel, source, output, 2)
         elif x.dtype == U8 and separable.has_fast_path(ctx):
             median_of_bytes(ctx, source, output, picture.lanes, down, across)
-            return output
         else:
-            kernel = _search_kernel(x.dtype)
-        values = window_values(picture, source) | {"down": down, "across": across}
-        grid = picture.planes * picture.height, picture.width * picture.lanes
-        ctx.launch(kernel, *grid, target=output, lanes=picture.lanes, **values)
+            launch_windows(ctx, _search_kernel(x.dtype), source, output, down=down, across=across)
         return output

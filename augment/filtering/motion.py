@@ -6,7 +6,7 @@ import functools
 
 import numpy as np
 
-from dalliance.augment.filtering.padding import Margins, padded, window_corner, window_values
+from dalliance.augment.filtering.padding import Margins, Windows, launch_windows, padded
 from dalliance.augment.geometry.affine import cos_sin
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling.separable import check_filtered_type
@@ -37,29 +37,36 @@ def odd_window(size: Number) -> Number:
 
 @functools.cache
 def _points_kernel() -> Kernel:
-    """Find the pixels nearest to evenly spaced points, as offsets from the window's corner."""
+    """Find the pixels nearest to evenly spaced points, as offsets from the window's corner.
+
+    A pixel counts once, so a point that repeats the one before it gets -1.
+    """
     kernel = Kernel("motion_points", vectorize=False)
     first, last, cos, sin = (kernel.scalar(name, F64) for name in ("first", "last", "cos", "sin"))
-    distance = first + (last - first) * kernel.column / maximum(kernel.columns - 1, 1)
-    x, y = ((distance * share).astype(I32) + kernel.columns // 2 for share in (cos, -sin))
-    offset = y * kernel.scalar("pitch") + x * kernel.scalar("lanes")
-    kernel.buffer("offsets", I32)[kernel.column] = offset
+    pitch, lanes = kernel.scalar("pitch"), kernel.scalar("lanes")
+
+    def offset(point: Expr) -> Expr:
+        distance = first + (last - first) * point / maximum(kernel.columns - 1, 1)
+        x, y = ((distance * share).astype(I32) + kernel.columns // 2 for share in (cos, -sin))
+        return y * pitch + x * lanes
+
+    own = offset(kernel.column)
+    repeats = (kernel.column > 0) & (own == offset(kernel.column - 1))
+    kernel.buffer("offsets", I32)[kernel.column] = where(repeats, -1, own)
     return kernel
 
 
 @functools.cache
 def _mean_kernel(dtype: DType) -> Kernel:
     kernel = Kernel("motion_blur")
-    source, offsets = kernel.buffer("source", dtype), kernel.buffer("offsets", I32)
-    corner, _ = window_corner(kernel)
+    windows, offsets = Windows(kernel, dtype), kernel.buffer("offsets", I32)
     wide = U16 if dtype == U8 else F32
 
     def is_new(point: Expr) -> Expr:
-        """Points that share a pixel are neighbours on the line, and the pixel counts once."""
-        return (point == 0) | (offsets[point] != offsets[maximum(point - 1, 0)])
+        return offsets[point] >= 0
 
     def add(point: Expr, state: list[Expr]) -> list[Expr]:
-        value = source[corner + offsets[point]].astype(wide)
+        value = windows.at_offset(maximum(offsets[point], 0)).astype(wide)
         return [state[0] + where(is_new(point), value, 0)]
 
     (count,) = loop(offsets.size, [const(0, I32)], lambda point, state: [state[0] + is_new(point)])
@@ -70,7 +77,7 @@ def _mean_kernel(dtype: DType) -> Kernel:
         mean = cast(cast(lifted * (1 / cast(count, F32)), I32), U8)
     else:
         mean = total / cast(count, F32)
-    kernel.buffer("target", dtype)[kernel.row * kernel.columns + kernel.column] = mean
+    windows.store(dtype, [mean])
     return kernel
 
 
@@ -107,13 +114,12 @@ class MotionBlur(Operator, kind="motion_blur"):
         if x.size == 0:
             return output
         source = padded(ctx, picture, Margins.around(size, size), "reflect_101")
-        values = window_values(picture, source) | {"offsets": ctx.empty((size,), I32)}
+        offsets = ctx.empty((size,), I32)
         cos, sin = cos_sin(ctx.arg("angle"))
         direction = ctx.arg("direction")
         first = size // 2 * (n.maximum(direction, 0.0) - 1)
         last = size // 2 * (n.minimum(direction, 0.0) + 1)
         line = {"first": first, "last": last, "cos": cos, "sin": sin, "lanes": picture.lanes}
-        ctx.launch(_points_kernel(), 1, size, **line, **values)
-        grid = picture.planes * picture.height, picture.width * picture.lanes
-        ctx.launch(_mean_kernel(x.dtype), *grid, target=output, **values)
+        ctx.launch(_points_kernel(), 1, size, offsets=offsets, pitch=source.shape[2], **line)
+        launch_windows(ctx, _mean_kernel(x.dtype), source, output, offsets=offsets)
         return output

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.tensors.borders import bordered
 from dalliance.kernels.batch import DType
-from dalliance.kernels.expr import F64, Expr, where
+from dalliance.kernels.expr import F64, Expr, minimum, select, where
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
@@ -29,24 +30,20 @@ class Margins(NamedTuple):
         return cls(height // 2, height // 2, width // 2, width // 2)
 
 
-def _filled(kernel: Kernel, value: Expr, place: Expr, size: Expr, policy: str) -> Expr:
-    if policy != "pad":
-        return value
-    fill = kernel.scalar("fill", F64).astype(value.dtype)
-    return where((place >= 0) & (place < size), value, fill)
-
-
 @functools.cache
 def _rows_kernel(source_type: DType, dtype: DType, policy: str) -> Kernel:
     """Fill the middle of every row, also of those above and below the picture."""
     kernel = Kernel("pad_rows")
+    kernel.prefetches = True
     height, rows, top, pitch, margin = map(
         kernel.scalar, ("height", "rows", "top", "pitch", "margin")
     )
     plane, y = kernel.row // rows, kernel.row % rows - top
     line = plane * height + bordered(policy, y, height)
     value = kernel.buffer("source", source_type)[line * kernel.columns + kernel.column]
-    value = _filled(kernel, value, y, height, policy)
+    if policy == "pad":
+        fill = kernel.scalar("fill", F64).astype(source_type)
+        value = select((y >= 0) & (y < height), value, fill)
     kernel.buffer("target", dtype)[kernel.row * pitch + margin + kernel.column] = value
     return kernel
 
@@ -92,15 +89,40 @@ def padded(
     return target
 
 
-def window_corner(kernel: Kernel) -> tuple[Expr, Expr]:
-    """Give the index in a padded picture where a cell's window starts, and the step to a next row.
+class Windows:
+    """A kernel's view of a padded picture. A cell computes `band` elements, one above the other.
 
-    The grid has the output's rows and elements. The launch takes `**window_values(...)`.
+    The last band overlaps the one before it, so the output must have at least `band` rows.
     """
-    height, rows, pitch = map(kernel.scalar, ("height", "rows", "pitch"))
-    return (kernel.row // height * rows + kernel.row % height) * pitch + kernel.column, pitch
+
+    def __init__(self, kernel: Kernel, dtype: DType, band: int = 1):
+        self._kernel, self._source = kernel, kernel.buffer("source", dtype)
+        height, rows = kernel.scalar("height"), kernel.scalar("rows")
+        self.pitch, self.lanes = kernel.scalar("pitch"), kernel.scalar("lanes")
+        bands = (height + (band - 1)) // band
+        plane, top = kernel.row // bands, minimum(kernel.row % bands * band, height - band)
+        self._corner, self._line = (plane * rows + top) * self.pitch, plane * height + top
+
+    def at(self, y: Expr | int, x: Expr | int) -> Expr:
+        """Read a pixel's element, counting from the corner of the cell's first window."""
+        return self.at_offset(y * self.pitch + x * self.lanes)
+
+    def at_offset(self, offset: Expr) -> Expr:
+        return self._source[self._corner + offset + self._kernel.column]
+
+    def store(self, dtype: DType, values: Sequence[Expr]) -> None:
+        """Write the cell's results, from the top down."""
+        kernel = self._kernel
+        target = kernel.buffer("target", dtype)
+        for y, value in enumerate(values):
+            target[(self._line + y) * kernel.columns + kernel.column] = value
 
 
-def window_values(picture: Picture, source: Sample) -> dict[str, Number]:
-    _, rows, pitch = source.shape
-    return {"source": source, "height": picture.height, "rows": rows, "pitch": pitch}
+def launch_windows(
+    ctx: Context, kernel: Kernel, source: Sample, target: Sample, band: int = 1, **values: Any
+) -> None:
+    """Launch a kernel that is written with `Windows` on a padded picture."""
+    output, (planes, rows, pitch) = Picture(target), source.shape
+    values |= {"height": output.height, "lanes": output.lanes, "rows": rows, "pitch": pitch}
+    grid = planes * ((output.height + band - 1) // band), output.width * output.lanes
+    ctx.launch(kernel, *grid, source=source, target=target, **values)

@@ -18,7 +18,7 @@ def correlations(x):
 
 
 def medians(x):
-    return fn.median_blur(x, fn.random.choice([3, 9, 11]))
+    return fn.median_blur(x, fn.random.choice([3, 11, 13]))
 
 
 def motion(x):

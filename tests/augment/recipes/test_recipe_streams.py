@@ -64,6 +64,8 @@ GRAPHS = {
     "random_erasing": lambda x: fn.random_erasing(x, value="random"),
     "mixup": mixing(fn.mixup),
     "cutmix": mixing(fn.cutmix),
+    "auto_augment": fn.auto_augment,
+    "aug_mix": fn.aug_mix,
 }
 
 
@@ -80,6 +82,8 @@ GOLDEN = {
     "random_erasing": "a6219d2c64a7a1c3",
     "mixup": "67fc62e315a80183",
     "cutmix": "566614fe97299534",
+    "auto_augment": "cf24f8e8b36ff49d",
+    "aug_mix": "15c66fafdacde131",
 }
 
 
