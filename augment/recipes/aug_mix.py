@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from dalliance.augment.color.base import require_pixels, require_type
 from dalliance.augment.draws import uniform_draws
-from dalliance.augment.geometry.base import Affine, Picture
+from dalliance.augment.geometry.mistakes import check_unmarked_masks
+from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.recipes import operations as ops
 from dalliance.augment.recipes.policies import ENHANCEMENTS, Choice, Policy, RandAugment, Span
 from dalliance.kernels.expr import F32, F64, U8, Expr, fma, loop
@@ -122,45 +122,29 @@ class AugMix(Policy, kind="aug_mix"):
         share = own / (own + other)
         return [share, *(chain / sum(chains) * (1 - share) for chain in chains)]
 
-    def _require_still(self) -> None:
+    def run(self, ctx: Context, *inputs: Sample) -> list[Sample]:
+        pictures = [Picture(x, index) for index, x in enumerate(inputs) if x.role is None]
         moving = [ops.NAMES[operation] for operation in self._offered if operation <= ops.ROTATE]
-        if moving:
+        if moving and len(pictures) < len(inputs):
             raise ValueError(
                 "masks and boxes cannot follow a blend of copies that move in different ways; "
                 f"give the image alone, or add {moving} to excluded"
             )
-
-    @property
-    def drops_boxes(self) -> bool:
-        return False
-
-    def mapping(self, ctx: Context, picture: Picture, plan: Any) -> list[Affine]:
-        self._require_still()
-        return [Affine()]
-
-    def move(self, ctx: Context, picture: Picture, plan: Any) -> Sample:
-        x = picture.sample
-        if picture.is_mask:
-            self._require_still()
-            return x
-        require_type(x, [U8])
-        require_pixels(x, (1, 3))
-        given = ctx.arg("fill_value")
-        fill = None if given is None else ctx.tensor(picture.fill(given), F64)
-        linear = self.interp_type == DALIInterpType.INTERP_LINEAR
-        chains = ctx.empty((self.mixture_width, x.size), U8)
-        spare = ctx.empty(x.shape, U8, picture.layout)
-        for chain in range(self.mixture_width):
-            source, result = picture, chains.view(chain * x.size, x.shape, picture.layout)
-            for step in range(self._depth):
-                # Two buffers take turns, so that the last step writes the result.
-                target = result if (self._depth - step) % 2 else spare
-                round = plan.rounds[chain * self._depth + step]
-                ops.warp(ctx, source, target, round, fill, linear)
-                ops.recolor(ctx, source, target, round, "pillow")
-                source = Picture(target)
-        weights, output = self._weights(ctx), picture.output(ctx, picture.height, picture.width)
+        if len(pictures) > 1:
+            check_unmarked_masks(ctx, pictures, self.history)
+        outputs, weights = list(inputs), self._weights(ctx)
         ctx.report("weights", weights)
-        values = {"source": x, "chains": chains, "weights": ctx.tensor(weights, F32)}
-        ctx.launch(_mix_kernel(), 1, x.size, target=output, **values)
+        for picture in pictures:
+            outputs[picture.index] = self._mixed(ctx, picture, ctx.tensor(weights, F32))
+        return outputs
+
+    def _mixed(self, ctx: Context, picture: Picture, weights: Sample) -> Sample:
+        x, plan = picture.sample, self.plan(ctx, picture)
+        chains = ctx.empty((self.mixture_width, x.size), U8)
+        for chain in range(self.mixture_width):
+            part = replace(plan, rounds=plan.rounds[chain * self._depth :][: self._depth])
+            self._apply(ctx, picture, part, chains.view(chain * x.size, x.shape, picture.layout))
+        output = picture.output(ctx, picture.height, picture.width)
+        values = {"source": x, "chains": chains, "weights": weights, "target": output}
+        ctx.launch(_mix_kernel(), 1, x.size, **values)
         return output

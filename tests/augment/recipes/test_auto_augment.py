@@ -70,7 +70,7 @@ def test_aug_mix_without_geometry_spares_masks_and_boxes():
         return fn.aug_mix(sample, all_ops=False, excluded=GEOMETRIC)
 
     images, masks, found = run(graph, IMAGES, boxes)
-    assert_close(masks + found, IMAGES + boxes, 1e-7)
+    assert_close(masks + found, IMAGES + boxes, 0)
     assert all((image != x).any() for image, x in zip(images, IMAGES, strict=True))
 
 
