@@ -118,6 +118,8 @@ class Kernel:
         """A hint: buffers that are read nearly whole, in an order that no prefetcher follows."""
         self.prefetches = False
         """A hint: rows are walked backwards or several at once, so the CPU should fetch ahead."""
+        self.is_narrow = False
+        """A hint: it computes in bytes, so that more of its columns fit in the CPU's vectors."""
         self.width = HEADER
         """Slots in a row of the launch table."""
         self.compiled: dict[object, Any] = {}

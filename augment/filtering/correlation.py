@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from dalliance.augment.filtering import fourier
 from dalliance.augment.filtering.padding import Margins, Windows, launch_windows, padded
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling.separable import check_filtered_type
@@ -78,7 +79,8 @@ class Correlation(Operator, kind="filter"):
     """Correlate each channel with a filter, as OpenCV's `filter2D` does. It is not flipped.
 
     Takes uint8, uint16, int16, float16 and float32, and adds in float32. Masks and boxes stay as
-    they are, so `mode="valid"`, which cuts the picture, refuses them.
+    they are, so `mode="valid"`, which cuts the picture, refuses them. Filters from about 17x17 go
+    through a Fourier transform, which spreads a NaN or an infinity over up to 128 rows.
 
     Args:
         filter: The weights, of the shape (rows, columns). They are not normalised.
@@ -138,6 +140,9 @@ class Correlation(Operator, kind="filter"):
             return output
         fill = 0 if self.fill_value is None else ctx.arg("fill_value")
         policy = _POLICIES.get(self.border, self.border)
+        if fourier.is_faster(down, across):
+            fourier.correlate(ctx, padded(ctx, picture, margins, policy, fill), weights, output)
+            return output
         source = padded(ctx, picture, margins, policy, fill, F32)
         band = _BAND if height >= _BAND else 1
         values = {"weights": weights, "down": down, "across": across}

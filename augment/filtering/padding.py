@@ -34,7 +34,7 @@ class Margins(NamedTuple):
 def _rows_kernel(source_type: DType, dtype: DType, policy: str) -> Kernel:
     """Fill the middle of every row, also of those above and below the picture."""
     kernel = Kernel("pad_rows")
-    kernel.prefetches = True
+    kernel.prefetches, kernel.is_narrow = True, dtype.itemsize == 1
     height, rows, top, pitch, margin = map(
         kernel.scalar, ("height", "rows", "top", "pitch", "margin")
     )
@@ -96,6 +96,7 @@ class Windows:
     """
 
     def __init__(self, kernel: Kernel, dtype: DType, band: int = 1):
+        kernel.is_narrow = dtype.itemsize == 1
         self._kernel, self._source = kernel, kernel.buffer("source", dtype)
         height, rows = kernel.scalar("height"), kernel.scalar("rows")
         self.pitch, self.lanes = kernel.scalar("pitch"), kernel.scalar("lanes")

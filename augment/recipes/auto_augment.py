@@ -81,7 +81,7 @@ class AutoAugment(Policy, kind="auto_augment"):
                 f"a step of the policy must be (operation, probability, magnitude), not {step!r}"
             )
         name, probability, magnitude = step
-        if name not in self.operations:
+        if not isinstance(name, str) or name not in self.operations:
             names = ", ".join(self.operations)
             raise ValueError(f"the policy names {name!r}, but the operations are {names}")
         if not _within(probability, 1):

@@ -41,13 +41,13 @@ def _engine() -> Any:
 
 
 def vector_lanes() -> int:
-    """Return how many columns a kernel computes at once: two registers of float32."""
+    """Return how many columns most kernels compute at once: two registers of float32."""
     return 32 if "+avx512bw" in _processor()[1] else 16
 
 
 def source(kernel: Kernel, lanes: int | None = None) -> str:
     """Return the kernel's LLVM IR."""
-    return render(kernel, lanes or vector_lanes(), BOUNDS_CHECKED)
+    return render(kernel, lanes or (32 if kernel.is_narrow else vector_lanes()), BOUNDS_CHECKED)
 
 
 def _compile(text: str) -> bytes:

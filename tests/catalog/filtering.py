@@ -44,6 +44,12 @@ def colour_and_grey():
 
 CASES = [
     Case("filter", correlations, images, dtypes=FILTERED),
+    Case(
+        "large filter",
+        lambda x: fn.filter(x, fn.random.uniform(range=(0, 0.005), shape=(21, 17))),
+        images,
+        dtypes=(np.uint8, np.float32),
+    ),
     Case("median_blur", medians, images, dtypes=FILTERED),
     Case("motion_blur", motion, images, dtypes=FILTERED),
     Case("clahe", clahe, colour_and_grey),

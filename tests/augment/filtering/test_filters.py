@@ -1,5 +1,6 @@
 """Filters against SciPy and Pillow."""
 
+import functools
 import io
 
 import numpy as np
@@ -58,6 +59,20 @@ def test_filter_rounds_saturates_and_cuts_to_the_valid_places():
     assert same[0].dtype == np.uint8
     assert_close(same, wanted, 0.501)
     assert_close(valid, [each[1:-1, 1:] for each in wanted], 0.501)
+
+
+@pytest.mark.parametrize("layout", ["HWC", "CHW"])
+def test_large_filters_give_the_same_through_the_fourier_transform(layout):
+    rng, data = np.random.default_rng(0), pictures(sizes=[(150, 20), (1, 40), (88, 13), (30, 5)])
+    filters = [rng.normal(size=shape) for shape in ((17, 16), (31, 20), (21, 21), (56, 31))]
+    wanted = list(map(correlated, data, filters))
+    if layout == "CHW":
+        data, wanted = ([x.transpose(2, 0, 1) for x in each] for each in (data, wanted))
+    graph = functools.partial(fn.filter, dtype=types.FLOAT)
+    pipe = make(graph, data, filters, layout=[layout, None])
+    (found,) = pipe.run()
+    assert "fourier_pass" in pipe.explain()
+    assert_close(map(found.at, range(len(data))), wanted, 0.02)  # of sums that reach 20,000
 
 
 def medians(data, windows):
