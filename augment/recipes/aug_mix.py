@@ -12,6 +12,7 @@ from dalliance.augment.geometry.mistakes import check_unmarked_masks
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.recipes import operations as ops
 from dalliance.augment.recipes.policies import ENHANCEMENTS, Choice, Policy, RandAugment, Span
+from dalliance.augment.resampling.filters import filter_arg
 from dalliance.kernels.expr import F32, F64, U8, Expr, fma, loop
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
@@ -63,7 +64,7 @@ class AugMix(Policy, kind="aug_mix"):
             the rest by Dirichlet(alpha, ..., alpha).
         all_ops: False leaves out brightness, color, contrast and sharpness, as the paper does.
         num_magnitude_bins: The number of steps on the scale of magnitudes.
-        interp_type: `INTERP_NN` or `INTERP_LINEAR`, for shears, translations and rotations.
+        interp_type: `INTERP_NN`, `INTERP_LINEAR` or `INTERP_CUBIC`, for the geometric operations.
         fill_value: The level, or one for each channel, of what comes into view. None repeats the
             picture's edge.
         excluded: Operations to leave out, named as for `rand_augment`. There is no identity.
@@ -75,7 +76,7 @@ class AugMix(Policy, kind="aug_mix"):
     alpha: Arg = arg(1.0, min=0.01, max=1e6, scalar=True)
     all_ops: bool = True
     num_magnitude_bins: int = arg(10, min=2)
-    interp_type: DALIInterpType = DALIInterpType.INTERP_LINEAR
+    interp_type: Arg = filter_arg(DALIInterpType.INTERP_LINEAR)
 
     positional = ("severity",)
     default_suite = RandAugment.default_suite.changed(

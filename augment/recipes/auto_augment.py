@@ -45,7 +45,7 @@ class AutoAugment(Policy, kind="auto_augment"):
             probability that it is applied, and its magnitude, or None if it takes none. The
             operations are those of `rand_augment`, invert and solarize_add.
         num_magnitude_bins: The number of steps on the scale of magnitudes, which starts at 0.
-        interp_type: `INTERP_NN` or `INTERP_LINEAR`, for shears, translations and rotations.
+        interp_type: `INTERP_NN`, `INTERP_LINEAR` or `INTERP_CUBIC`, for the geometric operations.
         fill_value: The level, or one for each channel, of what comes into view. None repeats the
             picture's edge.
         excluded: Operations whose steps are skipped.

@@ -106,6 +106,9 @@ class Policy(Geometric[_Plan]):
         spans = [self._suite.spans[name] for name in ops.ALL_NAMES]
         self._spans = np.array([(s.first, s.last, s.signed, s.centre) for s in spans], F64)
 
+    def details(self) -> Any:
+        return self.given["_suite"]
+
     def pick(self, ctx: Context, draw: Number) -> Number:
         """Turn a uniform draw into one of the operations that are not excluded."""
         return ctx.load(ctx.constant(self._offered), n.to_int(draw * len(self._offered)))

@@ -1,6 +1,7 @@
 """Errors that say which operator failed, and where the user defined it."""
 
 import inspect
+import traceback
 import warnings
 from dataclasses import dataclass
 from types import FrameType
@@ -63,6 +64,40 @@ def user_line() -> str:
 def warn_user(message: str) -> None:
     """Warn at the line of the nearest caller outside this package."""
     warnings.warn(message, stacklevel=len(own_frames()) + 1)
+
+
+def release_frames(error: BaseException) -> None:
+    """Clear the variables of this package's finished calls that an error leads to.
+
+    They refer back to the error, and that cycle would keep a pipeline's threads and memory until a
+    garbage collection. Tracebacks print as before, and users' frames keep their variables.
+    """
+    waiting: list[BaseException | None] = [error]
+    seen: set[int] = set()
+    while waiting:
+        each = waiting.pop()
+        if each is None or id(each) in seen:
+            continue
+        seen.add(id(each))
+        waiting += each.__cause__, each.__context__
+        if isinstance(each, BadSample):
+            each.user_error = None  # which was raised in its place, and so refers to it
+        frame: FrameType | None
+        for frame, _ in traceback.walk_tb(each.__traceback__):
+            while frame and id(frame) not in seen and _cleared(frame):
+                seen.add(id(frame))
+                frame = frame.f_back
+
+
+def _cleared(frame: FrameType) -> bool:
+    """Clear a frame if it is ours. Return False if its call is still in progress."""
+    is_ours = frame.f_globals.get("__name__", "").startswith("dalliance.")
+    if is_ours and not frame.f_code.co_flags & inspect.CO_GENERATOR:  # which would be closed
+        try:
+            frame.clear()
+        except RuntimeError:
+            return False
+    return True
 
 
 def blame(error: BaseException, culprit: str, *, from_user: bool = False) -> None:

@@ -6,7 +6,9 @@ from functools import partial
 import numpy as np
 import pytest
 
-from dalliance import fn, newaxis, pipeline_def, types
+from dalliance import fn, math, newaxis, pipeline_def, types
+from dalliance.auto_aug.rand_augment import rand_augment
+from dalliance.auto_aug.trivial_augment import trivial_augment_wide
 from dalliance.pipeline.function import as_function
 from dalliance.pipeline.operators.arguments import Arg
 from dalliance.pipeline.operators.operator import Operator
@@ -21,7 +23,8 @@ def operators(graph):
     def define():
         return graph(*fn.readers.dataset(PAIRS, keys=["a", "b"]))
 
-    return json.loads(define().checkpoint())["operators"]
+    saved = json.loads(define().checkpoint())
+    return saved["operators"] | saved["details"]
 
 
 def branching(x, y, swap=False):
@@ -53,6 +56,19 @@ CHANGES = {
     "step": lambda x, y, new: x[:: 1 + new],
     "new axis": lambda x, y, new: x[newaxis, ...] if new else x[..., newaxis],
     "number": lambda x, y, new: x * (2 + new),
+    "type of a number": lambda x, y, new: x * (2, 2.0)[new],
+    "width of a number": lambda x, y, new: x * (np.uint8, np.int16)[new](2),
+    "type of a power": lambda x, y, new: math.pow((2, 2.0)[new], x),
+    "Python's type": lambda x, y, new: fn.cast(x, dtype=(int, float)[new]),
+    "fractions of a slice": lambda x, y, new: fn.slice(x, (0, 0), ((1, 1), (1.0, 1.0))[new]),
+    "large integers": lambda x, y, new: x + np.full(99, 2**60 + new),
+    "magnitudes": lambda x, y, new: rand_augment(x, 2, 9, monotonic_mag=bool(new)),
+    "translation": lambda x, y, new: rand_augment(x, 2, 9, max_translate_abs=10 + new),
+    "relative": lambda x, y, new: trivial_augment_wide(x, shape=(8, 8) if new else None),
+    "share": lambda x, y, new: trivial_augment_wide(x, shape=(8, 8), max_translate_rel=new / 2),
+    "whose suite": lambda x, y, new: (fn.rand_augment, rand_augment)[new](
+        x, 2, 9, fill_value=128, interp_type=types.INTERP_LINEAR
+    ),
     "operands": lambda x, y, new: y - x if new else x - y,
     "constant": lambda x, y, new: types.Constant(1, types.UINT8 if new else types.FLOAT),
     "range": lambda x, y, new: fn.random.uniform(values=range(3 + new)),
