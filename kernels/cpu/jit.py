@@ -41,7 +41,7 @@ def _engine() -> Any:
 
 
 def vector_lanes() -> int:
-    """Return how many columns a kernel computes at once: two registers of float32."""
+    """Return how many columns most kernels compute at once: two registers of float32."""
     return 32 if "+avx512bw" in _processor()[1] else 16
 
 
@@ -65,7 +65,8 @@ def source(kernel: Kernel, lanes: int | None = None) -> str:
     """Return the kernel's LLVM IR."""
     # Intel's gathers are quick from Sapphire Rapids on, which this feature marks.
     gathers = "+avx512fp16" in _processor()[1]
-    return render(kernel, lanes or vector_lanes(), BOUNDS_CHECKED, gathers)
+    lanes = lanes or (32 if kernel.is_narrow else vector_lanes())
+    return render(kernel, lanes, BOUNDS_CHECKED, gathers)
 
 
 def _compile(text: str) -> bytes:
