@@ -3,6 +3,7 @@
 from dalliance import _node_methods as _node_methods
 from dalliance import fn, math, sparse, types
 from dalliance import ops as ops
+from dalliance import tfrecord as tfrecord
 from dalliance.augment.tensors.indexing import newaxis
 from dalliance.pipeline.definition import pipeline_def
 from dalliance.pipeline.operators.errors import BadFileError
@@ -24,5 +25,6 @@ __all__ = [
     "newaxis",
     "pipeline_def",
     "sparse",
+    "tfrecord",
     "types",
 ]

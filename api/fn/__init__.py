@@ -1,6 +1,7 @@
 """The operators. Each is made from its declaration; `help(fn.resize)` shows its arguments."""
 
 from dalliance.fn import decoders as decoders
+from dalliance.fn import io as io
 from dalliance.fn import noise as noise
 from dalliance.fn import random as random
 from dalliance.fn import readers as readers
@@ -11,6 +12,7 @@ from dalliance.fn._control import *  # noqa: F403
 from dalliance.fn._dropout import *  # noqa: F403
 from dalliance.fn._headers import *  # noqa: F403
 from dalliance.fn._permutation import *  # noqa: F403
+from dalliance.fn._properties import *  # noqa: F403
 from dalliance.fn._recipes import *  # noqa: F403
 from dalliance.fn._resampling import *  # noqa: F403
 from dalliance.fn._sources import *  # noqa: F403

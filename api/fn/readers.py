@@ -1,16 +1,22 @@
 """Operators that read data sets."""
 
 from dalliance.pipeline.function import as_function
+from dalliance.pipeline.sources.readers.caffe import CaffeReader
 from dalliance.pipeline.sources.readers.coco import CocoReader
 from dalliance.pipeline.sources.readers.dataset import DatasetReader
 from dalliance.pipeline.sources.readers.file import FileReader
+from dalliance.pipeline.sources.readers.mxnet import MXNetReader
 from dalliance.pipeline.sources.readers.numpy import NumpyReader
+from dalliance.pipeline.sources.readers.tfrecord import TFRecordReader
 from dalliance.pipeline.sources.readers.webdataset import WebdatasetReader
 
-__all__ = ["coco", "dataset", "file", "numpy", "webdataset"]
+__all__ = ["caffe", "coco", "dataset", "file", "mxnet", "numpy", "tfrecord", "webdataset"]
 
+caffe = as_function(CaffeReader)
 coco = as_function(CocoReader)
 dataset = as_function(DatasetReader)
 file = as_function(FileReader)
+mxnet = as_function(MXNetReader)
 numpy = as_function(NumpyReader)
+tfrecord = as_function(TFRecordReader)
 webdataset = as_function(WebdatasetReader)

@@ -19,6 +19,7 @@ _HINTS = {
         jpeg_fancy_upsampling memory_stats preallocate_height_hint preallocate_width_hint
         split_stages use_chunk_allocator""",
     "external_source": "blocking prefetch_queue_depth use_copy_kernel",
+    "io.file.read": "dont_use_mmap use_o_direct",
     "crop": "image_type",
     "resize": "image_type minibatch_size temp_buffer_hint",
     "random_resized_crop": "minibatch_size temp_buffer_hint",

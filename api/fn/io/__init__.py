@@ -1,0 +1,3 @@
+"""Operators that read what other nodes name."""
+
+from dalliance.fn.io import file as file
