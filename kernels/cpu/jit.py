@@ -40,8 +40,13 @@ def _engine() -> Any:
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
 
 
+def has_feature(name: str) -> bool:
+    """Whether code may use one of the processor's features, as LLVM names them."""
+    return f"+{name}" in _processor()[1].split(",")
+
+
 def vector_lanes() -> int:
-    """Return how many columns a kernel computes at once: two registers of float32."""
+    """Return how many columns most kernels compute at once: two registers of float32."""
     return 32 if "+avx512bw" in _processor()[1] else 16
 
 
@@ -65,7 +70,8 @@ def source(kernel: Kernel, lanes: int | None = None) -> str:
     """Return the kernel's LLVM IR."""
     # Intel's gathers are quick from Sapphire Rapids on, which this feature marks.
     gathers = "+avx512fp16" in _processor()[1]
-    return render(kernel, lanes or vector_lanes(), BOUNDS_CHECKED, gathers)
+    lanes = lanes or (32 if kernel.is_narrow else vector_lanes())
+    return render(kernel, lanes, BOUNDS_CHECKED, gathers)
 
 
 def _compile(text: str) -> bytes:

@@ -67,6 +67,8 @@ GRAPHS = {
     "mixup_cutmix": lambda x: fn.mixup_cutmix(
         x, types.Constant(np.float32([0, 1])), cutmix_alpha=1, prob=0.8, mode="elem"
     )[0],
+    "auto_augment": fn.auto_augment,
+    "aug_mix": fn.aug_mix,
 }
 
 
@@ -84,6 +86,8 @@ GOLDEN = {
     "mixup": "67fc62e315a80183",
     "cutmix": "566614fe97299534",
     "mixup_cutmix": "b1d09706df2d69fb",
+    "auto_augment": "cf24f8e8b36ff49d",
+    "aug_mix": "15c66fafdacde131",
 }
 
 
