@@ -27,7 +27,7 @@ def _write_tfrecord(path: str, pictures: Sequence[bytes]) -> None:
     writer = TFRecordWriter(path)
     for number, picture in enumerate(pictures):
         boxes = [0.25] * 4 * (number % 3)
-        writer.write({"x": (picture, "byte"), "y": (number, "int"), "boxes": (boxes, "float")})
+        writer.write({"x": (picture, "byte"), "y": (number % 8, "int"), "boxes": (boxes, "float")})
     writer.close()
     create_index(path, f"{path}.idx")
 
@@ -36,7 +36,7 @@ def _write_recordio(path: str, pictures: Sequence[bytes]) -> None:
     with open(path, "wb") as file, open(f"{path}.idx", "w", encoding="ascii") as index:
         for number, picture in enumerate(pictures):
             print(number, file.tell(), file=index)
-            file.write(struct.pack("<IIIfQQ", 0xCED7230A, 24 + len(picture), 0, number, number, 0))
+            file.write(struct.pack("<IIIfQQ", 0xCED7230A, 24 + len(picture), 0, number % 8, 0, 0))
             file.write(picture + bytes(-len(picture) % 4))
 
 
@@ -47,7 +47,7 @@ def _varint(value: int) -> bytes:
 def _write_lmdb(path: str, pictures: Sequence[bytes]) -> None:
     with lmdb.open(path, map_size=1 << 36) as database, database.begin(write=True) as transaction:
         for number, picture in enumerate(pictures):
-            datum = b"\x22" + _varint(len(picture)) + picture + b"\x28" + _varint(number)
+            datum = b"\x22" + _varint(len(picture)) + picture + b"\x28" + _varint(number % 8)
             transaction.put(b"%08d" % number, datum)
 
 
@@ -91,7 +91,7 @@ def record_jobs(files: Sequence[Path], threads: int, scratch: Path) -> list[Job]
         return [job(name, alone), job(f"{name}, decode and resize", decoded)]
 
     def source(library: Any) -> Any:
-        data, labels = library.fn.readers.file(files=list(map(str, listed)))
+        data, labels = library.fn.readers.file(files=list(map(str, listed)), labels=[0] * _RECORDS)
         return labels, library.fn.get_property(data, key="source_info")
 
     def array(library: Any) -> Any:
