@@ -40,11 +40,6 @@ def _engine() -> Any:
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
 
 
-def has_feature(name: str) -> bool:
-    """Whether code may use one of the processor's features, as LLVM names them."""
-    return f"+{name}" in _processor()[1].split(",")
-
-
 def vector_lanes() -> int:
     """Return how many columns most kernels compute at once: two registers of float32."""
     return 32 if "+avx512bw" in _processor()[1] else 16

@@ -85,10 +85,10 @@ def datum(data, label):
 
 
 def write_lmdb(path, values, **options):
-    with lmdb.open(str(path), map_size=1 << 30, sync=False, **options) as database:
-        with database.begin(write=True) as transaction:
-            for number, value in enumerate(values):
-                transaction.put(b"%08d" % number, value)
+    database = lmdb.open(str(path), map_size=1 << 30, sync=False, **options)
+    with database, database.begin(write=True) as transaction:
+        for number, value in enumerate(values):
+            transaction.put(b"%08d" % number, value)
     return str(path)
 
 
