@@ -62,6 +62,7 @@ def _erase_kernel(
 ) -> Kernel:
     """The columns run along the last of the `axes` and all after it, `lanes` elements at a time."""
     kernel = Kernel("erase")
+    kernel.prefetches = max(axes) > 2  # a volume's rows are short
     bounds, fill, inner = (
         kernel.buffer("bounds", I32),
         kernel.buffer("fill", dtype),

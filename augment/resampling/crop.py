@@ -11,7 +11,7 @@ from dalliance.augment.geometry.interpolation import BorderMode
 from dalliance.augment.ranges import check_statistics
 from dalliance.augment.resampling.sizing import axis_pair
 from dalliance.augment.resampling.transfer import Levels, Window, transfer
-from dalliance.augment.tensors.borders import copy_with_border
+from dalliance.augment.tensors.borders import copy_over_fill, copy_with_border
 from dalliance.augment.volumes.volume import Volume, depth_of, picture_or_volume
 from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import F32
@@ -282,7 +282,11 @@ class Crop(_Windowed, DeepCropping, kind="crop"):
             return output
         target = _seen_as(picture, output)
         fill = self.fill(ctx, picture, target) if plan.overhangs else None
-        transfer(ctx, source, plan, target, Levels(fill))
+        is_uniform = is_copy and ctx.arg("fill_values").size == 1
+        if fill is not None and is_uniform and isinstance(picture, Volume):
+            copy_over_fill(ctx, x, output, picture.corner(plan.top, plan.left, plan.front), fill)
+        else:
+            transfer(ctx, source, plan, target, Levels(fill))
         return output
 
 

@@ -131,9 +131,8 @@ def _kernel(form: _Form) -> Kernel:
     if form.overhangs:
         x = where(mirror, backward, forward)
         near_y, near_x = clamp(y, 0, source.height - 1), clamp(x, 0, source.width - 1)
-        inside = (
-            (near_y == y) & (near_x == x) & (has_layer if inside is None else inside & has_layer)
-        )
+        is_near: Expr = (near_y == y) & (near_x == x) & has_layer
+        inside = is_near if inside is None else is_near & inside
         values = source.load(near_y, near_x, held, lanes)
     else:
         values = source.load(y, forward, held, lanes)

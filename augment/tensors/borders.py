@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dalliance.augment.tensors.strided import row_coordinates
+from dalliance.augment.tensors.strided import copy_window, row_coordinates
 from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.expr import BOOL, I32, Expr, clamp, const, maximum, minimum, where
 from dalliance.kernels.kernel import Kernel
@@ -61,10 +61,38 @@ def _kernel(
     return kernel
 
 
+@functools.cache
+def _fill_kernel(dtype: DType) -> Kernel:
+    kernel = Kernel("constant border")
+    kernel.buffer("target", dtype)[kernel.column] = kernel.buffer("fill", dtype)[0]
+    return kernel
+
+
+def copy_over_fill(
+    ctx: Context, x: Sample, output: Sample, starts: Sequence[Number], fill: Sample
+) -> None:
+    """Set the output to the first element of `fill`, and copy what lies inside over it.
+
+    For a volume, these two plain passes are faster than one that clamps every coordinate.
+    """
+    ctx.launch(_fill_kernel(output.dtype), 1, output.size, fill=fill, target=output)
+    firsts = tuple(n.maximum(start, 0) for start in starts)
+    places = tuple(n.maximum(-start, 0) for start in starts)
+    shape = tuple(
+        n.maximum(n.minimum(size - first, extent - place), 0)
+        for size, first, extent, place in zip(x.shape, firsts, output.shape, places, strict=True)
+    )
+    if n.size_of(shape) > 0:
+        copy_window(ctx, x, output, shape, firsts, places)
+
+
 def copy_with_border(
     ctx: Context, x: Sample, output: Sample, starts: Sequence[Number], policy: str, fill: Array
 ) -> None:
     """Launch the copy. `fill` is in the output's type: one value, or one for each channel."""
+    if policy == "pad" and x.ndim > 3 and len(fill) == 1:
+        copy_over_fill(ctx, x, output, starts, ctx.constant(fill))
+        return
     ndim, lanes = x.ndim, 1
     if ndim > 1 and (starts[-1] == 0) & (output.shape[-1] == x.shape[-1]) and n.few(x.shape[-1]):
         ndim, lanes = ndim - 1, n.fixed(x.shape[-1])

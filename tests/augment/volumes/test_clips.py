@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from dalliance import fn
+from dalliance import fn, types
 from tests.augment.volumes.arrays import volumes
 from tests.running import run
 
@@ -72,6 +72,22 @@ def test_boxes_and_one_mask_follow_a_whole_clip():
     assert_array_equal(clip, CLIPS[0][:, ::-1])
     assert_array_equal(mask, clip[0, ..., 0])
     assert_allclose(boxes, [[1, 6, 5, 10]], atol=1e-5)
+
+
+@pytest.mark.parametrize("layout", ["FHWC", "FCHW"])
+def test_a_mask_with_frames_follows_its_clip(layout):
+    def graph(x, mask):
+        both = fn.pad([x, fn.as_mask(mask)], axis_names="HW", shape=(16, 36))
+        both = fn.crop(both, crop=(2, 12, 30), crop_pos_z=draw(0, 1), crop_pos_x=draw(0, 1))
+        both = fn.flip(both, horizontal=fn.random.coin_flip())
+        both = fn.resize(both, size=(15, 21), interp_type=types.INTERP_NN)
+        return fn.rotate(both, angle=draw(0, 40), fill_value=0, interp_type=types.INTERP_NN)
+
+    masks, axis = volumes("FHW", np.uint8), layout.index("C")
+    clips = [np.stack([each] * 3, axis) for each in masks]
+    for clip, mask in zip(*run(graph, clips, masks, layout=[layout, "FHW"]), strict=True):
+        assert len(np.unique(mask)) > 50
+        assert_array_equal(clip.take(1, axis), mask)
 
 
 def test_frames_are_picked_and_reordered():

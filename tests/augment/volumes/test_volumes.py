@@ -32,6 +32,26 @@ def test_a_crop_deeper_than_the_volume_is_padded(policy, mode):
     assert_array_equal(found, np.pad(x, [(0, 0), (2, 2), (0, 0), (0, 0)], mode))
 
 
+@pytest.mark.parametrize("start", [(-2, 3), (7, -40), (9, 0), (-5, -1), (20, 50)])
+def test_a_slice_is_padded_wherever_it_lies(start):
+    def graph(x, start):
+        options = {"out_of_bounds_policy": "pad", "fill_values": -1}
+        return fn.slice(x, start=start, shape=(4, 45), axis_names="DW", **options)
+
+    (x, _), (z, left) = volumes("CDHW"), np.add(start, 60)
+    padded = np.pad(x, [(0, 0), (60, 60), (0, 0), (60, 120)], constant_values=-1)
+    (found,) = run(graph, [x], [np.int32(start)], layout=["CDHW", None])
+    assert_array_equal(found, padded[:, z : z + 4, :, left : left + 45])
+
+
+def test_each_channel_of_a_volume_has_its_own_padding():
+    options = {"crop_d": 11, "out_of_bounds_policy": "pad", "fill_values": (1, 2, 3)}
+    (x, _) = volumes("CDHW")
+    (found,) = run(lambda x: fn.crop(x, **options), [x], layout="CDHW")
+    border = [(1, 1), (0, 0), (0, 0)]
+    assert_array_equal(found, [np.pad(x[k], border, constant_values=k + 1) for k in range(3)])
+
+
 @pytest.mark.parametrize(
     ("layout", "asked", "given", "channels"),
     [("DHWC", "CDHW", "CDHW", 3), ("FHWC", "CHW", "FCHW", 5), ("FCDHW", "HWC", "FDHWC", 3)],
@@ -112,7 +132,8 @@ def test_a_right_angle_about_an_axis_only_reorders(axis, plane):
         assert_array_equal(found, np.rot90(x, axes=plane))
 
 
-def test_a_mask_follows_its_volume():
+@pytest.mark.parametrize("layout", ["CDHW", "DHWC", "FDHWC"])
+def test_a_mask_follows_its_volume(layout):
     def graph(x, mask):
         both, draw = [x, fn.as_mask(mask, fill_value=255)], fn.random.uniform(range=(0, 1))
         both = fn.pad(both, axis_names="DW", shape=(11, 36), fill_value=255)
@@ -124,11 +145,12 @@ def test_a_mask_follows_its_volume():
 
     nearest = {"interp_type": types.INTERP_NN}
     padded = {"out_of_bounds_policy": "pad", "fill_values": 255}
-    masks = volumes("DHW", np.uint8)
-    images = [np.stack([each, each]).astype(np.float32) for each in masks]
-    for image, mask in zip(*run(graph, images, masks, layout=["CDHW", "DHW"]), strict=True):
+    own, axis = layout.replace("C", ""), layout.index("C")
+    masks = volumes(own, np.uint8)
+    images = [np.stack([each, each], axis).astype(np.float32) for each in masks]
+    for image, mask in zip(*run(graph, images, masks, layout=[layout, own]), strict=True):
         assert mask.dtype == np.uint8 and len(np.unique(mask)) > 100
-        assert_array_equal(image[1], mask)
+        assert_array_equal(image.take(1, axis), mask)
 
 
 def test_a_volumes_mask_is_never_blended():
