@@ -19,6 +19,7 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import SPARES_ALL
 from dalliance.pipeline.operators.sample import Sample, Shape
@@ -103,6 +104,7 @@ class Correlation(Operator, kind="filter"):
 
     positional = ("filter", "fill_value")
     role_rules = SPARES_ALL
+    frames = Frames.EACH
 
     def validate(self) -> None:
         if self.fill_value is not None and self.border != "constant":

@@ -16,6 +16,7 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import SPARES_ALL
 from dalliance.pipeline.operators.sample import Sample
@@ -155,6 +156,7 @@ class JpegCompressionDistortion(Operator, kind="jpeg_compression_distortion"):
 
     positional = ("quality",)
     role_rules = SPARES_ALL
+    frames = Frames.EACH
 
     def run(self, ctx: Context, x: Sample) -> Sample:
         require_type(x, [U8])

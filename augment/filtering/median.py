@@ -29,6 +29,7 @@ from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import SPARES_ALL
 from dalliance.pipeline.operators.sample import Sample
@@ -136,6 +137,7 @@ class MedianBlur(Operator, kind="median_blur"):
 
     positional = ("window_size",)
     role_rules = SPARES_ALL
+    frames = Frames.EACH
 
     def validate(self) -> None:
         if isinstance(self.window_size, np.ndarray):

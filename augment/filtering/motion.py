@@ -17,6 +17,7 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import SPARES_ALL
 from dalliance.pipeline.operators.sample import Sample
@@ -102,6 +103,7 @@ class MotionBlur(Operator, kind="motion_blur"):
 
     positional = ("window_size", "angle")
     role_rules = SPARES_ALL
+    frames = Frames.EACH
 
     def validate(self) -> None:
         if isinstance(self.window_size, np.ndarray):

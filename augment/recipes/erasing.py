@@ -17,6 +17,7 @@ from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import SPARES_ALL
 from dalliance.pipeline.operators.sample import Sample
@@ -64,6 +65,7 @@ class RandomErasing(Operator, kind="random_erasing"):
     seed: int | None = None
 
     role_rules = SPARES_ALL
+    frames = Frames.EACH
 
     def _checked(self, field: Any, value: Any) -> Any:
         if field.name == "value" and isinstance(value, str):

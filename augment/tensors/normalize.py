@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,15 +11,37 @@ import numpy as np
 from dalliance.augment.ranges import check_statistics
 from dalliance.augment.tensors.axes import at_most_one, chosen
 from dalliance.augment.tensors.folding import Fold, fold_into, fold_length, folded_extents
-from dalliance.kernels.batch import Array, Batch
+from dalliance.kernels.batch import Array, Batch, DType
 from dalliance.kernels.cached import cached_property
-from dalliance.kernels.expr import F32, F64, Expr, sqrt, where
+from dalliance.kernels.expr import F32, F64, Expr, cast, sqrt, where
+from dalliance.kernels.kernel import Kernel
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.fused_kernel import Site
 from dalliance.pipeline.operators.pointwise import Pointwise
 from dalliance.pipeline.operators.roles import SPARES_MASKS
 from dalliance.pipeline.operators.sample import Sample, Shape
+
+_LONG_ROW = 64  # elements, from which a row's statistics are best read once for the whole row
+_SETTINGS = ("epsilon", "scale", "shift")
+
+
+def _normalized(x: Expr, mean: Any, stddev: Any, epsilon: Any, scale: Any, shift: Any) -> Expr:
+    deviation = where(epsilon > 0.0, sqrt(stddev * stddev + epsilon), stddev)
+    result: Expr = (x - mean) * where(deviation > 0.0, scale / deviation, 0.0) + shift
+    return result
+
+
+@functools.cache
+def _row_kernel(source: DType, real: DType, dtype: DType) -> Kernel:
+    """Each row has a mean and a deviation of its own."""
+    kernel = Kernel("normalize rows")
+    index = kernel.row * kernel.columns + kernel.column
+    statistics = [cast(kernel.buffer(name, F64)[kernel.row], real) for name in ("mean", "stddev")]
+    settings = [kernel.scalar(name, real) for name in _SETTINGS]
+    result = _normalized(kernel.buffer("x", source)[index], *statistics, *settings)
+    kernel.buffer("output", dtype)[index] = result.astype(dtype)
+    return kernel
 
 
 class Normalize(Pointwise, kind="normalize"):
@@ -114,12 +137,24 @@ class Normalize(Pointwise, kind="normalize"):
         measured: Sample = ctx.across(over_batch, ctx.on_host(result), length)
         return measured
 
+    def run(self, ctx: Context, *inputs: Any) -> Any:
+        (x,) = inputs
+        if self.mean is not None or self.stddev is not None:
+            return super().run(ctx, x)
+        axes = sorted(chosen(x, self.axes, self.axis_names))
+        are_rows = 0 < len(axes) < x.ndim and axes[0] == x.ndim - len(axes)
+        if not are_rows or (length := fold_length(x, axes)) < _LONG_ROW:
+            return super().run(ctx, x)
+        operands = self.operands(ctx, x := x.stored())
+        values = {name: operands[name] for name in ("mean", "stddev")}
+        values |= {name: operands[name].value for name in _SETTINGS}
+        output = ctx.output(x.shape, F32 if self.dtype is None else self.dtype, x.layout)
+        kernel = _row_kernel(x.dtype, self.real_type(x), output.dtype)
+        ctx.launch(kernel, values["mean"].size, length, x=x, output=output, **values)
+        return output
+
     def compute(self, site: Site, x: Expr) -> Expr:
-        deviation = where(
-            self.epsilon > 0.0, sqrt(self.stddev * self.stddev + self.epsilon), self.stddev
-        )
-        factor = where(deviation > 0.0, self.scale / deviation, 0.0)
-        result: Expr = (x - self.mean) * factor + self.shift
+        result = _normalized(x, self.mean, self.stddev, self.epsilon, self.scale, self.shift)
         return result.astype(F32 if self.dtype is None else self.dtype)
 
 

@@ -34,6 +34,13 @@ def _clip(x):
 
 CASES = [
     Case("volume", _segmentation, _planar, ["CDHW", "DHW"], dtypes=(np.float32, np.uint8)),
+    Case(
+        "normalize by rows",
+        lambda x: fn.normalize(x, axis_names="DHW", epsilon=_uniform(0, 9)),
+        lambda dtype: _planar(dtype)[:1],
+        "CDHW",
+        dtypes=(np.float32, np.uint8),
+    ),
     Case("clip", _clip, lambda: [pictures(sizes=SIZES)], "FHWC"),
     Case(
         "tensor_resize",

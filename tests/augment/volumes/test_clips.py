@@ -24,6 +24,7 @@ def draw(low, high):
         lambda x: fn.rotate(x, angle=draw(-90, 90)),
         lambda x: fn.color_jitter(x, 0.4, 0.4, 0.4, 0.1),
         lambda x: fn.hsv(x, hue=draw(0, 90)),
+        lambda x: fn.random_erasing(fn.median_blur(x), probability=1),
         lambda x: fn.erase(x, anchor=(draw(0, 5), 2), shape=(4, 5), fill_value=(1, 2, 3)),
     ],
 )

@@ -66,6 +66,18 @@ def test_crop_mirror_normalize_moves_the_channels(layout, asked, given, channels
     assert_array_equal(batch.at(0), np.einsum(f"{last}->{given}", expected))
 
 
+@pytest.mark.parametrize("batch", [False, True])
+def test_normalize_measures_each_channel_of_a_volume(batch):
+    def graph(x):
+        return fn.normalize(x + 1, axis_names="DHW", batch=batch, epsilon=900, scale=2, shift=3) * 2
+
+    data = volumes("CDHW")
+    for x, found in zip(data, run(graph, data, layout="CDHW"), strict=True):
+        rows = np.hstack([each.reshape(3, -1) for each in (data if batch else [x])])
+        expected = 2 * (x.T - rows.mean(axis=1)) / np.sqrt(rows.var(axis=1) + 900) + 3
+        assert_allclose(found, 2 * expected.T, atol=1e-4)
+
+
 def enlarged(x, axis, size):
     """Linear interpolation between the centres of the elements."""
     places = (np.arange(size) + 0.5) * x.shape[axis] / size - 0.5
