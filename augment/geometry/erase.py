@@ -58,11 +58,10 @@ def _bounds_kernel(dtypes: tuple[DType, DType], ndim: int) -> Kernel:
 
 @functools.cache
 def _erase_kernel(
-    dtype: DType, axes: tuple[int, ...], channel_axis: int | None, lanes: int
+    dtype: DType, axes: tuple[int, ...], channel_axis: int | None, lanes: int, is_single: bool
 ) -> Kernel:
     """The columns run along the last of the `axes` and all after it, `lanes` elements at a time."""
     kernel = Kernel("erase")
-    kernel.prefetches = max(axes) > 2  # a volume's rows are short
     bounds, fill, inner = (
         kernel.buffer("bounds", I32),
         kernel.buffer("fill", dtype),
@@ -80,7 +79,10 @@ def _erase_kernel(
             )
         return [state[0] | inside]
 
-    (is_erased,) = loop(bounds.size // (2 * len(axes)), [const(False, BOOL)], search)
+    if is_single:  # without a loop over regions, a row's coordinates are compared only once
+        (is_erased,) = search(const(0, I32), [const(False, BOOL)])
+    else:
+        (is_erased,) = loop(bounds.size // (2 * len(axes)), [const(False, BOOL)], search)
     if channel_axis is None or lanes > 1:
         values = fill.load(0, lanes)
     elif channel_axis < max(axes):
@@ -142,7 +144,9 @@ class Erase(Operator, kind="erase"):
         inner = n.size_of(x.shape[last + 1 :]) // lanes
         values |= {f"steps{axis}": extent for axis, extent in enumerate(x.shape)}
         values |= {"fill": ctx.tensor(list(map(n.to_float, fill.flat)), x.dtype), "bounds": bounds}
-        kernel = _erase_kernel(x.dtype, tuple(axes), channel_axis, lanes)
+        kernel = _erase_kernel(
+            x.dtype, tuple(axes), channel_axis, lanes, bool(bounds.shape[0] == 1)
+        )
         rows, columns = n.size_of(x.shape[:last]), x.shape[last] * inner
         ctx.launch(kernel, rows, columns, source=x, target=output, inner=inner, **values)
         return output
