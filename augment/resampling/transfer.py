@@ -127,7 +127,9 @@ def _kernel(form: _Form) -> Kernel:
     left, mirror = kernel.scalar("left"), kernel.scalar("flip_horizontal")
     forward, backward = left + kernel.column, left + (width - 1) - kernel.column
     held = channel if unrolled else minimum(channel, counts[0] - 1)
-    inside: Expr | None = None if unrolled or not form.fills else counts[0] - channel > 0
+    inside: Expr | None = None
+    if form.fills and isinstance(counts[0], Expr):
+        inside = counts[0] > channel
     if form.overhangs:
         x = where(mirror, backward, forward)
         near_y, near_x = clamp(y, 0, source.height - 1), clamp(x, 0, source.width - 1)

@@ -42,12 +42,12 @@ def checksums_of_words(words: Array) -> Array:
 
 
 def _word_by_tables(table: View, remainder: int, word: int) -> int:
-    word, remainder = word ^ remainder, 0
-    remainder ^= table[1792 + (word & 255)] ^ table[1536 + (word >> 8 & 255)]
+    word ^= remainder
+    remainder = table[1792 + (word & 255)] ^ table[1536 + (word >> 8 & 255)]
     remainder ^= table[1280 + (word >> 16 & 255)] ^ table[1024 + (word >> 24 & 255)]
     remainder ^= table[768 + (word >> 32 & 255)] ^ table[512 + (word >> 40 & 255)]
-    remainder ^= table[256 + (word >> 48 & 255)] ^ table[word >> 56 & 255]
-    return remainder
+    result: int = remainder ^ table[256 + (word >> 48 & 255)] ^ table[word >> 56 & 255]
+    return result
 
 
 def _emit_word(code: Code, table: View, remainder: Any, word: Any) -> Any:
