@@ -41,6 +41,7 @@ CASES = [
         "CDHW",
         dtypes=(np.float32, np.uint8),
     ),
+    Case("per_frame", lambda x: fn.per_frame(x, replace=True), lambda: [pictures()]),
     Case("clip", _clip, lambda: [pictures(sizes=SIZES)], "FHWC"),
     Case(
         "tensor_resize",

@@ -57,6 +57,7 @@ def test_a_batch_takes_one_copy_and_one_launch_and_no_wait_or_new_memory(host_de
 _ON_THE_HOST = re.compile(
     r"(readers|decoders|transforms)\..*|.*(box|bb_).*|batch_permutation|constant|epoch"
     r"|external_source|peek_image_shape|python_function|shapes"
+    r"|as_keypoints|get_property|io\.file\.read"
 )
 
 
