@@ -15,10 +15,14 @@ Start = Callable[[], Entrant]
 
 
 def ours(
-    graph: Callable[[], Any], threads: int, batch_size: int = BATCH_SIZE, depth: int | None = None
+    graph: Callable[[], Any],
+    threads: int,
+    batch_size: int = BATCH_SIZE,
+    depth: int | None = None,
+    **settings: Any,
 ) -> Start:
     def start() -> Entrant:
-        define = dalliance.pipeline_def(graph, batch_size=batch_size, last_batch="drop")
+        define = dalliance.pipeline_def(graph, batch_size=batch_size, last_batch="drop", **settings)
         pipe = define(num_threads=threads, seed=1, prefetch_queue_depth=depth)
         return Entrant(lambda: pipe.run()[0], ahead=max(2, min(threads, 16)), arrange=np.array)
 
