@@ -1,11 +1,13 @@
 """The operators. Each is made from its declaration; `help(fn.resize)` shows its arguments."""
 
 from dalliance.fn import decoders as decoders
+from dalliance.fn import experimental as experimental
 from dalliance.fn import io as io
 from dalliance.fn import noise as noise
 from dalliance.fn import random as random
 from dalliance.fn import readers as readers
 from dalliance.fn import reductions as reductions
+from dalliance.fn import segmentation as segmentation
 from dalliance.fn import transforms as transforms
 from dalliance.fn._color import *  # noqa: F403
 from dalliance.fn._control import *  # noqa: F403

@@ -37,7 +37,7 @@ _BLUR_GAIN = 1 / math.sqrt(12 * math.pi)
 
 
 @dataclass
-class _Plan:
+class Distortion:
     height: Number
     width: Number
     locate: Locator
@@ -46,23 +46,25 @@ class _Plan:
     inverse: Inverse | None = None
 
 
-class _Distorting(Warping[_Plan]):
+class Distorting(Warping[Distortion]):
+    """A warp whose map has no formula for its inverse."""
+
     border_mode: BorderMode | None = "constant"
 
-    def locator(self, ctx: Context, plan: _Plan) -> tuple[Locator, dict[str, Any]]:
+    def locator(self, ctx: Context, plan: Distortion) -> tuple[Locator, dict[str, Any]]:
         return plan.locate, plan.values
 
-    def view(self, ctx: Context, picture: Picture, plan: _Plan) -> View:
+    def view(self, ctx: Context, picture: Picture, plan: Distortion) -> View:
         # The map is in pixels, so it treats pictures of different sizes as one crop would.
         return [(0, MAX_SIDE, picture.width), (0, MAX_SIDE, picture.height)]
 
-    def inverse(self, ctx: Context, plan: _Plan) -> Inverse:
+    def inverse(self, ctx: Context, plan: Distortion) -> Inverse:
         plan.inverse = plan.inverse or Inverse(
             ctx, plan.height, plan.width, *self.locator(ctx, plan)
         )
         return plan.inverse
 
-    def box_maps(self, ctx: Context, picture: Picture, plan: _Plan) -> BoxMap:
+    def box_maps(self, ctx: Context, picture: Picture, plan: Distortion) -> BoxMap:
         return self.inverse(ctx, plan).move_boxes
 
 
@@ -81,7 +83,7 @@ def _map_size(name: str, shape: tuple[Number, ...]) -> tuple[Number, ...]:
     return shape[:2]
 
 
-class Remap(_Distorting, kind="remap"):
+class Remap(Distorting, kind="remap"):
     __doc__ = f"""Read each output pixel from the place in the input that two maps give for it.
 
     {_TOGETHER}
@@ -109,7 +111,7 @@ class Remap(_Distorting, kind="remap"):
                 _map_size(name, given.shape)
                 setattr(self, name, np.ascontiguousarray(given, F32))
 
-    def plan(self, ctx: Context, picture: Picture) -> _Plan:
+    def plan(self, ctx: Context, picture: Picture) -> Distortion:
         maps = {name: ctx.converted(ctx.arg_sample(name), F32) for name in self.positional}
         (height, width), other = (_map_size(name, each.shape) for name, each in maps.items())
         if (height != other[0]) | (width != other[1]):
@@ -117,9 +119,11 @@ class Remap(_Distorting, kind="remap"):
                 f"mapx and mapy must have one shape, not {(height, width)} and {other}"
             )
         origin = 0.5 if self.pixel_origin == "center" else 0.0
-        return _Plan(height, width, _locate_in_maps, {"map_width": width, "origin": origin, **maps})
+        return Distortion(
+            height, width, _locate_in_maps, {"map_width": width, "origin": origin, **maps}
+        )
 
-    def point_maps(self, ctx: Context, picture: Picture, plan: _Plan) -> list[PointMap]:
+    def point_maps(self, ctx: Context, picture: Picture, plan: Distortion) -> list[PointMap]:
         inverse = self.inverse(ctx, plan)
         return [PointMap(inverse.move_points, inverse.mirrors())]
 
@@ -174,7 +178,7 @@ def _locate_in_field(cell: Cell) -> list[Expr]:
     ]
 
 
-class Elastic(_Distorting, kind="elastic"):
+class Elastic(Distorting, kind="elastic"):
     __doc__ = f"""Bend a picture by a smooth random field of displacements (Simard et al., 2003).
 
     The field has the strength and smoothness of torchvision's `ElasticTransform`.
@@ -190,7 +194,7 @@ class Elastic(_Distorting, kind="elastic"):
     sigma: Arg = arg(5.0, min=1, max=MAX_SIDE, scalar=True)
     seed: int | None = None
 
-    def plan(self, ctx: Context, picture: Picture) -> _Plan:
+    def plan(self, ctx: Context, picture: Picture) -> Distortion:
         height, width, sigma = picture.height, picture.width, ctx.arg("sigma")
         density = 1 / (math.sqrt(3) * sigma)  # then a spline is as wide as the blur
         rows, columns = (n.to_int(side * density) + 4 for side in (height, width))
@@ -201,9 +205,9 @@ class Elastic(_Distorting, kind="elastic"):
         ctx.launch_on_host(_knots_kernel(), 1, knots.size, **given)
         values = {"lines": lines, "line_width": width, "density": density}
         ctx.launch_on_host(_lines_kernel(), 2 * rows, width, knots=knots, pitch=columns, **values)
-        return _Plan(height, width, _locate_in_field, values)
+        return Distortion(height, width, _locate_in_field, values)
 
-    def point_maps(self, ctx: Context, picture: Picture, plan: _Plan) -> list[PointMap]:
+    def point_maps(self, ctx: Context, picture: Picture, plan: Distortion) -> list[PointMap]:
         return [PointMap(self.inverse(ctx, plan).move_points)]
 
 
@@ -253,7 +257,7 @@ def _limits(given: Array) -> tuple[Number, Number]:
     return low, high
 
 
-class GridDistortion(_Distorting, kind="grid_distortion"):
+class GridDistortion(Distorting, kind="grid_distortion"):
     __doc__ = f"""Stretch each row and each column of a grid over the picture by a random factor.
 
     The arguments are those of Albumentations' `GridDistortion`.
@@ -280,7 +284,7 @@ class GridDistortion(_Distorting, kind="grid_distortion"):
     def drops_boxes(self) -> bool:
         return not self.normalized
 
-    def plan(self, ctx: Context, picture: Picture) -> _Plan:
+    def plan(self, ctx: Context, picture: Picture) -> Distortion:
         steps, (low, high) = self.num_steps, _limits(ctx.arg("distort_limit"))
         draws, edges = uniform_draws(ctx, 2 * steps), []
         for side, own in (picture.width, draws[:steps]), (picture.height, draws[steps:]):
@@ -293,19 +297,19 @@ class GridDistortion(_Distorting, kind="grid_distortion"):
         axes = ctx.empty((2, longest), F32, on_host=True)
         values = {"axes": axes, "edges": ctx.tensor(edges, F64), "steps": steps}
         ctx.launch_on_host(_axes_kernel(), 2, longest, **values)
-        return _Plan(picture.height, picture.width, _locate_on_grid, values)
+        return Distortion(picture.height, picture.width, _locate_on_grid, values)
 
-    def view(self, ctx: Context, picture: Picture, plan: _Plan) -> View:
+    def view(self, ctx: Context, picture: Picture, plan: Distortion) -> View:
         return [(0, side, side) for side in (picture.width, picture.height)]
 
-    def _moved_points(self, ctx: Context, plan: _Plan, points: Sample) -> Sample:
+    def _moved_points(self, ctx: Context, plan: Distortion, points: Sample) -> Sample:
         moved = ctx.empty(points.shape, F64, on_host=True)
         given = {"source": points, "target": moved, **plan.values}
         ctx.launch_on_host(_grid_points_kernel(), 2, points.size // 2, **given)
         return moved
 
-    def box_maps(self, ctx: Context, picture: Picture, plan: _Plan) -> BoxMap:
+    def box_maps(self, ctx: Context, picture: Picture, plan: Distortion) -> BoxMap:
         return functools.partial(self._moved_points, ctx, plan)  # boxes stay upright
 
-    def point_maps(self, ctx: Context, picture: Picture, plan: _Plan) -> list[PointMap]:
+    def point_maps(self, ctx: Context, picture: Picture, plan: Distortion) -> list[PointMap]:
         return [PointMap(functools.partial(self._moved_points, ctx, plan))]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import Field, dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -227,6 +227,31 @@ class Perspective(Resizing[_Plan], kind="perspective"):
             (n.divide(values[0], ws[0]), n.divide(values[1], ws[1]), side)
             for values, side in ((xs, picture.width), (ys, picture.height))
         ]
+
+
+class WarpPerspective(Perspective, kind="experimental.warp_perspective"):
+    __doc__ = f"""Warp a picture by a matrix, as `fn.perspective(x, matrix)` does.
+
+    As in DALI, a `fill_value` is ignored unless the border is constant.
+
+    Args:
+        matrix: Three rows of three numbers. The output at (x, y) is the input at (u / w, v / w),
+            where (u, v, w) is `matrix @ (x, y, 1)`. It may be the second positional argument.
+        inverse_map: False if the matrix takes the input's points to the output's instead.
+        size: The output's (height, width). By default it is the input's.
+{ORIGIN_ARG}{WARP_ARGS}"""
+
+    matrix: Arg = arg((1, 0, 0, 0, 1, 0, 0, 0, 1))
+
+    @classmethod
+    def offered_fields(cls) -> list[Field[Any]]:
+        others = "distortion_scale", "startpoints", "endpoints", "seed"
+        return [field for field in super().offered_fields() if field.name not in others]
+
+    def validate(self) -> None:
+        if self.border_mode not in (None, "constant"):
+            self.fill_value = None
+        super().validate()
 
 
 def _rows(name: str, given: Any) -> list[list[Number]]:

@@ -1,0 +1,1 @@
+"""Operators that pick pixels, objects and polygons from segmentation masks."""
