@@ -77,8 +77,8 @@ class Debayer(Operator, kind="debayer"):
         blue_position: The (y, x) of blue in the 2x2 tile that starts in the second row and column,
             as in OpenCV. So (0, 0) is a sensor whose first cell is red.
         algorithm: "bilinear_ocv", "edgeaware_ocv", "vng_ocv" (variable number of gradients, uint8
-            only) and "gray_ocv" (one channel) follow OpenCV. "default_npp" is what DALI does on a
-            GPU. Each runs on both devices.
+            only) and "gray_ocv" (one channel) follow OpenCV. "default_npp" is the method that DALI
+            takes on a GPU. Each runs on both devices.
     """
 
     blue_position: Arg = arg(min=0, max=1, integer=True)
@@ -94,7 +94,7 @@ class Debayer(Operator, kind="debayer"):
             raise TypeError(f"for {self.algorithm}, the input must be {allowed}, not {x.dtype}")
         if x.layout not in ("", "HW", "HWC") or x.ndim < 2 or x.shape[2:] not in ((), (1,)):
             raise ValueError(
-                f"the input must be HW, or HWC with one channel, not {x.layout!r} of shape {x.shape}"
+                f"the input must be HW or HWC with one channel, not {x.layout!r} of shape {x.shape}"
             )
         if ((x.shape[0] | x.shape[1]) & 1) | (n.minimum(*x.shape[:2]) < 4):
             raise ValueError(f"the height and width must be even and at least 4, not {x.shape[:2]}")

@@ -37,7 +37,7 @@ def _windows() -> Array:
 
 @functools.cache
 def _kernel(source_type: DType, target_type: DType, is_padded: bool, adds: bool) -> Kernel:
-    """Filter along padded rows, or else along an axis before them, which is mirrored at its ends."""
+    """Filter along padded rows, or else along an axis before them, whose ends are mirrored."""
     kernel = Kernel("laplacian")
     source, windows = kernel.buffer("source", source_type), kernel.buffer("windows", F32)
     size, step = kernel.scalar("size"), kernel.scalar("step")

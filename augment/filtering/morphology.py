@@ -9,7 +9,7 @@ from dalliance.augment.filtering.padding import Margins, Windows, launch_windows
 from dalliance.augment.geometry.interpolation import BorderMode
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import DType
-from dalliance.kernels.expr import Expr, loop, select
+from dalliance.kernels.expr import Expr, loop, minimum, select
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
@@ -26,22 +26,26 @@ _ARGS = """Takes any type. Masks are treated as pictures are, and boxes stay as 
     Args:
         mask_size: The rectangle's (width, height), in DALI's order, or one number for both.
         anchor: Its (x, y) that lies on the output's pixel. -1 is the middle.
-        iterations: Applies it this many times, as one larger rectangle of up to 4,095 pixels a side.
+        iterations: Applies it this many times, as one rectangle of up to 4,095 pixels a side.
         border_mode: What lies outside the input: "constant" and "replicate", which both leave it
             out; "reflect" and "reflect_101", which mirror with and without the edge; or "wrap".
     """
 
 
 @functools.cache
-def _kernel(dtype: DType, takes_largest: bool) -> Kernel:
+def _kernel(dtype: DType, takes_largest: bool, unrolled: int) -> Kernel:
+    """A round takes several taps. Those beyond the window repeat its last, which does no harm."""
     kernel = Kernel("morphology")
-    windows, step = Windows(kernel, dtype), kernel.scalar("step")
+    windows, step, last = Windows(kernel, dtype), kernel.scalar("step"), kernel.scalar("last")
 
-    def compare(tap: Expr, best: list[Expr]) -> list[Expr]:
-        value = windows.at_offset((tap + 1) * step)
-        return [select(value > best[0] if takes_largest else value < best[0], value, best[0])]
+    def better(best: Expr, value: Expr) -> Expr:
+        return select(value > best if takes_largest else value < best, value, best)
 
-    windows.store(dtype, loop(kernel.scalar("taps") - 1, [windows.at(0, 0)], compare))
+    def compare(number: Expr, best: list[Expr]) -> list[Expr]:
+        taps = (minimum(number * unrolled + k + 1, last) for k in range(unrolled))
+        return [functools.reduce(better, (windows.at_offset(tap * step) for tap in taps), best[0])]
+
+    windows.store(dtype, loop((last + unrolled - 1) // unrolled, [windows.at(0, 0)], compare))
     return kernel
 
 
@@ -78,11 +82,11 @@ class _Morphology(Operator):
         policy = "clamp" if self.border_mode in ("constant", "replicate") else self.border_mode
         source = padded(ctx, picture, margins, policy)
         planes, _, pitch = source.shape
-        kernel, columns = _kernel(x.dtype, self.takes_largest), (planes, picture.height, pitch)
-        between = ctx.empty(columns, x.dtype, "CHW")
-        down, across = margins.top + margins.bottom + 1, margins.left + margins.right + 1
-        launch_windows(ctx, kernel, source, between, taps=down, step=pitch)
-        launch_windows(ctx, kernel, between, output, taps=across, step=picture.lanes)
+        between = ctx.empty((planes, picture.height, pitch), x.dtype, "CHW")
+        down, across = margins.top + margins.bottom, margins.left + margins.right
+        kernel = _kernel(x.dtype, self.takes_largest, 2 if n.maximum(down, across) <= 4 else 5)
+        launch_windows(ctx, kernel, source, between, last=down, step=pitch)
+        launch_windows(ctx, kernel, between, output, last=across, step=picture.lanes)
         return output
 
 

@@ -45,7 +45,7 @@ def _kernel(relative: bool) -> Kernel:
     centre = cos * x + sin * y + new[0] / 2, cos * y - sin * x + new[1] / 2
     size, reaches = [box[2] - box[0], box[3] - box[1]], []
     for own, other in size, size[::-1]:
-        unchanged = where(abs(sin) > abs(cos), other, own)
+        unchanged = where(abs(sin) > abs(cos) + 1e-9, other, own)  # a diagonal is upright
         enclosing = abs(cos) * own + abs(sin) * other
         reaches.append((unchanged + growth * (enclosing - unchanged)) / 2)
     turned = [centre[k] + sign * reaches[k] for sign in (-1, 1) for k in range(2)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,6 +22,7 @@ from dalliance.pipeline.operators.sample import Sample, Shape
 
 _PLACES = "in_anchors", "shapes", "out_anchors"
 _MOST_REGIONS = 256
+_MOST_TILES = 9
 
 
 @functools.cache
@@ -35,6 +37,7 @@ def _fill_kernel(dtype: DType) -> Kernel:
 def _paste_kernel(source_type: DType, target_type: DType) -> Kernel:
     """Unlike `copy_window` it needs no guard, whose outcomes would multiply over the regions."""
     kernel = Kernel("paste_region")
+    kernel.prefetches = True
     kernel.is_narrow = source_type.itemsize == target_type.itemsize == 1
     source, target = (
         kernel.scalar(f"{side}_start") + kernel.row * kernel.scalar(f"{side}_pitch") + kernel.column
@@ -51,16 +54,29 @@ def _longest(ids: Batch) -> Batch:
 def _picked(count: int, pictures: Batch, ids: Batch) -> Batch | list[Batch]:
     """Return the first picture that each sample names, then the second, and so on."""
     table = np.zeros((count, len(ids)), np.intp)
-    for at in range(len(ids)):
-        own = ids.sample(at).ravel()
-        if own.size and own.max() >= len(ids):
-            raise ValueError(f"in_ids must be below the batch's size, {len(ids)}, not {own.max()}")
-        table[: own.size, at] = own
+    if ids.is_dense:
+        table[: ids.sizes] = ids.array().reshape(len(ids), ids.sizes).T
+    else:
+        for at, own in enumerate(map(ids.sample, range(len(ids)))):
+            table[: own.size, at] = own.ravel()
+    if table.max() >= len(ids):
+        raise ValueError(f"in_ids must be below the batch's size, {len(ids)}, not {table.max()}")
     return [pictures.take(row) for row in table] if count > 1 else pictures.take(table[0])
 
 
 def _sides(picture: Picture) -> Shape:
     return picture.height, picture.width
+
+
+def _are_tiling(corners: Sequence[Shape], shapes: Sequence[Shape], canvas: Shape) -> Number:
+    """Whether a few regions inside the canvas cover each pixel once, as those of a mosaic do."""
+    if len(shapes) > _MOST_TILES:
+        return False
+    result = sum(map(n.size_of, shapes)) == n.size_of(canvas)
+    for (a, size), (b, other) in itertools.combinations(zip(corners, shapes, strict=True), 2):
+        above, beside = ((a[k] + size[k] <= b[k]) | (b[k] + other[k] <= a[k]) for k in range(2))
+        result = result & (above | beside)
+    return result
 
 
 class MultiPaste(Operator, kind="multi_paste"):
@@ -94,11 +110,8 @@ class MultiPaste(Operator, kind="multi_paste"):
 
     role_rules = Rules(Rule.REFUSED, mask=Rule.MOVED)
 
-    @property
-    def mixes_samples(self) -> bool:  # type: ignore[override]
-        return self.in_ids is not None
-
     def validate(self) -> None:
+        vars(self)["mixes_samples"] = self.in_ids is not None
         for name in _PLACES:
             if getattr(self, name) is not None and getattr(self, f"{name}_rel") is not None:
                 raise ValueError(f"give {name} or {name}_rel, not both")
@@ -165,8 +178,6 @@ class MultiPaste(Operator, kind="multi_paste"):
                 raise ValueError("the inputs must be all pictures or all masks")
         canvas, sizes = self._canvas(ctx, Picture(x), pictures), list(map(_sides, pictures))
         output = first.output(ctx, canvas[0], canvas[1], None if first.is_mask else self.dtype)
-        fill = x.role.fill_for(x.dtype) if first.is_mask else 0
-        ctx.launch(_fill_kernel(output.dtype), 1, output.size, target=output, fill=fill)
         corners: list[Shape] = [(0, 0)] * len(sizes)
         starts = self._places(ctx, "in_anchors", sizes) or corners
         ends = self._places(ctx, "out_anchors", [canvas] * len(sizes)) or corners
@@ -174,6 +185,9 @@ class MultiPaste(Operator, kind="multi_paste"):
             (height - top, width - left)
             for (height, width), (top, left) in zip(sizes, starts, strict=True)
         ]
+        fill = x.role.fill_for(x.dtype) if first.is_mask else 0
+        cleared = n.where(_are_tiling(ends, shapes, canvas), 0, output.size)
+        ctx.launch(_fill_kernel(output.dtype), 1, cleared, target=output, fill=fill)
         for picture, start, end, shape in zip(pictures, starts, ends, shapes, strict=True):
             values = _window("source", start, shape, _sides(picture), first.lanes)
             values |= _window("target", end, shape, canvas, first.lanes)
