@@ -22,6 +22,7 @@ random, noise = fn.random, fn.noise
 DIGESTS = json.loads(Path(__file__).with_name("golden.json").read_text())
 PIXELS = (np.arange(2 * 40 * 50 * 3) * 37 % 256).astype(np.uint8).reshape(2, 40, 50, 3)
 FLOATS = PIXELS.astype(np.float32)
+MASKS = PIXELS.reshape(60, 10, 20) // 64
 
 
 def drawn(function, *inputs, **arguments):
@@ -35,6 +36,14 @@ def on(function, *inputs, **arguments):
 def windows(function, size):
     def draw(seed):
         return crop_windows(function.operator.kind, size, seed=seed).astype(np.int64)
+
+    draw.operator = function.operator
+    return on(draw)
+
+
+def joined(function, *inputs, **arguments):
+    def draw(seed):
+        return np.hstack(function(*inputs, **arguments, seed=seed))
 
     draw.operator = function.operator
     return on(draw)
@@ -85,6 +94,16 @@ CALLS = {
     "random_resized_crop": windows(fn.random_resized_crop, (375, 500)),
     "image_random_crop": windows(fn.decoders.image_random_crop, (375, 500)),
     "image_random_crop thin": windows(fn.decoders.image_random_crop, (50, 500)),
+    "jitter": on(fn.jitter, PIXELS, nDegree=7),
+    "roi_random_crop": on(
+        fn.roi_random_crop, crop_shape=(90, 7), roi_start=(0, 5), roi_end=(9, 99), batch_size=99
+    ),
+    "random_crop_generator": joined(fn.random_crop_generator, np.array([(375, 500)] * 99)),
+    "random_mask_pixel": on(fn.segmentation.random_mask_pixel, MASKS, foreground=1),
+    "random_object_bbox": joined(fn.segmentation.random_object_bbox, MASKS, foreground_prob=0.8),
+    "random_object_bbox weighted": joined(
+        fn.segmentation.random_object_bbox, MASKS, class_weights=(1, 5, 2), k_largest=3
+    ),
     "random_erasing float32": on(fn.random_erasing, FLOATS, probability=1, value="random"),
 }
 
@@ -100,7 +119,11 @@ def test_the_stream_is_unchanged(name):
 
 
 def test_every_operator_that_draws_is_pinned_and_documented():
-    seeded = [each for each in public_operators(fn) if "seed" in each.annotations()]
+    seeded = [
+        each
+        for each in public_operators(fn)
+        if any(f.name == "seed" for f in each.offered_fields())
+    ]
     # A reader's seed is the order's, which test_stream_format.py pins exactly.
     kinds = {each.kind for each in seeded if not issubclass(each, Reader)}
     # These two are pinned in test_box_operators.py and test_python_function.py.
