@@ -132,9 +132,11 @@ class BoxEncoder(Operator, kind="box_encoder"):
     anchors: Arg = arg(min=-_LARGEST, max=_LARGEST)
     criteria: float = arg(0.5, min=0, max=1)
     offset: bool = False
-    scale: float = arg(1.0, above=0)
-    means: tuple[float, float, float, float] = arg((0.0, 0.0, 0.0, 0.0))
-    stds: tuple[float, float, float, float] = arg((1.0, 1.0, 1.0, 1.0), above=0)
+    scale: float = arg(1.0, above=0, max=_LARGEST)
+    means: tuple[float, float, float, float] = arg(
+        (0.0, 0.0, 0.0, 0.0), min=-_LARGEST, max=_LARGEST
+    )
+    stds: tuple[float, float, float, float] = arg((1.0, 1.0, 1.0, 1.0), above=0, max=_LARGEST)
 
     role_rules = Rules(Rule.REFUSED, boxes=Rule.DROPPED, labels=Rule.DROPPED)
 
