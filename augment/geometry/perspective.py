@@ -249,6 +249,9 @@ class WarpPerspective(Perspective, kind="experimental.warp_perspective"):
         return [field for field in super().offered_fields() if field.name not in others]
 
     def validate(self) -> None:
+        for name in "size", "fill_value":  # DALI's defaults are empty lists
+            if isinstance(given := getattr(self, name), np.ndarray) and given.size == 0:
+                setattr(self, name, None)
         if self.border_mode not in (None, "constant"):
             self.fill_value = None
         super().validate()

@@ -95,7 +95,9 @@ def test_bbox_rotate(mode, options):
     scale = 1 if options.get("bbox_normalized", True) else 240
     if "bbox_layout" in options:
         boxes = [np.hstack([x[:, :2], x[:, 2:] - x[:, :2]]) for x in boxes]
-    angles = list(map(np.array, np.float32([5, 0, 30, -100, 90, 170, 290, 45])))
+    # On a diagonal, rounding decides box by box whether DALI swaps the sides that it keeps.
+    last = 45 if mode == "expand" else 45.1
+    angles = list(map(np.array, np.float32([5, 0, 30, -100, 90, 170, 290, last])))
 
     def graph(fn, boxes, labels, angle, shape):
         return fn.bbox_rotate(boxes, labels, angle=angle, input_shape=shape, mode=mode, **options)
