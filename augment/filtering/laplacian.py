@@ -94,7 +94,7 @@ def _per_axis(ctx: Context, name: str, count: int) -> list[Number] | None:
         raise ValueError(
             f"{name} must be one value, or one for each of the {count} axes, not {given.size}"
         )
-    return list(given.flat) * (count // given.size)
+    return [given.flat[axis % given.size] for axis in range(count)]
 
 
 def _odd_sizes(ctx: Context, name: str, count: int) -> list[Number]:

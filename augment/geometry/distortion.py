@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from dalliance.augment.draws import uniform_draws
-from dalliance.augment.geometry.base import BoxMap, Picture, PointMap
+from dalliance.augment.geometry.base import Affine, BoxMap, Picture, PointMap
 from dalliance.augment.geometry.interpolation import BorderMode
 from dalliance.augment.geometry.inversion import Inverse
 from dalliance.augment.geometry.mistakes import View
@@ -64,7 +65,9 @@ class Distorting(Warping[Distortion]):
         )
         return plan.inverse
 
-    def box_maps(self, ctx: Context, picture: Picture, plan: Distortion) -> BoxMap:
+    def box_maps(
+        self, ctx: Context, picture: Picture, plan: Distortion
+    ) -> Sequence[Affine] | BoxMap:
         return self.inverse(ctx, plan).move_boxes
 
 
