@@ -9,6 +9,7 @@ from dalliance.fn._filtering import filter as filter
 from dalliance.fn._filtering import median_blur as median_blur
 from dalliance.fn._headers import peek_image_shape as peek_image_shape
 from dalliance.fn._resampling import resize as resize
+from dalliance.fn._volumes import tensor_resize as tensor_resize
 from dalliance.fn._warping import remap as remap
 from dalliance.pipeline.function import as_function
 

@@ -14,6 +14,7 @@ from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import SPARES_ALL
 from dalliance.pipeline.operators.sample import Sample
@@ -87,6 +88,7 @@ class Debayer(Operator, kind="debayer"):
     )
 
     role_rules = SPARES_ALL
+    frames = Frames.EACH
 
     def _check(self, x: Sample) -> None:
         if x.dtype != U8 and (x.dtype != U16 or self.algorithm == "vng_ocv"):

@@ -16,7 +16,7 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.layout import implied_layout
+from dalliance.pipeline.operators.layout import Frames, implied_layout
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import SPARES_ALL
 from dalliance.pipeline.operators.sample import Sample
@@ -127,6 +127,7 @@ class Laplacian(Operator, kind="laplacian"):
     dtype: DTypeArg = None
 
     role_rules = SPARES_ALL
+    frames = Frames.ON_DEMAND
 
     def validate(self) -> None:
         if self.normalized_kernel and self.scale is not None:

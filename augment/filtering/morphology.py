@@ -15,6 +15,7 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
@@ -56,6 +57,7 @@ class _Morphology(Operator):
     border_mode: BorderMode = "constant"
 
     role_rules = Rules(Rule.SPARED, mask=Rule.KEPT)
+    frames = Frames.EACH
     takes_largest: ClassVar[bool]
 
     def _margins(self, ctx: Context) -> Margins:

@@ -12,6 +12,7 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import MAX_LANES
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import SPARES_MASKS
 from dalliance.pipeline.operators.sample import Sample
@@ -53,6 +54,7 @@ class GridMask(Operator, kind="grid_mask"):
     shift_y: Arg = arg(0.0, scalar=True)
 
     role_rules = SPARES_MASKS
+    frames = Frames.EACH
 
     def run(self, ctx: Context, x: Sample) -> Sample:
         picture, tile, angle = Picture(x), ctx.arg("tile"), n.single(ctx.arg("angle"))

@@ -16,6 +16,7 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.layout import Frames
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample, Shape
@@ -109,9 +110,11 @@ class MultiPaste(Operator, kind="multi_paste"):
     dtype: DTypeArg = None
 
     role_rules = Rules(Rule.REFUSED, mask=Rule.MOVED)
+    frames = Frames.EACH
 
     def validate(self) -> None:
-        vars(self)["mixes_samples"] = self.in_ids is not None
+        if self.in_ids is not None:  # clips of different lengths could not wait for each other
+            vars(self).update(mixes_samples=True, frames=Frames.WHOLE)
         for name in _PLACES:
             if getattr(self, name) is not None and getattr(self, f"{name}_rel") is not None:
                 raise ValueError(f"give {name} or {name}_rel, not both")

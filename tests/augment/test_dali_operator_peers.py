@@ -278,6 +278,21 @@ def test_warp_perspective(origin, border):
     assert np.abs(found[0] - wanted[0]).mean() < 0.05  # DALI rounds places to 1/32 of a pixel
 
 
+@pytest.mark.parametrize(
+    ("name", "argument", "values", "options"),
+    [
+        ("debayer", "blue_position", [(0, 0), (1, 0), (1, 1)], {}),
+        ("laplacian", "window_size", [3, 7, 5], {}),
+    ],
+)
+def test_clips_with_an_argument_for_each_frame(name, argument, values, options):
+    def graph(fn, x, given):
+        return getattr(fn, name)(x, **{argument: fn.per_frame(given)}, **options)
+
+    clip = np.stack(pictures(channels=1, sizes=[(8, 10)] * 3))
+    assert_same(graph, [clip], [np.int32(values)], layout="FHWC")
+
+
 def test_dalis_experimental_names_are_here():
     from nvidia import dali
 
@@ -287,4 +302,4 @@ def test_dalis_experimental_names_are_here():
         (fn.experimental.decoders, dali.fn.experimental.decoders),
     ):
         names = {name for name in dir(theirs) if name[0] != "_"} - not_for_pictures
-        assert not [name for name in names - {"tensor_resize"} if not hasattr(ours, name)]
+        assert not [name for name in names if not hasattr(ours, name)]

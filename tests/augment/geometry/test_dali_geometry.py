@@ -106,3 +106,13 @@ def test_jitter_draws_its_shifts_evenly_and_stays_inside():
     assert np.abs(counts - counts.mean()).max() < 4 * counts.mean() ** 0.5
     assert found[..., 2].all()
     np.testing.assert_array_equal(mask, found)
+
+
+def test_multi_paste_takes_a_place_for_each_frame():
+    def graph(x, starts):
+        return fn.multi_paste(x, in_anchors=fn.per_frame(starts), output_size=(5, 9))
+
+    clip = np.stack(pictures(sizes=[(8, 10)] * 2))
+    (found,) = run(graph, [clip], [np.int32([[(3, 1)], [(4, 1)]])], layout=["FHWC", ""])
+    wanted = clip[0, 3:, 1:], np.pad(clip[1, 4:, 1:], ((0, 1), (0, 0), (0, 0)))
+    np.testing.assert_array_equal(found, wanted)
