@@ -15,9 +15,9 @@ from dalliance.pipeline.epochs.classes import first_classes
 from dalliance.pipeline.epochs.order import MAX_PLACE, Cursor, LastBatch
 from dalliance.pipeline.epochs.recovery import OnError
 from dalliance.pipeline.epochs.sharding import OrderRequest, reader_meta
+from dalliance.pipeline.execution.cores import usable_cores
 from dalliance.pipeline.execution.interrupts import GoBack, all_or_nothing
 from dalliance.pipeline.execution.runtime import Runtime
-from dalliance.pipeline.execution.threads import usable_cores
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.inspection.explain import explain
 from dalliance.pipeline.inspection.replay import Replay, replay
@@ -45,7 +45,8 @@ class Pipeline(PortedCalls):
 
     Args:
         batch_size: Samples in a batch, on each shard.
-        num_threads: Worker threads. The default is the cores that this process may use.
+        num_threads: Worker threads. The default is the cores that this process may use, within its
+            container's CPU quota, divided among the ranks on this machine.
         device_id: The GPU to use, if any operator runs on one. The default is 0.
         seed: Fixes every draw. None or -1 takes a fresh seed, which `seed` then holds.
         device: "gpu" runs every operator that can run there on the GPU.
@@ -90,6 +91,7 @@ class Pipeline(PortedCalls):
         self.batch_size: int = checked_count("batch_size", batch_size, 1)
         self.max_batch_size = self.batch_size
         self.num_threads: int = checked_count("num_threads", num_threads, 1) or usable_cores()
+        self._has_default_threads = num_threads is None
         self.device_id: int | None = checked_count("device_id", device_id, 0)
         self.device: str = static_value("device", device, Literal["cpu", "gpu"])
         given = checked_seed(seed)
@@ -106,12 +108,11 @@ class Pipeline(PortedCalls):
         )
         open_runtime = functools.partial(
             Runtime,
-            num_threads=self.num_threads,
             depth=checked_count("prefetch_queue_depth", prefetch_queue_depth, 1),
             device_id=self.device_id or 0,
             on_error=static_value("on_error", on_error, OnError),
         )
-        self._state = State(request, checkpoint, open_runtime)
+        self._state = State(request, checkpoint, self.num_threads, open_runtime)
         self._make_graph = functools.partial(
             Graph, device=self.device, fuse=static_value("fuse", fuse, bool)
         )
@@ -264,7 +265,7 @@ class Pipeline(PortedCalls):
         left_early = self._loop_epoch == schedule.cursor.epoch
         if left_early and has_epochs and all(feed.restartable for feed in feeds):
             schedule.seek(Cursor(schedule.cursor.epoch + 1))
-        return _Epoch(self, schedule.cursor.epoch)
+        return _Epoch(self)
 
     def __len__(self) -> int:
         """Return this shard's number of batches in a whole epoch."""
@@ -287,12 +288,12 @@ class Pipeline(PortedCalls):
         """Make the next batch the first of `epoch`.
 
         Just after a restore, the checkpoint's own epoch keeps its place, so a training loop may
-        call this at the top of every epoch.
+        call this at the top of every epoch, before or after `iter`.
         """
         epoch, schedule = _checked_place("epoch", epoch), self._running().schedule
         state = self._state
-        if schedule.cursor != state.start or epoch != state.start.epoch:
-            state.start = Cursor(epoch)
+        if schedule.cursor != state.chosen or epoch != state.chosen.epoch:
+            state.start = state.chosen = Cursor(epoch)
             schedule.seek(state.start)
         self._loop_epoch = None
 
@@ -354,8 +355,10 @@ class Pipeline(PortedCalls):
 class _Epoch:
     """Iterates over one epoch. Unlike a generator, it goes on after a batch has raised."""
 
-    def __init__(self, pipeline: Pipeline, epoch: int):
-        self._pipeline, self._epoch, self._bookmark = pipeline, epoch, pipeline._bookmark
+    def __init__(self, pipeline: Pipeline):
+        self._pipeline, self._bookmark = pipeline, pipeline._bookmark
+        self._epoch: int | None = None
+        """Fixed by the first batch, since trainers call `set_epoch` after `iter`."""
 
     def __iter__(self) -> Self:
         return self
@@ -363,6 +366,8 @@ class _Epoch:
     @all_or_nothing
     def __next__(self) -> Any:
         schedule = self._pipeline._running().schedule
+        if self._epoch is None:
+            self._epoch = schedule.cursor.epoch
         while schedule.cursor.epoch == self._epoch:
             self._pipeline._loop_epoch = self._epoch
             outputs = schedule.take()

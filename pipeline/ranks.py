@@ -1,4 +1,4 @@
-"""Lets a framework's loader give a pipeline its process group's shard and seed."""
+"""Lets a framework's loader give a pipeline its process group's shard, seed and thread count."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,6 +6,7 @@ from typing import Any
 
 from dalliance.pipeline.epochs import sharding
 from dalliance.pipeline.epochs.order import LastBatch
+from dalliance.pipeline.execution.cores import usable_cores
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.pipeline import Pipeline
 
@@ -44,10 +45,21 @@ def seeds(pipe: Pipeline) -> tuple[int, int]:
     return pipe.seed, pipe.seed if order_seed is None else order_seed
 
 
+def can_restart(pipe: Pipeline) -> bool:
+    """Whether the pipeline can leave an epoch without losing what its sources gave ahead."""
+    return all(feed.restartable for feed in pipe._running().schedule.feeds.values())
+
+
+def share_cores(pipe: Pipeline, local_ranks: int) -> None:
+    """Fit a default number of threads to the ranks on this machine, from the next `adopt` on."""
+    if pipe._has_default_threads:
+        pipe.num_threads = pipe._state.num_threads = usable_cores(local_ranks)
+
+
 def adopt(
     pipe: Pipeline,
     seeds: tuple[int, int] | None = None,
-    shard: tuple[int, int] | None = None,
+    shard: tuple[int, int] | tuple[None, None] | None = None,
     last_batch: LastBatch | None = None,
 ) -> None:
     """Change a pipeline's seeds, its (shard_id, num_shards) or its last batch. Its place stays."""

@@ -22,7 +22,8 @@ class State:
         self,
         request: OrderRequest,
         checkpoint: str | None,
-        open_runtime: Callable[[Graph, Order, int], Runtime],
+        num_threads: int,
+        open_runtime: Callable[..., Runtime],
     ):
         self._saved = None if checkpoint is None else Checkpoint.loads(checkpoint)
         self.request = replace(request, seed=self._saved.seed) if self._saved else request
@@ -30,7 +31,10 @@ class State:
         self.order: Order | None = None
         self.runtime: Runtime | None = None
         self.start = Cursor()
-        """Where the pipeline was last put, by a restore or by `set_epoch`."""
+        """Where the pipeline was last put: by a restore, by `set_epoch` or by a new order."""
+        self.chosen = Cursor()
+        """Where the user last put it, by a restore or by `set_epoch`."""
+        self.num_threads = num_threads
         self._open_runtime = open_runtime
         self._origin: Checkpoint | None = None
         self._finalizer: weakref.finalize[[], State] | None = None
@@ -55,7 +59,9 @@ class State:
         if self.runtime is None:
             order = self.settled()
             require_runnable(self.planned(), self.request, order, self.start.position)
-            runtime = self._open_runtime(self.planned(), order, self.request.seed)
+            runtime = self._open_runtime(
+                self.planned(), order, self.request.seed, num_threads=self.num_threads
+            )
             runtime.schedule.seek(self.start)
             self._finalizer = weakref.finalize(self, runtime.close)
             self.runtime = runtime
@@ -101,4 +107,5 @@ class State:
         request = replace(
             self.request, seed=saved.seed, order_seed=saved.order_seed, seed_is_common=True
         )
-        self.reorder(request, Cursor(saved.epoch, saved.position))
+        self.chosen = Cursor(saved.epoch, saved.position)
+        self.reorder(request, self.chosen)

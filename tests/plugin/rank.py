@@ -34,9 +34,14 @@ def observed(pipe, iterator=False):
 def main(folder, rank):
     import torch.distributed as distributed
 
+    from dalliance.plugin.pytorch import DALIGenericIterator, Loader
+
     os.environ["GLOO_SOCKET_IFNAME"] = "lo"
-    distributed.init_process_group("gloo", (folder / "store").as_uri(), rank=rank, world_size=2)
     shard = {"shard_id": rank, "num_shards": 2}
+    early = DALIGenericIterator(numbers(seed=12 + rank, **shard), ["x"], -1, "Reader")
+    distributed.init_process_group("gloo", (folder / "store").as_uri(), rank=rank, world_size=2)
+    with warnings.catch_warnings(action="ignore"):
+        early_values = [x for (batch,) in early for x in batch["x"].tolist()]
     results = {
         "no seed": observed(numbers()),
         "seed + rank": observed(numbers(seed=12 + rank, **shard)),
@@ -46,9 +51,13 @@ def main(folder, rank):
         "unsharded iterator": observed(numbers(seed=12 + rank), iterator=True),
         "other data": observed(numbers(size=12 + rank)),
         "one shard_id": observed(numbers(shard_id=0, num_shards=2)),
+        "other repeats": observed(numbers(repeats=1 + rank)),
+        "early iterator": early_values,
     }
-    (folder / f"{rank}.json").write_text(json.dumps(results))
+    kept = Loader(numbers())
     distributed.destroy_process_group()
+    results["after the group"] = sorted(round(x) for (batch,) in kept for x in batch.tolist())
+    (folder / f"{rank}.json").write_text(json.dumps(results))
 
 
 if __name__ == "__main__":

@@ -141,6 +141,30 @@ def test_a_loop_goes_on_after_an_error():
     assert next(batches)[0].tolist() == [10, 5]
 
 
+def test_pinned_memory(monkeypatch):
+    """PyTorch's pinning needs a GPU, so a copy stands in for it."""
+    import torch
+
+    inputs = lambda *x: x, pictures()[:2], [np.int32([7]), np.int32([8])]
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.warns(UserWarning, match="no GPU"):
+        plain = next(iter(loader(*inputs, options={"pin_memory": True})))
+    copies = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.Tensor, "pin_memory", lambda x: copies.append(x + 0) or copies[-1])
+    images, labels = next(iter(loader(*inputs, options={"pin_memory": True})))
+    assert list(map(id, [*images, labels])) == list(map(id, copies))
+    assert labels.dtype == torch.int64 and labels.equal(plain[1])
+    assert all(map(torch.equal, images, plain[0]))
+
+
+def test_ranks_without_a_group_are_warned_of(monkeypatch, recwarn):
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    assert len(rows(loader(num_shards=1))) == 10 and not recwarn
+    with pytest.warns(UserWarning, match="every rank all samples"):
+        assert len(rows(loader())) == 10
+
+
 def test_feed_ndarray():
     import torch
 
@@ -262,3 +286,6 @@ def test_ranks_take_shards_and_one_seed(tmp_path):
     for each in first, second:
         assert "num_shards=1" in each["other data"]
         assert "its own shard_id" in each["one shard_id"]
+        assert "differ in repeats" in each["other repeats"]
+        assert each["early iterator"] == each["iterator"]["values"]
+        assert each["after the group"] == list(range(12))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import socket
 import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -19,17 +20,30 @@ class _Shard(NamedTuple):
     seeds: tuple[int, int]
     seeded: bool
     data: tuple[int | None, str]
+    sampling: dict[str, object]
+    """The settings that shape the order, by name."""
+    host: str
 
 
-def _described(pipe: Pipeline) -> _Shard:
+def _described(pipe: Pipeline, seeded: bool) -> _Shard:
     place = Checkpoint.loads(pipe.checkpoint())
     shard_id = ranks.requested_shard(pipe)[0] or 0
-    return _Shard(shard_id, ranks.seeds(pipe), ranks.is_seeded(pipe), (place.size, place.data))
+    sampling: dict[str, object] = {
+        "sample_weights": place.weights,
+        "random_shuffle": place.order_seed is None,
+        "repeats": place.repeats,
+        "samples_per_epoch": place.samples_per_epoch,
+    }
+    data = place.size, place.data
+    return _Shard(shard_id, ranks.seeds(pipe), seeded, data, sampling, socket.gethostname())
+
+
+def _is_running() -> bool:
+    return bool(distributed.is_available() and distributed.is_initialized())
 
 
 def _world_size(group: Any) -> int:
-    running = distributed.is_available() and distributed.is_initialized()
-    return distributed.get_world_size(group) if running else 1
+    return distributed.get_world_size(group) if _is_running() else 1
 
 
 def _rank_gpu(pipe: Pipeline, group: Any) -> int:
@@ -48,51 +62,115 @@ def _rank_gpu(pipe: Pipeline, group: Any) -> int:
     )
 
 
-def _gathered(shards: list[_Shard], pipe: Pipeline, group: Any) -> list[_Shard]:
+def _gathered(own: list[Any], pipe: Pipeline, group: Any) -> list[Any]:
     # NCCL sends objects through the current GPU, and fails or hangs if two ranks use the same.
     backends = distributed.get_backend_config(group)
     on_gpu = "cuda:" in backends and "cpu:" not in backends
     gathered: list[Any] = [None] * _world_size(group)
     with torch.cuda.device(_rank_gpu(pipe, group)) if on_gpu else contextlib.nullcontext():
-        distributed.all_gather_object(gathered, shards, group)
-    return [shard for each in gathered for shard in each]
+        distributed.all_gather_object(gathered, own, group)
+    return [item for each in gathered for item in each]
 
 
-def take_shard(pipe: Pipeline, group: Any) -> None:
-    """Make a pipeline that was given no shard this rank's."""
-    if _world_size(group) > 1 and ranks.requested_shard(pipe) == (None, None):
-        ranks.adopt(pipe, shard=(distributed.get_rank(group), _world_size(group)))
+class Membership:
+    """Keeps a loader's pipelines in step with a process group, which may start after the loader."""
+
+    def __init__(self, pipes: Sequence[Pipeline], group: Any = None, takes_shard: bool = False):
+        """With `takes_shard`, a pipeline that was given no shard takes this rank's."""
+        self._pipes, self._group = pipes, group
+        self._takes_shard = takes_shard and ranks.requested_shard(pipes[0]) == (None, None)
+        self._seeded = list(map(ranks.is_seeded, pipes))
+        self._rank = 0, 1
+        """The rank and the number of ranks that the pipelines were last fitted to."""
+        self._has_joined = self._has_compared_counts = False
+
+    @property
+    def _count(self) -> int:
+        return ranks.requested_shard(self._pipes[0])[1] or 1
+
+    @property
+    def _spans_ranks(self) -> bool:
+        """This depends on `num_shards` alone, so that no rank waits for the others in vain."""
+        return self._rank[1] > 1 and self._count == len(self._pipes) * self._rank[1]
+
+    def find_rank(self) -> None:
+        """Follow the group as it is now. This waits for no other rank, so one may call it alone."""
+        size = _world_size(self._group)
+        rank = distributed.get_rank(self._group) if size > 1 else 0, size
+        if rank == self._rank:
+            return
+        self._rank, self._has_joined, self._has_compared_counts = rank, False, False
+        if self._takes_shard:
+            ranks.adopt(self._pipes[0], shard=rank if size > 1 else (None, None))
+        if self._spans_ranks:
+            for pipe in self._pipes:  # their own seeds serve until `join`, before the first batch
+                ranks.adopt(pipe, seeds=ranks.seeds(pipe))
+
+    def join(self) -> None:
+        """Give all shards the first one's seeds, if they are these pipelines or the group's.
+
+        In the second case every rank must call this. Only the first call in a group does anything.
+        """
+        self.find_rank()
+        if self._has_joined:
+            return
+        if self._spans_ranks or self._count == len(self._pipes) > 1:
+            shards = list(map(_described, self._pipes, self._seeded))
+            if self._spans_ranks:
+                shards = _gathered(shards, self._pipes[0], self._group)
+            seeds = _common_seeds(shards)
+            neighbours = sum(shard.host == socket.gethostname() for shard in shards)
+            for pipe in self._pipes:
+                ranks.share_cores(pipe, neighbours // len(self._pipes))
+                ranks.adopt(pipe, seeds=seeds)
+        self._has_joined = True
+
+    def require_one_count(self) -> None:
+        """Raise if the ranks differ in `num_shards`, which would hang `join`. All must call it."""
+        self.find_rank()
+        if self._rank[1] == 1 or self._has_compared_counts:
+            return
+        counts = _gathered([self._count], self._pipes[0], self._group)
+        if len(set(counts)) > 1:
+            raise ValueError(
+                f"the ranks must agree on num_shards, but they have {counts}. Leave out shard_id "
+                "and num_shards, and each loader takes its rank's shard"
+            )
+        self._has_compared_counts = True
+
+    def warn_if_not_started(self) -> None:
+        """Warn if a launcher has started several ranks, but they have formed no group."""
+        launched = os.environ.get("WORLD_SIZE", "1")
+        if self._takes_shard and launched != "1" and not _is_running():
+            warnings.warn(
+                f"WORLD_SIZE is {launched}, but torch.distributed has no process group, so this "
+                "loop gives every rank all samples. Start the group first, or give the pipeline "
+                "shard_id and num_shards, or num_shards=1 if that is meant",
+                stacklevel=2,
+            )
 
 
-def share_seeds(pipes: Sequence[Pipeline], group: Any = None) -> None:
-    """Give all shards the first one's seeds, if they are these pipelines or the group's.
-
-    In the second case every rank must call this. The choice depends on `num_shards` alone, which
-    ranks agree on, so that none waits for the others in vain.
-    """
-    count = ranks.requested_shard(pipes[0])[1] or 1
-    if count == 1 or count not in (len(pipes), len(pipes) * _world_size(group)):
-        return
-    shards = list(map(_described, pipes))
-    if count > len(pipes):
-        shards = _gathered(shards, pipes[0], group)
+def _common_seeds(shards: list[_Shard]) -> tuple[int, int]:
+    """Return the first shard's seeds, or raise if the shards are not parts of one order."""
     if len({shard.data for shard in shards}) > 1:
         raise ValueError(
             "the shards must read one data set, but their readers list different items "
             f"(in number, {[shard.data[0] for shard in shards]}). If each rank has its own part "
             "already, give its pipeline num_shards=1"
         )
-    if len({shard.shard_id for shard in shards}) < count:
+    if len({shard.shard_id for shard in shards}) < len(shards):
         raise ValueError(
-            f"each of the {count} shards needs its own shard_id, such as the global rank, but "
-            f"they have {[shard.shard_id for shard in shards]}"
+            f"each of the {len(shards)} shards needs its own shard_id, such as the global rank, "
+            f"but they have {[shard.shard_id for shard in shards]}"
         )
+    for name in shards[0].sampling:
+        if len({shard.sampling[name] for shard in shards}) > 1:
+            raise ValueError(f"the shards must divide one order, but they differ in {name}")
     seeds = shards[0].seeds
     if any(shard.seeded and shard.seeds != seeds for shard in shards):
         warnings.warn(
             f"the shards were given different seeds, so all now use the first one's, {seeds[0]}. "
             "They need one seed to divide one order, and each sample still gets its own draws",
-            stacklevel=3,
+            stacklevel=4,
         )
-    for pipe in pipes:
-        ranks.adopt(pipe, seeds=seeds)
+    return seeds

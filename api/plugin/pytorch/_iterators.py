@@ -1,11 +1,11 @@
 """DALI's PyTorch iterators, for ported scripts."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 from dalliance.pipeline.pipeline import Pipeline
 from dalliance.plugin.base_iterator import BaseIterator, LastBatchPolicy, Outputs
-from dalliance.plugin.pytorch._group import share_seeds
+from dalliance.plugin.pytorch._group import Membership
 from dalliance.plugin.pytorch._tensors import BatchSamples, as_torch
 
 
@@ -54,7 +54,12 @@ class DALIGenericIterator(BaseIterator):
         self.output_map = list(output_map)
         self.samples: list[BatchSamples] = []
         self._as_list = [False] * len(output_map)
-        share_seeds(self._pipes)
+        self._membership = Membership(self._pipes)
+        self._membership.join()
+
+    def __iter__(self) -> Self:
+        self._membership.join()
+        return super().__iter__()
 
     def _deliver(self, batches: list[tuple[Outputs, int]]) -> list[dict[str, Any]]:
         self.samples = [BatchSamples(outputs[0], count) for outputs, count in batches]

@@ -4,14 +4,18 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
+import torch
+
+from dalliance.kernels.cached import cached_property
 from dalliance.pipeline import ranks
-from dalliance.pipeline.execution.interrupts import all_or_nothing
+from dalliance.pipeline.execution.interrupts import GoBack, all_or_nothing
 from dalliance.pipeline.operators.arguments import static_value
 from dalliance.pipeline.operators.roles import Boxes, Instances, Keypoints, Labels, Mask
 from dalliance.pipeline.pipeline import Pipeline
 from dalliance.pipeline.sources.tensors import TensorList
-from dalliance.plugin.pytorch._group import share_seeds, take_shard
-from dalliance.plugin.pytorch._tensors import BatchSamples, as_torch
+from dalliance.plugin.pytorch._group import Membership
+from dalliance.plugin.pytorch._sampler import Sampler
+from dalliance.plugin.pytorch._tensors import BatchSamples, as_torch, pinned
 
 
 class Loader:
@@ -19,7 +23,8 @@ class Loader:
 
     The tensors share the batches' memory, which is theirs for as long as they live. Under
     torch.distributed, a pipeline that was given no shard takes its rank's, and all take rank 0's
-    seed, so every rank must make its loader. `num_shards=1` on the pipeline keeps it out of that.
+    seed, so every rank must make its loader. If the process group starts later, as Lightning's
+    does, that happens at the first batch. `num_shards=1` on the pipeline keeps it out of that.
 
     Args:
         pipeline: The pipeline. The places of nested outputs are counted from left to right.
@@ -29,7 +34,12 @@ class Loader:
         ragged: The places of outputs to give as a list of tensors in every batch. Boxes, their
             labels, keypoints and stacks of masks always are; any other is where its shapes differ.
         group: The process group whose ranks are the shards. The default is all ranks.
+        pin_memory: Copy the CPU's tensors into pinned memory, so that `to(non_blocking=True)`
+            does not wait. Without a GPU it only warns.
     """
+
+    batch_sampler: Any = None
+    """Lightning looks for it wherever there is a `sampler`."""
 
     def __init__(
         self,
@@ -38,6 +48,7 @@ class Loader:
         labels: Sequence[int] | None = None,
         ragged: Sequence[int] = (),
         group: Any = None,
+        pin_memory: bool = False,
     ):
         if not isinstance(pipeline, Pipeline):
             raise TypeError(f"give a Pipeline, such as a pipeline_def's result, not {pipeline!r}")
@@ -47,8 +58,13 @@ class Loader:
         self._ragged = self._places("ragged", ragged)
         self._samples: BatchSamples | None = None
         self._squeezed: dict[int, bool] = {}
-        take_shard(pipeline, group)
-        share_seeds([pipeline], group)
+        self.pin_memory: bool = static_value("pin_memory", pin_memory, bool)
+        if self.pin_memory and not torch.cuda.is_available():
+            warnings.warn("pin_memory has no effect, since PyTorch finds no GPU", stacklevel=2)
+            self.pin_memory = False
+        self._membership = Membership([pipeline], group, takes_shard=True)
+        self._membership.join()
+        self._sampler = Sampler(pipeline, self._membership)
 
     def _places(self, name: str, given: Sequence[int]) -> set[int]:
         count = self.pipeline.num_outputs
@@ -58,13 +74,25 @@ class Loader:
         return {place % count for place in places}
 
     def __len__(self) -> int:
+        self._membership.find_rank()
         return len(self.pipeline)
 
     def __bool__(self) -> bool:
         return True
 
     def __iter__(self) -> Iterator[Any]:
-        return _Loop(self.pipeline, self._converted)
+        self._membership.find_rank()
+        return _Loop(self.pipeline, self._begin, self._converted)
+
+    def _begin(self) -> None:
+        self._membership.join()
+        self._membership.warn_if_not_started()
+        self._sampler.begin_loop()
+
+    @cached_property  # so that a subclass may have a `sampler` of its own
+    def sampler(self) -> Sampler:
+        """Lightning, and loops written for a `DistributedSampler`, call its `set_epoch`."""
+        return self._sampler
 
     @property
     def samples(self) -> BatchSamples:
@@ -76,11 +104,13 @@ class Loader:
     @property
     def epoch(self) -> int:
         """The epoch of the next batch."""
-        return self.pipeline.epoch
+        return self.pipeline.epoch if self._sampler.due is None else self._sampler.due
 
     def set_epoch(self, epoch: int) -> None:
         """Make the next batch the first of `epoch`. A restored epoch keeps its place."""
+        self._membership.find_rank()
         self.pipeline.set_epoch(epoch)
+        self._sampler.due = None
 
     def state_dict(self) -> dict[str, str]:
         """Return the place of the next batch. Any rank's serves all ranks."""
@@ -88,12 +118,16 @@ class Loader:
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Go on from `state_dict`'s place, also with another batch size or number of ranks."""
+        self._membership.find_rank()
         self.pipeline.restore(ranks.checkpoint_in(state))
+        self._sampler.due = None
 
     def _converted(self, result: Any) -> Any:
         outputs = self.pipeline._flat(result)
         self._samples = BatchSamples(outputs[0], len(outputs[0]))
-        return self.pipeline._nested(tuple(map(self._output, range(len(outputs)), outputs)))
+        self._sampler.note_batch(outputs[0].epoch)
+        tensors = map(self._output, range(len(outputs)), outputs)
+        return self.pipeline._nested(tuple(map(pinned, tensors) if self.pin_memory else tensors))
 
     def _output(self, place: int, batch: TensorList) -> Any:
         rows = place in self._ragged or isinstance(batch.role, Boxes | Labels | Instances)
@@ -143,8 +177,17 @@ class Loader:
 class _Loop:
     """An epoch of converted batches. Ctrl-C in a conversion leaves its batch in the pipeline."""
 
-    def __init__(self, pipeline: Pipeline, convert: Callable[[Any], Any]):
-        self._batches, self._bookmark = map(convert, pipeline), pipeline._bookmark
+    def __init__(
+        self, pipeline: Pipeline, begin: Callable[[], None], convert: Callable[[Any], Any]
+    ):
+        self._pipeline, self._batches = pipeline, map(convert, pipeline)
+        self._begin, self._has_begun = begin, False
+
+    def _bookmark(self) -> GoBack:
+        if not self._has_begun:  # before the bookmark, since it may replace the schedule
+            self._begin()
+            self._has_begun = True
+        return self._pipeline._bookmark()
 
     def __iter__(self) -> Self:
         return self

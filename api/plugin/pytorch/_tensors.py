@@ -49,6 +49,16 @@ def as_torch(batch: TensorList, as_list: bool = False) -> Any:
     return torch.from_dlpack(batch)
 
 
+def pinned(output: Any) -> Any:
+    """Copy a tensor, or a list of them, into pinned memory. Those on a GPU stay as they are.
+
+    The memory is PyTorch's, since only its allocator knows when an asynchronous copy has ended.
+    """
+    if isinstance(output, list):
+        return list(map(pinned, output))
+    return output.pin_memory() if output.is_cpu else output
+
+
 def _stream_handle(stream: Any) -> int:
     """Return the `cudaStream_t` of any library's stream."""
     if hasattr(stream, "__cuda_stream__"):

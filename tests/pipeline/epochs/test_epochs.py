@@ -47,6 +47,16 @@ def test_an_iterator_that_is_never_used_costs_no_epoch():
     assert rows(pipe) == rows(numbered())
 
 
+def test_set_epoch_between_iter_and_the_first_batch_takes_effect():
+    whole, pipe = numbered(), numbered()
+    epochs = [rows(whole) for _ in range(3)]
+    for epoch in 2, 0, 0:
+        batches = iter(pipe)
+        pipe.set_epoch(epoch)
+        assert rows(batches) == epochs[epoch]
+        assert rows(batches) == []
+
+
 def test_set_epoch_repeats_any_epoch():
     pipe = numbered()
     epochs = [rows(pipe) for _ in range(3)]
