@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import sys
 from collections.abc import Callable, Hashable
 from typing import Any
@@ -71,17 +70,18 @@ class Transform:
         self._graphs: dict[Hashable, TracedFunction] = {}
 
     def __repr__(self) -> str:
-        return f"Transform({getattr(self.function, '__qualname__', self.function)})"
+        name = getattr(self.function, "__qualname__", repr(self.function))
+        return f"Transform({name.removesuffix('.function')})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         function = self.function
-        state: dict[str, Any] = vars(self) | {"_graphs": {}}
         place = getattr(function, "__module__", ""), getattr(function, "__qualname__", "")
         named = getattr(sys.modules.get(place[0]), place[1], None)
         if isinstance(named, Transform) and named.function is function:
-            del state["function"]  # as a decorator, a transform has taken the function's name
-            return _like_decorated, place, state
-        return object.__new__, (type(self),), state
+            # As a decorator, a transform has taken the function's name. By its true name pickle
+            # finds it, and cloudpickle can still send a script's function to another machine.
+            function.__qualname__ += ".function"
+        return object.__new__, (type(self),), vars(self) | {"_graphs": {}}
 
     def __call__(self, /, *inputs: Any, **named: Any) -> Any:
         """Augment one sample with fresh draws."""
@@ -200,10 +200,3 @@ class Transform:
 @functools.cache
 def _flat_structure(count: int) -> Structure:
     return flatten(((None,) * count, {}), [])
-
-
-def _like_decorated(module: str, name: str) -> Transform:
-    """Begin to unpickle a transform whose function is known only by its decorator's name."""
-    transform: Transform = object.__new__(Transform)
-    transform.function = getattr(importlib.import_module(module), name).function
-    return transform
