@@ -7,11 +7,23 @@ from dalliance.pipeline.sources.readers.dataset import DatasetReader
 from dalliance.pipeline.sources.readers.file import FileReader
 from dalliance.pipeline.sources.readers.mxnet import MXNetReader
 from dalliance.pipeline.sources.readers.numpy import NumpyReader
+from dalliance.pipeline.sources.readers.parquet import ParquetReader
 from dalliance.pipeline.sources.readers.tfrecord import TFRecordReader
 from dalliance.pipeline.sources.readers.webdataset import WebdatasetReader
 from dalliance.pipeline.sources.readers.yolo import YoloReader
 
-__all__ = ["caffe", "coco", "dataset", "file", "mxnet", "numpy", "tfrecord", "webdataset", "yolo"]
+__all__ = [
+    "caffe",
+    "coco",
+    "dataset",
+    "file",
+    "mxnet",
+    "numpy",
+    "parquet",
+    "tfrecord",
+    "webdataset",
+    "yolo",
+]
 
 caffe = as_function(CaffeReader)
 coco = as_function(CocoReader)
@@ -19,6 +31,7 @@ dataset = as_function(DatasetReader)
 file = as_function(FileReader)
 mxnet = as_function(MXNetReader)
 numpy = as_function(NumpyReader)
+parquet = as_function(ParquetReader)
 tfrecord = as_function(TFRecordReader)
 webdataset = as_function(WebdatasetReader)
 yolo = as_function(YoloReader)
