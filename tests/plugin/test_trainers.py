@@ -41,7 +41,7 @@ def test_two_ranks_under_lightning_and_accelerate(tmp_path):
         limited = [[epoch, item, draw] for epoch, position, item, draw in own if position < 12]
         expected = {
             **dict.fromkeys(["whole", "peeked", "steps", "checks", "counted", "accelerate"], whole),
-            **dict.fromkeys(["epoch's end", "counted/epoch=0"], whole[12:]),
+            "epoch's end": whole[12:],
             **{f"steps/step={step}": whole[3 * step :] for step in (5, 6, 8)},
             **{f"checks/step={step}": whole[3 * step :] for step in (6, 8)},
             **{f"accelerate/step={step}": whole[3 * step :] for step in (5, 8)},
@@ -50,9 +50,15 @@ def test_two_ranks_under_lightning_and_accelerate(tmp_path):
         }
         assert {name: found[name]["trained"] for name in expected} == expected
 
+        # With max_steps, Lightning cuts the epoch after a resume short, for its own samplers too.
+        named = [epoch for _, epoch, _ in found["counted/theirs"]["trained"]]
+        due = [row[1:] for e in range(3) for row in whole[12 * e :][: named.count(e)]]
+        assert [row[1:] for row in found["counted/epoch=0"]["trained"]] == due != []
+
         checked = list(range(rank, 18, 2))
         assert found["whole"]["validated"] == [checked[:6]] + [checked] * 3
         assert found["steps"]["validated"] == [checked[:6]] + [checked] * 6
+        assert found["tested"] == [checked] * 2
         assert sorted(found["gathered"]) == list(range(20))
         assert found["threads"] == 3
         assert "their readers list different items" in found["other data"]
@@ -63,8 +69,6 @@ def test_two_ranks_under_lightning_and_accelerate(tmp_path):
         assert not found["no length"]["warnings"]
         assert found["unsized/epoch=0"]["trained"][12:] == found["no length"]["trained"][24:]
         assert len(found["unsized/epoch=0"]["warnings"]) == 1
-        # Lightning drops the batch that it has read ahead at each epoch's end, and we drop none.
-        streamed = [item for _, item, _ in found["stream"]["trained"]]
-        assert streamed == [item for start in (0, 9, 18) for item in range(start, start + 6)]
+        assert [item for _, item, _ in found["stream"]["trained"]] == list(range(18))
     unseeded = [item for found in ranks for _, item, _ in found["no seed"]["trained"]]
     assert sorted(unseeded) == list(range(24))

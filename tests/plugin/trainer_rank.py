@@ -21,6 +21,8 @@ from dalliance.plugin.pytorch import Loader
 from tests.pipeline.numbered import numbered
 
 FOLDER, RANK = Path(sys.argv[1]), int(os.environ.get("LOCAL_RANK", 0))
+SETTINGS = {"accelerator": "cpu", "devices": 2, "strategy": "ddp", "default_root_dir": FOLDER}
+SETTINGS |= {"logger": False, "enable_progress_bar": False, "enable_model_summary": False}
 
 
 def loader(size=24, **settings):
@@ -40,6 +42,14 @@ def without_length():
 @pipeline_def(batch_size=3, num_threads=1, seed=3, num_shards=1)
 def stream():
     return fn.external_source(np.arange(n, n + 3) for n in range(0, 999, 3)), fn.random.normal()
+
+
+class Epochs(torch.utils.data.DistributedSampler):
+    """Gives the epoch that the trainer has named, in place of each index."""
+
+    def __iter__(self):
+        for _ in range(len(self)):
+            yield self.epoch
 
 
 def pairs(batch):
@@ -62,6 +72,9 @@ class Recorder(lightning.LightningModule):
     def validation_step(self, batch):
         self.validated[-1] += batch[0].tolist()
 
+    def predict_step(self, batch):
+        return batch[0].tolist()
+
     def configure_optimizers(self):
         return torch.optim.SGD(self.parameters(), 0.1)
 
@@ -69,11 +82,8 @@ class Recorder(lightning.LightningModule):
 def fit(train, validation=None, resume=None, save=None, **settings):
     """`save` is a folder's name, and the options of the callback that fills it."""
     callbacks = [ModelCheckpoint(FOLDER / save[0], save_top_k=-1, **save[1])] if save else []
-    quiet = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False}
-    settings = {"max_epochs": 3, "enable_checkpointing": bool(save), **quiet} | settings
-    trainer = lightning.Trainer(
-        accelerator="cpu", devices=2, strategy="ddp", callbacks=callbacks, **settings
-    )
+    settings = {"max_epochs": 3, "enable_checkpointing": bool(save), **SETTINGS} | settings
+    trainer = lightning.Trainer(callbacks=callbacks, **settings)
     model = Recorder()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -83,6 +93,13 @@ def fit(train, validation=None, resume=None, save=None, **settings):
             return str(error)
     ours = [str(each.message) for each in caught if "the trainer named" in str(each.message)]
     return {"trained": model.trained, "validated": model.validated, "warnings": ours}
+
+
+def tested(batches):
+    trainer, model = lightning.Trainer(**SETTINGS), Recorder()
+    trainer.validate(model, batches, verbose=False)
+    predicted = trainer.predict(model, batches)
+    return [*model.validated, [item for items in predicted for item in items]]
 
 
 def under_lightning(early):
@@ -114,7 +131,14 @@ def under_lightning(early):
         results[resume] = fit(loader(), checking(), resume, val_check_interval=2)
     for resume in "limited/step=3", "limited/step=4":
         results[resume] = fit(loader(), resume=resume, limit_train_batches=2)
+    results["tested"] = tested(loader(18, shuffle=False))
     results["counted/epoch=0"] = fit(loader(), resume="counted/epoch=0", max_steps=12)
+    stateless = torch.load(FOLDER / "counted/epoch=0.ckpt")
+    del stateless["loops"]["fit_loop"]["state_dict"]["combined_loader"]
+    torch.save(stateless, FOLDER / f"stateless{RANK}.ckpt")
+    epochs = [(epoch, 0.0) for epoch in range(9)]
+    theirs = torch.utils.data.DataLoader(epochs, 3, sampler=Epochs(range(24)))
+    results["counted/theirs"] = fit(theirs, resume=f"stateless{RANK}", max_steps=12)
     results["unsized/epoch=0"] = fit(Loader(without_length()), resume="unsized/epoch=0")
     return results
 
