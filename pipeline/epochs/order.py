@@ -14,9 +14,7 @@ from dalliance.kernels.expr import F64, I64, U64, cast
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.memory import Pool
 from dalliance.kernels.permutation import permute, splitmix
-from dalliance.pipeline.epochs.groups import GroupedPass
 from dalliance.pipeline.operators.keys import derive_key
-from dalliance.pipeline.sources.base import Groups
 from dalliance.pipeline.sources.samples import Samples
 
 LastBatch: TypeAlias = Literal["partial", "drop", "pad"]
@@ -64,8 +62,6 @@ class Order:
     """The data set's items. None if an epoch has as many samples."""
     repeats: int = 1
     """The number of neighbouring positions that hold one pick from the data set."""
-    groups: Groups | None = None
-    """If given, a shuffled pass takes the items of a few groups at a time."""
 
     @property
     def items(self) -> int | None:
@@ -73,8 +69,6 @@ class Order:
 
     _ahead: list[Samples] = field(default_factory=lambda: [_NO_SAMPLES], init=False)
     """The samples that were last computed, which reach over the next batches."""
-    _grouped: list[tuple[int, GroupedPass]] = field(default_factory=list, init=False)
-    """The pass over the groups that was last laid out, and its number."""
 
     def steps_left(self, position: int = 0, shard_id: int | None = None) -> int | None:
         """Count a shard's batches from a position to the epoch's end."""
@@ -126,29 +120,13 @@ class Order:
         """Return the items at some places of one pass over the data set."""
         if self.seed is None or not len(places):
             return places
-        assert self.items is not None
-        if (weights := self.cumulative_weights) is not None:
-            shares = _keyed(self.seed, number, places, self.items, "", weighted=True)
-            return weights.searchsorted(shares * weights[-1], "right")
-        if self.groups is None:
-            return _keyed(self.seed, number, places, self.items, "")
-        grouped = dict(self._grouped).get(number)
-        if grouped is None:
-            grouped = GroupedPass(self.groups, functools.partial(_keyed, self.seed, number))
-            self._grouped[:] = [(number, grouped)]
-        return grouped.items(places)
-
-
-def _keyed(
-    seed: int, number: int, places: Array, size: int, name: str, weighted: bool = False
-) -> Array:
-    """Permute places of a pass or, if `weighted`, draw a number in [0, 1) for each."""
-    result = np.empty(len(places), F64 if weighted else I64)
-    values = {
-        "positions": Batch.from_array(places[None]),
-        "size": size,
-        "key": np.uint64(derive_key(seed, number, name)).view(np.int64),
-        "output": Batch.from_array(result[None]),
-    }
-    _host.launch(_order_kernel(weighted), 1, 1, len(result), values)
-    return result
+        weights = self.cumulative_weights
+        result = np.empty(len(places), I64 if weights is None else F64)
+        values = {
+            "positions": Batch.from_array(places[None]),
+            "size": self.items,
+            "key": np.uint64(derive_key(self.seed, number, "")).view(np.int64),
+            "output": Batch.from_array(result[None]),
+        }
+        _host.launch(_order_kernel(weights is not None), 1, 1, len(result), values)
+        return result if weights is None else weights.searchsorted(result * weights[-1], "right")

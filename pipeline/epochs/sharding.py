@@ -12,7 +12,7 @@ from dalliance.kernels.batch import Array
 from dalliance.pipeline.epochs.classes import item_weights
 from dalliance.pipeline.epochs.order import LastBatch, Order
 from dalliance.pipeline.graph.graph import Graph
-from dalliance.pipeline.sources.base import Groups, Reader
+from dalliance.pipeline.sources.base import Reader
 from dalliance.pipeline.sources.pairing import pair_readers
 
 
@@ -103,28 +103,7 @@ def settle_order(graph: Graph, request: OrderRequest) -> Order:
         weights,
         size,
         request.repeats,
-        None if seed is None else _groups(graph, weights is not None),
     )
-
-
-def _groups(graph: Graph, is_weighted: bool) -> Groups | None:
-    """Return the groups that a shuffled order must keep together."""
-    asked = [(who, groups) for who, r in readers_of(graph).items() if (groups := r.groups())]
-    if not asked:
-        return None
-    who, (sizes, mixed) = asked[0]
-    if is_weighted:
-        raise ValueError(
-            f"sample_weights draws from all items at once, but {who} holds only {mixed:,} of its "
-            f"{len(sizes):,} groups in memory; give it shuffle_groups={len(sizes)}"
-        )
-    for other, groups in asked:
-        if not np.array_equal(groups.sizes, sizes):
-            raise ValueError(
-                f"a pipeline has one order, but {who} and {other} have groups of different sizes; "
-                "give one of them a shuffle_groups that holds all its groups"
-            )
-    return Groups(sizes, min(groups.mixed for _, groups in asked))
 
 
 def require_runnable(graph: Graph, request: OrderRequest, order: Order, position: int) -> None:

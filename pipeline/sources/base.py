@@ -22,15 +22,6 @@ class Classes(NamedTuple):
     """The int32 label of each item, in the reader's own order."""
 
 
-class Groups(NamedTuple):
-    """Runs of neighbouring items that are read as a whole, such as Parquet's row groups."""
-
-    sizes: Array
-    """The number of items in each, at least 1."""
-    mixed: int
-    """The most groups whose items a shuffled order may mix."""
-
-
 class _Origin(Operator):
     host_only = True
     runs_at_once = False
@@ -93,10 +84,6 @@ class Reader(_Origin):
 
     def classes(self) -> Classes | None:
         """Return the items' classes, if each item has one and all are known without reading."""
-        return None
-
-    def groups(self) -> Groups | None:
-        """Return the groups, if the items are stored in more of them than it can hold at once."""
         return None
 
     def item_path(self, index: int) -> str | None:
