@@ -28,6 +28,10 @@ SHARED_ARGUMENTS = {
     "num_shards": "The number of parts.",
     "pad_last_batch": 'The same as the pipeline\'s `last_batch="pad"`.',
     "stick_to_shard": "Accepted from DALI scripts. A shard always keeps its positions.",
+    "storage_options": "What fsspec needs to read [URLs](storage.md), such as keys and headers.",
+    "read_ahead_bytes": "For URLs, the memory that requests for later batches may take.",
+    "cache_dir": "For URLs, a local folder that keeps what was read. Ranks may share it.",
+    "cache_bytes": "The most that `cache_dir` may hold.",
 }
 _INTRODUCTION = """\
 # Operator reference

@@ -14,7 +14,9 @@ from dalliance.kernels.expr import F64, I64, U64, cast
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.memory import Pool
 from dalliance.kernels.permutation import permute, splitmix
+from dalliance.pipeline.epochs.interleaving import interleaved
 from dalliance.pipeline.operators.keys import derive_key
+from dalliance.pipeline.sources.base import Interleaving
 from dalliance.pipeline.sources.samples import Samples
 
 LastBatch: TypeAlias = Literal["partial", "drop", "pad"]
@@ -58,6 +60,8 @@ class Order:
     last_batch: LastBatch = "partial"
     cumulative_weights: Array | None = None
     """If given, each pick draws an item with replacement."""
+    interleaving: Interleaving | None = field(default=None, kw_only=True)
+    """If given, a pass goes through a few archives at a time."""
     item_count: int | None = None
     """The data set's items. None if an epoch has as many samples."""
     repeats: int = 1
@@ -116,8 +120,15 @@ class Order:
         indices: Array = places
         return indices
 
+    def _permuted(self, number: int, places: Array, size: int, name: str) -> Array:
+        """Shuffle a named part of a pass as if it were a data set."""
+        seed = None if self.seed is None else derive_key(self.seed, number, name)
+        return Order(1, size, seed).of_pass(0, places)
+
     def of_pass(self, number: int, places: Array) -> Array:
         """Return the items at some places of one pass over the data set."""
+        if self.interleaving:
+            return interleaved(self.interleaving, places, functools.partial(self._permuted, number))
         if self.seed is None or not len(places):
             return places
         weights = self.cumulative_weights

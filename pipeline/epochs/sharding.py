@@ -12,7 +12,8 @@ from dalliance.kernels.batch import Array
 from dalliance.pipeline.epochs.classes import item_weights
 from dalliance.pipeline.epochs.order import LastBatch, Order
 from dalliance.pipeline.graph.graph import Graph
-from dalliance.pipeline.sources.base import Reader
+from dalliance.pipeline.operators.errors import warn_user
+from dalliance.pipeline.sources.base import Interleaving, Reader
 from dalliance.pipeline.sources.pairing import pair_readers
 
 
@@ -69,6 +70,30 @@ def requested_order_seed(graph: Graph, request: OrderRequest) -> int | None:
     return seed if request.order_seed is None else request.order_seed
 
 
+def _interleaving(graph: Graph, num_shards: int, is_weighted: bool) -> Interleaving | None:
+    asked = [(who, each) for who, r in readers_of(graph).items() if (each := r.interleaving())]
+    if not asked:
+        return None
+    who, first = asked[0]
+    if is_weighted:
+        raise ValueError(
+            f"sample_weights draws from all archives at once, but {who} reads a few at a time; "
+            "give it index_paths in place of samples_per_archive"
+        )
+    for other, each in asked:
+        if each.lanes != first.lanes or not np.array_equal(each.sizes, first.sizes):
+            raise ValueError(
+                f"a pipeline has one order, but {who} and {other} differ in samples_per_archive "
+                "or interleave; make them agree"
+            )
+    if first.lanes % num_shards:
+        warn_user(
+            f"{who} has interleave={first.lanes}, which is no multiple of the {num_shards} ranks, "
+            "so several ranks read each archive; give it a multiple"
+        )
+    return first
+
+
 def settle_order(graph: Graph, request: OrderRequest) -> Order:
     pair_readers(readers_of(graph))
     readers = readers_of(graph).items()
@@ -103,6 +128,7 @@ def settle_order(graph: Graph, request: OrderRequest) -> Order:
         weights,
         size,
         request.repeats,
+        interleaving=_interleaving(graph, num_shards, weights is not None),
     )
 
 

@@ -13,6 +13,7 @@ from dalliance.pipeline.epochs.order import Cursor, Order
 from dalliance.pipeline.epochs.recovery import Recovery
 from dalliance.pipeline.execution.executor import Executor, Job
 from dalliance.pipeline.execution.interrupts import GoBack
+from dalliance.pipeline.execution.lookahead import Lookahead
 from dalliance.pipeline.operators.errors import blame
 from dalliance.pipeline.operators.node import Step
 from dalliance.pipeline.sources.base import Feed
@@ -62,6 +63,7 @@ class Schedule:
         self._iteration = 0
         self._feeds_epoch = -1
         self._closed = False
+        self._lookahead = Lookahead(executor.graph, order)
 
     def seek(self, cursor: Cursor) -> None:
         """Go on from `cursor`, dropping the batches in flight unless they start there."""
@@ -97,6 +99,7 @@ class Schedule:
         self._closed = True
         entries, self._entries = self._entries, ()
         _cancel(entries)
+        self._lookahead.close()
 
     def peek(self) -> Job | None:
         """Wait for the next batch and leave it in place. None is the end of a feed's epoch."""
@@ -168,6 +171,7 @@ class Schedule:
         after = Cursor(cursor.epoch + 1) if job is None else after
         self._iteration = self._iteration + 1 if after.epoch == cursor.epoch else 0
         if job and not job.done.is_set:
+            self._lookahead.move(self.cursor, cursor)
             self._executor.submit(job, self.seed)
         self._planned = after
         return _Entry(job, after)

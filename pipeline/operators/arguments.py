@@ -145,7 +145,9 @@ def static_value(name: str, value: Any, annotation: Any) -> Any:
     if annotation == DTypeArg:
         return value if value is None else as_dtype(name, value)
     if annotation == PathArg:
-        _require(name, value, (str, bytes, os.PathLike, types.NoneType), "a path")
+        if not isinstance(value, str | bytes | os.PathLike | None):
+            shown = f"a {type(value).__name__}" if "://" in repr(value) else repr(value)
+            raise TypeError(f"{name} must be a path, not {shown}")  # a URL may hold a credential
         return value if value is None else os.path.expanduser(os.fsdecode(value))
     if origin is Literal:
         if not isinstance(value, type(options[0])) or value not in options:

@@ -13,6 +13,7 @@ from dalliance.pipeline.operators.keys import checked_seed
 from dalliance.pipeline.operators.node import DataNode, Identity, Step, scope
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.sources.samples import Samples
+from dalliance.pipeline.sources.storage.read_ahead import ReadAhead
 
 
 class Classes(NamedTuple):
@@ -20,6 +21,15 @@ class Classes(NamedTuple):
     """The class folders' names, by label. It is empty if the labels come from elsewhere."""
     labels: Array
     """The int32 label of each item, in the reader's own order."""
+
+
+class Interleaving(NamedTuple):
+    """Asks for an order that goes through a few archives at a time."""
+
+    sizes: Array
+    """The number of items in each archive."""
+    lanes: int
+    """The number of archives that are read side by side."""
 
 
 class _Origin(Operator):
@@ -88,6 +98,14 @@ class Reader(_Origin):
 
     def item_path(self, index: int) -> str | None:
         """Return the path by which an item is paired with another reader's, if items have one."""
+        return None
+
+    def requests_ahead(self) -> ReadAhead | None:
+        """If its items are remote, return what must be told of the coming batches."""
+        return None
+
+    def interleaving(self) -> Interleaving | None:
+        """Return its archives, if it can read them only as a whole."""
         return None
 
     def pairs_by_stem(self) -> bool | None:

@@ -13,10 +13,11 @@ from dalliance.kernels.expr import I32
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.sample import Sample
-from dalliance.pipeline.sources.readers.file_access import read_file
 from dalliance.pipeline.sources.readers.lmdb_file import entries
-from dalliance.pipeline.sources.readers.records import RecordReader, listed_paths, refuse
+from dalliance.pipeline.sources.readers.records import RecordReader, refuse
 from dalliance.pipeline.sources.readers.wire import DAMAGED, DELIMITED, VARINT, next_field
+from dalliance.pipeline.sources.storage.files import exists
+from dalliance.pipeline.sources.storage.urls import Url, join
 
 # The places of what is found. Those from _CHANNELS to _ENCODED are the numbers of Datum's fields.
 _IS_SOUND, _CHANNELS, _HEIGHT, _WIDTH, _DATA, _LABEL, _HAS_LABEL, _ENCODED, _SIZE, _FOUND = range(
@@ -64,8 +65,8 @@ class CaffeReader(RecordReader, kind="readers.caffe"):
         super().validate()
         if not self.output_count:
             raise ValueError("image_available and label_available cannot both be False")
-        self._databases = listed_paths("path", self.path)
-        paths = [os.path.join(p, "data.mdb") if os.path.isdir(p) else p for p in self._databases]
+        self._databases = self.listed_paths("path")
+        paths = list(map(_data_file, self._databases))
         self._keys, self._key_ends, spans = bytearray(), array("q", [0]), []
         for path in paths:
             places = array("q")
@@ -87,7 +88,7 @@ class CaffeReader(RecordReader, kind="readers.caffe"):
 
     def run(self, ctx: Context) -> list[Sample]:
         file, offset, size = self.locate(ctx)
-        record, found = read_file(ctx, self._files, file, offset, size), ctx.empty((_FOUND,), I32)
+        record, found = self.read(ctx, file, offset, size), ctx.empty((_FOUND,), I32)
         ctx.call(_parse_datum, record, found)
         if not ctx.load(found, _IS_SOUND):
             refuse(offset, "is damaged, or is not a Caffe Datum")
@@ -95,6 +96,13 @@ class CaffeReader(RecordReader, kind="readers.caffe"):
         if self.label_available:
             outputs.append(found.view(_LABEL, (ctx.load(found, _HAS_LABEL),)))
         return outputs
+
+
+def _data_file(path: str) -> str:
+    if isinstance(path, Url):  # a server may answer for a folder with a page
+        inside = join(path, "data.mdb")
+        return inside if not path.endswith(".mdb") and exists(inside) else path
+    return os.path.join(path, "data.mdb") if os.path.isdir(path) else path
 
 
 def _picture(ctx: Context, record: Sample, found: Sample, offset: Number) -> Sample:

@@ -12,7 +12,6 @@ from dalliance.pipeline.operators.arguments import PathArg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.roles import LABELS, MASK, Boxes, Instances, Keypoints, Role
 from dalliance.pipeline.operators.sample import Sample
-from dalliance.pipeline.sources.base import Reader
 from dalliance.pipeline.sources.readers.coco_annotations import (
     LEAST_SIDE,
     Objects,
@@ -27,10 +26,12 @@ from dalliance.pipeline.sources.readers.coco_json import whole_number
 from dalliance.pipeline.sources.readers.coco_keypoints import read_flip_pairs, read_keypoints
 from dalliance.pipeline.sources.readers.coco_pictures import SizeCheck
 from dalliance.pipeline.sources.readers.coco_shapes import read_shapes
-from dalliance.pipeline.sources.readers.file_access import Paths, read_file
+from dalliance.pipeline.sources.readers.file_access import Paths
+from dalliance.pipeline.sources.readers.stored import RangeReader
+from dalliance.pipeline.sources.storage.urls import Url, parent
 
 
-class CocoReader(Reader, kind="readers.coco"):
+class CocoReader(RangeReader, kind="readers.coco"):
     """Read pictures with their annotations in COCO's format, in the order of their ids.
 
     The outputs are each file's bytes, its float32 boxes of shape (count, 4) and their int32 labels.
@@ -90,10 +91,10 @@ class CocoReader(Reader, kind="readers.coco"):
         if painted and self.polygon_masks:
             name = "pixelwise_masks" if self.pixelwise_masks else "instance_masks"
             raise ValueError(f"give {name} or polygon_masks, not both")
-        root = os.path.dirname(self.annotations_file) if self.file_root is None else self.file_root
-        if root and not os.path.isdir(root):
+        root = parent(self.annotations_file) if self.file_root is None else self.file_root
+        if root and not isinstance(root, Url) and not os.path.isdir(root):
             raise FileNotFoundError(f"there is no folder at {root}")
-        file = CocoFile(self.annotations_file, root)
+        file = CocoFile(self.annotations_file, root, self.storage_options)
         chosen = file.chosen(self.images)
         objects = read_objects(
             file,
@@ -105,7 +106,9 @@ class CocoReader(Reader, kind="readers.coco"):
         pictures = objects.pictures.tolist()
         if not pictures:
             raise ValueError(f"{file.path} lists no pictures" + " with objects" * bool(len(chosen)))
-        self.paths = Paths((file.names[picture] for picture in pictures), root)
+        self.paths = Paths(
+            (file.names[picture] for picture in pictures), root, self.storage_options
+        )
         self._size_check = SizeCheck(file.path, self.paths, file.sizes[pictures])
         if self.ratio or painted:
             self._sizes = file.sizes[pictures]
@@ -147,6 +150,10 @@ class CocoReader(Reader, kind="readers.coco"):
         return 3 + len(self._rows) + masks + self.image_ids
 
     @property
+    def sample_files(self) -> Paths:
+        return self.paths
+
+    @property
     def size(self) -> int:
         return len(self.paths)
 
@@ -169,7 +176,7 @@ class CocoReader(Reader, kind="readers.coco"):
             has_keypoints=self.keypoints,
             further_labels=self.areas + self.crowd_flags,
         )
-        file = read_file(ctx, self.paths, ctx.index)
+        file = self.read(ctx, ctx.index)
         self._size_check.run(ctx, file)
         outputs = [file, self._boxes.sample(ctx, role), self._labels.sample(ctx, LABELS)]
         if self.instance_masks:

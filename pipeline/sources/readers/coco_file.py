@@ -4,7 +4,7 @@ import operator
 import os
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -20,6 +20,8 @@ from dalliance.pipeline.sources.readers.coco_json import (
     whole_number,
 )
 from dalliance.pipeline.sources.readers.coco_pictures import read_header
+from dalliance.pipeline.sources.storage.files import open_file
+from dalliance.pipeline.sources.storage.urls import join
 
 FAR = 1e8  # pixels; five times this still fits the integers that draw polygons
 
@@ -27,9 +29,9 @@ FAR = 1e8  # pixels; five times this still fits the integers that draw polygons
 class CocoFile:
     """Pictures are in the order of their ids. An annotation is known by its place in the file."""
 
-    def __init__(self, path: str, root: str):
+    def __init__(self, path: str, root: str, options: Mapping[str, Any]):
         document = load_document(path)
-        self.path, self.root = path, root
+        self.path, self.root, self._options = path, root, options
         self.annotations = Annotations(path, document.annotations or [])
         self.categories = document.categories or []
         self.pictures = _sorted(self._distinct(document.images))
@@ -62,7 +64,7 @@ class CocoFile:
 
     def _local(self, name: str) -> str:
         """Read Windows' separators, unless a file is so named, as some unpacked archives' are."""
-        if "\\" in name and not os.path.exists(os.path.join(self.root, name)):
+        if "\\" in name and not os.path.exists(join(self.root, name)):
             return name.replace("\\", "/")
         return name
 
@@ -118,7 +120,7 @@ class CocoFile:
         if picture not in self._measured:
             name = self.names[picture]
             header = None
-            with suppress(OSError), open(os.path.join(self.root, name), "rb") as stream:
+            with suppress(OSError), open_file(join(self.root, name, self._options)) as stream:
                 header = read_header(stream)
             if header is None:
                 raise ValueError(

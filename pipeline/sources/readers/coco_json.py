@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 
 from dalliance.kernels.batch import Array
+from dalliance.pipeline.sources.storage.files import read_bytes
 
 BLOCK = 256
 """Annotations that are parsed at a time. More lists than this would wake the garbage collector."""
@@ -148,8 +149,7 @@ def _rotation(attributes: Any) -> float:
 
 
 def load_document(path: str) -> Document[msgspec.Raw]:
-    with open(path, "rb") as file:
-        data = file.read().removeprefix(codecs.BOM_UTF8)
+    data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     try:
         with suppress(msgspec.DecodeError):
             return msgspec.json.decode(data, type=Document[msgspec.Raw])

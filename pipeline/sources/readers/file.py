@@ -1,7 +1,6 @@
 """The reader of whole files with integer labels."""
 
 import hashlib
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,16 +11,19 @@ from dalliance.pipeline.operators.arguments import PathArg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import warn_user
 from dalliance.pipeline.operators.sample import Sample
-from dalliance.pipeline.sources.base import Classes, Reader
-from dalliance.pipeline.sources.readers.file_access import Paths, read_file
+from dalliance.pipeline.sources.base import Classes
+from dalliance.pipeline.sources.readers.file_access import Paths
 from dalliance.pipeline.sources.readers.file_list import read_labelled_list
 from dalliance.pipeline.sources.readers.file_listing import name_filter, scan_classes
+from dalliance.pipeline.sources.readers.stored import RangeReader
+from dalliance.pipeline.sources.storage.files import require_folder
+from dalliance.pipeline.sources.storage.urls import parent
 
 _EXTENSIONS = "jpg jpeg jfif mpo png bmp gif tif tiff pnm ppm pgm pbm jp2 webp avif"
 IMAGE_FILTERS = tuple(f"*.{extension}" for extension in _EXTENSIONS.split())
 
 
-class FileReader(Reader, kind="readers.file"):
+class FileReader(RangeReader, kind="readers.file"):
     """Read files. The outputs are each file's bytes, and its label as an int32 of shape (1,).
 
     Args:
@@ -72,15 +74,15 @@ class FileReader(Reader, kind="readers.file"):
             raise ValueError("give files or file_list, not both")
         if self.labels is not None and self.files is None:
             raise ValueError("labels belong to files; give both")
-        if self.file_root and not os.path.isdir(self.file_root):
-            kind = NotADirectoryError if os.path.exists(self.file_root) else FileNotFoundError
-            raise kind(f"file_root must be a folder, and there is none at {self.file_root}")
+        require_folder("file_root", self.file_root)
         self._class_names: tuple[str, ...] = ()
         if self.files is not None:
             self.paths, labels = self._given()
         elif self.file_list is not None:
-            root = os.path.dirname(self.file_list) if self.file_root is None else self.file_root
-            self.paths, labels = read_labelled_list(self.file_list, root, self.file_list_encoding)
+            root = parent(self.file_list) if self.file_root is None else self.file_root
+            self.paths, labels = read_labelled_list(
+                self.file_list, root, self.file_list_encoding, self.storage_options
+            )
         elif self.file_root:
             self.paths, labels = self._found()
         else:
@@ -90,7 +92,7 @@ class FileReader(Reader, kind="readers.file"):
         self.labels = labels.reshape(-1, 1)
 
     def _given(self) -> tuple[Paths, Array]:
-        paths = Paths.given("files", self.files, self.file_root or "")
+        paths = Paths.given("files", self.files, self.file_root or "", self.storage_options)
         labels = np.ravel(np.arange(len(paths)) if self.labels is None else self.labels)
         if len(labels) != len(paths):
             raise ValueError(f"there are {len(paths)} files but {len(labels)} labels")
@@ -122,6 +124,10 @@ class FileReader(Reader, kind="readers.file"):
         return 2
 
     @property
+    def sample_files(self) -> Paths:
+        return self.paths
+
+    @property
     def size(self) -> int:
         return len(self.paths)
 
@@ -138,7 +144,7 @@ class FileReader(Reader, kind="readers.file"):
         return self.pair_by_stem
 
     def select(self, indices: Sequence[int]) -> None:
-        self.paths = Paths(map(self.paths.absolute, indices))
+        self.paths = self.paths.subset(indices)
         self.labels = self.labels[list(indices)]
 
     def fingerprint(self) -> str:
@@ -147,5 +153,5 @@ class FileReader(Reader, kind="readers.file"):
     def run(self, ctx: Context) -> tuple[Sample, Sample]:
         label = ctx.row(self.labels, ctx.index)
         if ctx.is_needed(0):
-            return read_file(ctx, self.paths, ctx.index), label
+            return self.read(ctx, ctx.index), label
         return ctx.constant(np.empty(0, np.uint8)), label  # the decoders have it in their caches

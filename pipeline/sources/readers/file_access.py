@@ -2,8 +2,9 @@
 
 import hashlib
 import os
+import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.sample import Sample
+from dalliance.pipeline.sources.storage.urls import SCHEME, Url, is_url, join, spelled_out
 
 _open, _lseek, _pread, _close = libc("open", 32), libc("lseek"), libc("pread"), libc("close", 32)
 _FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC  # a FIFO would block the call to open
@@ -25,21 +27,32 @@ _SEEK_END = os.SEEK_END
 _PATH_MAX = 4096
 _SLASH = ord("/")
 _EXPECTED_SIZE = 1 << 19  # bytes; a larger file is opened a second time, once there is room for it
+_URL = re.compile(b"\0" + SCHEME.pattern.encode())
 _FAILED = -1  # in place of a size
 
 
 class Paths:
     """Paths under a root, held as one block of bytes so that millions take little memory."""
 
-    def __init__(self, names: Iterable[Any], root: str = ""):
-        """The names are strings or path objects. An absolute one ignores the root."""
+    is_remote = False
+    """Whether any of them is a URL."""
+
+    def __init__(
+        self, names: Iterable[Any], root: str = "", options: Mapping[str, Any] | None = None
+    ):
+        """The names are strings or path objects. An absolute one ignores the root.
+
+        With `options`, which are those of the storage, the root and the names may be URLs.
+        """
         block = bytearray(os.fsencode(os.path.join(os.getcwd(), root, "")) + b"\0")
         count = 0
         for name in names:
-            block += os.fsencode(name)
+            block += os.fsencode(name.full if type(name) is Url else name)
             block.append(0)
             count += 1
-        self.root = root
+        self.root, self._options = root, options
+        if options is not None:
+            self.is_remote = isinstance(root, Url) or (b"://" in block and bool(_URL.search(block)))
         self._block = block
         self._ends = np.flatnonzero(np.frombuffer(block, np.uint8) == 0)
         if len(self._ends) != count + 1:
@@ -47,14 +60,27 @@ class Paths:
         self._address = address_of(np.frombuffer(block, np.uint8))
 
     @classmethod
-    def given(cls, argument: str, value: Any, root: str = "") -> "Paths":
-        """Check an argument that is a path or a list of them."""
+    def given(cls, argument: str, value: Any, root: str, options: Mapping[str, Any]) -> "Paths":
+        """Check an argument that is a path or a list of them, and spell out its ranges."""
         if isinstance(value, set | frozenset):
             raise TypeError(f"{argument} must be in a fixed order, unlike a set; use sorted()")
         try:
-            return cls([value] if isinstance(value, str | bytes | os.PathLike) else value, root)
+            names = [value] if isinstance(value, str | bytes | os.PathLike) else value
+            paths = cls(names, root, options)
         except TypeError as error:
             raise TypeError(f"{argument} must be a list of paths: {error}") from None
+        return cls(paths._spelled_out(), root, options) if b"{" in paths._block else paths
+
+    def _spelled_out(self) -> Iterator[str]:
+        for index in range(len(self)):
+            name = os.fsdecode(self._name(index))
+            is_literal = "{" not in name or os.path.exists(self.absolute(index))
+            yield from [name] if is_literal else spelled_out(name)
+
+    def subset(self, indices: Iterable[int]) -> "Paths":
+        if self.is_remote:
+            return Paths(map(self._name, indices), self.root, self._options)
+        return Paths(map(self.absolute, indices))
 
     def __len__(self) -> int:
         return len(self._ends) - 1
@@ -63,7 +89,17 @@ class Paths:
         return bytes(self._block[self._ends[index] + 1 : self._ends[index + 1]])
 
     def __getitem__(self, index: int) -> str:
-        return os.path.join(self.root, os.fsdecode(self._name(index)))
+        name = os.fsdecode(self._name(index))
+        if self.is_remote:
+            return join(self.root, name, self._options)
+        return os.path.join(self.root, name)
+
+    def url(self, index: int) -> Url:
+        """Return one of some remote paths, among which there may be local ones."""
+        path = self[index]
+        if isinstance(path, Url):
+            return path
+        return Url(f"file://{os.fsdecode(self.absolute(index))}", {})
 
     def absolute(self, index: int) -> bytes:
         """Return the path as it is opened, whatever the working directory has become."""
@@ -75,6 +111,10 @@ class Paths:
 
     def fingerprint(self) -> str:
         """Digest the names, leaving out the folders that all of them share."""
+        if self.is_remote and _URL.search(self._block):  # as a local copy's, without the queries
+            names_given = (os.fsdecode(self._name(index)) for index in range(len(self)))
+            local = (Url(name, {}).path if is_url(name) else name for name in names_given)
+            return Paths(local).fingerprint()
         names = self._block[self._ends[0] :]
         shared = self._name(0) if len(self) else b""
         while shared:

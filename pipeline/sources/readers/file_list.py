@@ -6,8 +6,8 @@ import os
 import re
 import unicodedata
 from array import array
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from dalliance.kernels.batch import Array
 from dalliance.pipeline.operators.errors import warn_user
 from dalliance.pipeline.sources.readers.file_access import Paths
 from dalliance.pipeline.sources.readers.text import parse_label, text_lines
+from dalliance.pipeline.sources.storage.files import exists
+from dalliance.pipeline.sources.storage.urls import join, redacted
 
 _REMEDY = 'save it as UTF-8, or give file_list_encoding, such as "utf-16" or "cp1252"'
 _PADDING = ",; \t"  # what a spreadsheet's empty cells leave behind
@@ -75,7 +77,10 @@ def _column(headings: list[str], words: tuple[str, ...], taken: int | None = Non
 class _FileList:
     """A list's rows. The first one settles the separator and, if it has headings, the columns."""
 
-    def __init__(self, path: str, root: str, encoding: str, labelled: bool):
+    def __init__(
+        self, path: str, root: str, encoding: str, options: Mapping[str, Any], labelled: bool
+    ):
+        self._options = options
         self.path, self.root, self.encoding, self.labelled = path, root, encoding, labelled
         self.separator: str | None = None
         self.columns: list[int] = []
@@ -98,7 +103,7 @@ class _FileList:
         return lines
 
     def _exists(self, name: bytes) -> bool:
-        return os.path.lexists(os.path.join(os.fsencode(self.root), name))
+        return exists(join(self.root, os.fsdecode(name), self._options))
 
     def _read_headings(self, row: str) -> bool:
         """Find the columns, if a row is made of words and names no file."""
@@ -146,7 +151,8 @@ class _FileList:
             between = repr(self.separator) if self.separator else "a space or tab"
             expected = f" and a 32-bit integer label, with {between} between them" * self.labelled
             raise ValueError(
-                f"{self.path}, line {number}: expected a path{expected}, but found {row[:200]!r}"
+                f"{self.path}, line {number}: expected a path{expected}, but found "
+                f"{redacted(row)[:200]!r}"
             ) from None
         if rest and not self._warned and _THOUSANDS.fullmatch(rest[0]):
             self._warned = True
@@ -177,14 +183,16 @@ class _FileList:
                 if undecoded:
                     raise ValueError(
                         f"{self.path}, line {number}, is not {self.encoding} text, and no file "
-                        f"has the name {_encoded(name)!r}; {_REMEDY}"
+                        f"has the name {_encoded(redacted(name))!r}; {_REMEDY}"
                     )
         return _respelled(name, *self._spellings.get(kind, ("/", None)))
 
 
-def read_labelled_list(path: str, root: str, encoding: str) -> tuple[Paths, Array]:
+def read_labelled_list(
+    path: str, root: str, encoding: str, options: Mapping[str, Any]
+) -> tuple[Paths, Array]:
     """Read rows of a path and an integer label."""
-    listing, labels = _FileList(path, root, encoding, labelled=True), array("i")
+    listing, labels = _FileList(path, root, encoding, options, labelled=True), array("i")
 
     def names() -> Iterator[bytes]:
         lines = listing.lines()
@@ -204,11 +212,11 @@ def read_labelled_list(path: str, root: str, encoding: str) -> tuple[Paths, Arra
                     known[str(label)] = label
                 yield found
 
-    return Paths(names(), root), np.array(labels, np.int32)
+    return Paths(names(), root, options), np.array(labels, np.int32)
 
 
-def read_list(path: str, root: str, encoding: str) -> Paths:
+def read_list(path: str, root: str, encoding: str, options: Mapping[str, Any]) -> Paths:
     """Read a path from each row."""
-    listing = _FileList(path, root, encoding, labelled=False)
+    listing = _FileList(path, root, encoding, options, labelled=False)
     rows = ((number, _trimmed(line)) for number, line in listing.lines())
-    return Paths((listing.parsed(number, row)[0] for number, row in rows if row), root)
+    return Paths((listing.parsed(number, row)[0] for number, row in rows if row), root, options)

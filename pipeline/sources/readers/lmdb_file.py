@@ -3,12 +3,11 @@
 The LMDB library maps the file and trusts it, so a cut or damaged one would end the process.
 """
 
-import os
 import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dalliance.pipeline.sources.readers.records import file_size
+from dalliance.pipeline.sources.storage.files import ReadAt, file_size, random_access
 
 _MAGIC = struct.pack("<I", 0xBEEFC0DE)
 _BRANCH, _LEAF = 1, 2  # a page's flags
@@ -36,21 +35,21 @@ class _Format(NamedTuple):
 _FORMATS = {1: _Format(16, 0), 3: _Format(24, 24)}  # of LMDB 0.9 and 1.0
 
 
-def _read_meta(file: int, offset: int) -> _Meta | None:
+def _read_meta(read: ReadAt, offset: int) -> _Meta | None:
     for version, (header, _) in _FORMATS.items():
-        data = os.pread(file, _META.size, offset + header).ljust(_META.size, b"\0")
+        data = read(_META.size, offset + header).ljust(_META.size, b"\0")
         meta = _Meta(*_META.unpack(data))
         if (meta.magic, meta.version) == (_MAGIC, version) and 256 <= meta.page_size <= 1 << 16:
             return meta
     return None
 
 
-def _latest_meta(path: str, file: int) -> _Meta:
+def _latest_meta(path: str, read: ReadAt) -> _Meta:
     """The first two pages describe the last two transactions."""
-    first = _read_meta(file, 0)
+    first = _read_meta(read, 0)
     if first is None:
         raise ValueError(f"{path} is no LMDB file of a 64-bit little-endian machine")
-    second = _read_meta(file, first.page_size)
+    second = _read_meta(read, first.page_size)
     if second is None or second[:3] != first[:3]:
         raise ValueError(f"{path}: the page at byte {first.page_size} is cut off or damaged")
     return max(first, second, key=lambda meta: meta.transaction)
@@ -85,15 +84,15 @@ def _nodes(page: bytes, number: int, layout: _Format) -> Iterator[int | tuple[by
 def entries(path: str) -> Iterator[tuple[bytes, int, int]]:
     """Give each key in order, with the offset and the size of its value."""
     size, count, seen = file_size(path), 0, set()
-    with open(path, "rb") as file:
-        meta = _latest_meta(path, file.fileno())
+    with random_access(path) as read:
+        meta = _latest_meta(path, read)
         waiting = [meta.root] if meta.entries else []
         while waiting:
             number = waiting.pop()
             where = f"{path}: the page at byte {number * meta.page_size}"
             if (number + 1) * meta.page_size > size:
                 raise ValueError(f"{where} is missing: the file is cut off after {size:,} bytes")
-            page = os.pread(file.fileno(), meta.page_size, number * meta.page_size)
+            page = read(meta.page_size, number * meta.page_size)
             try:
                 nodes = list(_nodes(page, number, _FORMATS[meta.version]))
             except struct.error:

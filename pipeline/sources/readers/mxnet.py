@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import struct
 from typing import Any
 
@@ -14,8 +13,9 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.readers import recordio
-from dalliance.pipeline.sources.readers.file_access import read_file
-from dalliance.pipeline.sources.readers.records import RecordReader, listed_paths, refuse
+from dalliance.pipeline.sources.readers.records import RecordReader, refuse
+from dalliance.pipeline.sources.storage.files import for_each, random_access
+from dalliance.pipeline.sources.storage.read_ahead import Range
 
 _IMAGE_HEADER = 24  # bytes: the number of labels that follow, a lone label, and two ids
 _FACE_HEADER = struct.Struct("<III4xQ16x")  # magic number, length, number of labels, id
@@ -40,31 +40,37 @@ class MXNetReader(RecordReader, kind="readers.mxnet"):
 
     def validate(self) -> None:
         super().validate()
-        paths = listed_paths("path", self.path)
-        indexes = [] if self.index_path is None else listed_paths("index_path", self.index_path)
+        paths = self.listed_paths("path")
+        indexes = self.listed_paths("index_path")
         if not indexes or not paths:
-            spans = list(map(recordio.records_in_file, paths))
+            spans = list(for_each(recordio.records_in_file, paths))
         elif len(indexes) == 1:
             spans = recordio.records_in_index(indexes[0], paths)
         elif len(indexes) == len(paths):
-            pairs = zip(indexes, paths, strict=True)
-            spans = [recordio.records_in_index(index, [path])[0] for index, path in pairs]
+            parts = for_each(recordio.records_in_index, indexes, ([path] for path in paths))
+            spans = [only for (only,) in parts]
         else:
             raise ValueError(f"path has {len(paths)} files, but index_path has {len(indexes)}")
-        self.list_records(paths, list(map(_without_face_headers, paths, spans)))
+        self.list_records(paths, list(for_each(_without_face_headers, paths, spans)))
 
     @property
     def output_count(self) -> int:
         return 2
 
+    def ranges(self, indices: Array) -> list[Range]:
+        return [
+            (file, offset, size if size <= _LONG else recordio.HEADER)
+            for file, offset, size in super().ranges(indices)
+        ]
+
     def run(self, ctx: Context) -> tuple[Sample, Sample]:
         file, offset, size = self.locate(ctx)
         if size > _LONG:  # an index may skip records, which then need not be read
-            header = read_file(ctx, self._files, file, offset, recordio.HEADER)
+            header = self.read(ctx, file, offset, recordio.HEADER)
             word = ctx.load(header.view(4, (), dtype=U32))
             whole = n.minimum(size, word + 2 * recordio.HEADER)
             size = n.where(word >> recordio.LENGTH_BITS == 0, whole, size)
-        record = read_file(ctx, self._files, file, offset, size)
+        record = self.read(ctx, file, offset, size)
         data = recordio.joined_contents(ctx, record, offset)
         if data.size < _IMAGE_HEADER:
             refuse(offset, "is too short for the header of a picture")
@@ -83,9 +89,9 @@ def _without_face_headers(path: str, spans: Array) -> Array:
     each person's pictures.
     """
     ids = {}
-    with open(path, "rb") as file:
+    with random_access(path) as read:
         for place in np.flatnonzero(spans[:, 1] == _FACE_HEADER.size).tolist():
-            record = os.pread(file.fileno(), _FACE_HEADER.size, spans[place, 0])
+            record = read(_FACE_HEADER.size, spans[place, 0])
             *fields, number = _FACE_HEADER.unpack(record)
             if fields == [recordio.MAGIC, _FACE_HEADER.size - recordio.HEADER, 2]:
                 ids[place] = number

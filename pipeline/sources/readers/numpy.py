@@ -15,23 +15,25 @@ from dalliance.pipeline.operators.arguments import Arg, PathArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.sample import Sample
-from dalliance.pipeline.sources.base import Reader
-from dalliance.pipeline.sources.readers.file_access import Paths, read_file
+from dalliance.pipeline.sources.readers.file_access import Paths
 from dalliance.pipeline.sources.readers.file_list import read_list
 from dalliance.pipeline.sources.readers.file_listing import name_filter, walk
 from dalliance.pipeline.sources.readers.npy import view_npy
+from dalliance.pipeline.sources.readers.stored import RangeReader
+from dalliance.pipeline.sources.storage.files import require_folder
+from dalliance.pipeline.sources.storage.urls import parent
 
 _STARTS = ("roi_start", "rel_roi_start")
 _ENDS = ("roi_end", "rel_roi_end", "roi_shape", "rel_roi_shape")
 _FAR = 2.0**40  # beyond any axis, and exact in the arithmetic on bounds
 
 
-class NumpyReader(Reader, kind="readers.numpy"):
+class NumpyReader(RangeReader, kind="readers.numpy"):
     """Read an array from each .npy file, in its own dtype and shape.
 
     Any byte order and Fortran order are read. A file of objects counts as a bad file: nothing is
     unpickled. Without a region, a file may have up to 2 GiB. With one, only the pages that the
-    region touches are read, from a file of any size.
+    region touches are read, from a local file of any size. A URL is read as a whole.
 
     Args:
         file_root: A folder that is searched to any depth. With `file_list` or `files`, what
@@ -83,21 +85,26 @@ class NumpyReader(Reader, kind="readers.numpy"):
         if self.files is not None and self.file_list is not None:
             raise ValueError("give files or file_list, not both")
         root = self.file_root or ""
-        if root and not os.path.isdir(root):
-            raise FileNotFoundError(f"file_root must be a folder, and there is none at {root}")
+        require_folder("file_root", root)
         if self.files is not None:
-            self.paths = Paths.given("files", self.files, root)
+            self.paths = Paths.given("files", self.files, root, self.storage_options)
         elif self.file_list is not None:
-            root = root or os.path.dirname(self.file_list)
-            self.paths = read_list(self.file_list, root, self.file_list_encoding)
+            root = root or parent(self.file_list)
+            self.paths = read_list(
+                self.file_list, root, self.file_list_encoding, self.storage_options
+            )
         elif self.file_root is not None:
-            self.paths = Paths(walk(root, "", name_filter([self.file_filter], False)), root)
+            self.paths = Paths(walk(root, "", name_filter([self.file_filter], False)), root, {})
             if not len(self.paths):
                 raise ValueError(f"{root} has no files named {self.file_filter}")
         else:
             raise ValueError("give file_root, file_list or files")
         if not len(self.paths):
             raise ValueError(f"{self.file_list or 'files'} lists no files")
+
+    @property
+    def sample_files(self) -> Paths:
+        return self.paths
 
     @property
     def size(self) -> int:
@@ -113,7 +120,7 @@ class NumpyReader(Reader, kind="readers.numpy"):
         return self.pair_by_stem
 
     def select(self, indices: Sequence[int]) -> None:
-        self.paths = Paths(map(self.paths.absolute, indices))
+        self.paths = self.paths.subset(indices)
 
     def fingerprint(self) -> str:
         return self.paths.fingerprint()
@@ -121,11 +128,13 @@ class NumpyReader(Reader, kind="readers.numpy"):
     def run(self, ctx: Context) -> Sample:
         region = [ctx.arg_sample(name) for name in self._region]
         # Of a file with a region, only that part is read.
-        contents = None if region else read_file(ctx, self.paths, ctx.index)
+        contents = None if region else self.read(ctx, ctx.index)
         array: Sample = ctx.python(self._load, ctx.index, contents, region)
         return array
 
     def _load(self, index: int, contents: Array | None, region: list[Array]) -> Array:
+        if contents is None and self.paths.is_remote:
+            contents = np.frombuffer(self.fetched(index), np.uint8)
         try:
             array = view_npy(_mapped(self.paths.absolute(index)) if contents is None else contents)
         except (OSError, ValueError) as error:

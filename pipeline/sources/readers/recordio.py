@@ -4,7 +4,6 @@ A part is a magic number, a word of 3 flag bits and 29 bits of length, and its c
 a multiple of 4 bytes. A writer splits a record wherever it holds the magic number at such a place.
 """
 
-import os
 import struct
 from array import array
 from collections.abc import Sequence
@@ -18,8 +17,9 @@ from dalliance.kernels.expr import I64
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.sample import Sample
-from dalliance.pipeline.sources.readers.records import file_size, read_index, refuse
+from dalliance.pipeline.sources.readers.records import read_index, refuse
 from dalliance.pipeline.sources.readers.wire import uint32_at
+from dalliance.pipeline.sources.storage.files import ReadAt, file_size, for_each, random_access
 
 MAGIC, HEADER = 0xCED7230A, 8
 LENGTH_BITS = 29
@@ -29,17 +29,17 @@ _SEARCHED = 1 << 18  # bytes at a time
 _CUT, _DAMAGED = -1, -2  # in place of a size
 
 
-def _part(file: int, offset: int) -> tuple[int, int] | None:
+def _part(read: ReadAt, offset: int) -> tuple[int, int] | None:
     """Return a part's flag and the place after it, or None if no part starts here."""
-    header = os.pread(file, HEADER, offset)
+    header = read(HEADER, offset)
     magic, word = struct.unpack("<II", header) if len(header) == HEADER else (0, 0)
     after = offset + HEADER + ((word & _LENGTH) + 3 & ~3)
     return (word >> LENGTH_BITS, after) if magic == MAGIC else None
 
 
-def _next_magic(file: int, start: int, size: int) -> int:
+def _next_magic(read: ReadAt, start: int, size: int) -> int:
     for at in range(start, size, _SEARCHED):
-        data = os.pread(file, _SEARCHED, at)
+        data = read(_SEARCHED, at)
         if len(found := np.flatnonzero(np.frombuffer(data, "<u4", len(data) // 4) == MAGIC)):
             return at + 4 * int(found[0])
     return size
@@ -48,19 +48,18 @@ def _next_magic(file: int, start: int, size: int) -> int:
 def records_in_file(path: str) -> Array:
     """Return each record's offset and size. Damage is one record, up to the next magic number."""
     size, offsets, offset, is_open = file_size(path), array("q"), 0, False
-    with open(path, "rb") as opened:
-        file = opened.fileno()
-        part = _part(file, 0)
-        if part is None and _next_magic(file, 0, size) == size > 0:
+    with random_access(path) as read:
+        part = _part(read, 0)
+        if part is None and _next_magic(read, 0, size) == size > 0:
             raise ValueError(f"{path} is no RecordIO file: it has no record")
         while offset < size:
             flag, after = part or (_WHOLE, size)
             if not (is_open and flag in (_MIDDLE, _LAST)):
                 offsets.append(offset)
-            is_open, part = flag in (_FIRST, _MIDDLE), _part(file, after)
+            is_open, part = flag in (_FIRST, _MIDDLE), _part(read, after)
             if part is None:  # the file ends, or this length is wrong, or the next part is damaged
-                after = min(after, _next_magic(file, offset + 4, size))
-                part = _part(file, after)
+                after = min(after, _next_magic(read, offset + 4, size))
+                part = _part(read, after)
             offset = after
     return _up_to_next(np.array(offsets, np.int64), size)
 
@@ -72,7 +71,7 @@ def _up_to_next(offsets: Array, size: int) -> Array:
 def records_in_index(index: str, paths: Sequence[str]) -> list[Array]:
     """Return each file's records. As in DALI, the offsets run on from one file to the next."""
     offsets = np.unique(read_index(index, "a record's key and offset")[:, 1])
-    sizes = [file_size(path) for path in paths]
+    sizes = list(for_each(file_size, paths))
     starts = np.cumsum([0, *sizes[:-1]])
     parts = np.split(offsets, offsets.searchsorted(starts[1:]))
     return [

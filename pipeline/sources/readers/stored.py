@@ -1,13 +1,27 @@
-"""What the readers of files share: the arguments that say how URLs are read."""
+"""What the readers of files share: the arguments that say how URLs are read, and their use."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dalliance.pipeline.operators.arguments import PathArg
+import numpy as np
+
+from dalliance.kernels.batch import MAX_SAMPLE_SIZE, Array
+from dalliance.kernels.cached import cached_property
+from dalliance.kernels.memory import address_of
+from dalliance.kernels.plan.numbers import Number
+from dalliance.pipeline.operators.arguments import PathArg, arg
+from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.errors import BadSample
+from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.base import Reader
-from dalliance.pipeline.sources.storage.urls import located
+from dalliance.pipeline.sources.readers.file_access import Paths, read_file
+from dalliance.pipeline.sources.storage.disk_cache import DiskCache
+from dalliance.pipeline.sources.storage.read_ahead import Range, ReadAhead
+from dalliance.pipeline.sources.storage.urls import Url, located
+
+_ALIGNMENT = 64  # bytes, as `read_file` gives
 
 
 class StoredReader(Reader):
@@ -30,3 +44,64 @@ class StoredReader(Reader):
     def located(self, path: str) -> str:
         """Return a `Url` with this reader's options, or a local path as it is."""
         return located(path, self.storage_options)
+
+
+class RangeReader(StoredReader):
+    """Its items are files or ranges of files, so remote ones can be requested before their turn."""
+
+    read_ahead_bytes: int = arg(1 << 29, min=0)
+    cache_dir: PathArg = None
+    cache_bytes: int | None = arg(None, min=1)
+
+    free_arguments = frozenset(["read_ahead_bytes", "cache_bytes"])
+
+    def validate(self) -> None:
+        super().validate()
+        if (self.cache_dir is None) != (self.cache_bytes is None):
+            raise ValueError("give both cache_dir and cache_bytes, which limits it, or neither")
+        if isinstance(self.cache_dir, Url):
+            raise ValueError(f"cache_dir must be a local folder, not {self.cache_dir}")
+
+    @property
+    def sample_files(self) -> Paths:
+        """The files that hold the items."""
+        raise NotImplementedError
+
+    def ranges(self, indices: Array) -> Iterable[Range]:
+        """Give what `read` will be asked for on some items. By default each is a whole file."""
+        return [(index, 0, -1) for index in indices.tolist()]
+
+    @cached_property
+    def _read_ahead(self) -> ReadAhead:
+        cache = DiskCache(self.cache_dir, self.cache_bytes) if self.cache_bytes else None
+        return ReadAhead(
+            lambda file: self.sample_files.url(file), self.ranges, self.read_ahead_bytes, cache
+        )
+
+    def requests_ahead(self) -> ReadAhead | None:
+        return self._read_ahead if self.sample_files.is_remote else None
+
+    def read(self, ctx: Context, file: Number, offset: Number = 0, length: Number = -1) -> Sample:
+        """Return some bytes of one of `sample_files`, as `read_file` does."""
+        if not self.sample_files.is_remote:
+            return read_file(ctx, self.sample_files, file, offset, length)
+        data: Sample = ctx.python(self._copy, file, offset, length)
+        return data
+
+    def fetched(self, file: int, offset: int = 0, length: int = -1) -> memoryview:
+        """Wait for some bytes of a remote file."""
+        try:
+            return self._read_ahead.take((file, offset, length))
+        except (FileNotFoundError, PermissionError) as error:
+            raise BadSample(str(error.strerror)) from None
+
+    def _copy(self, file: int, offset: int, length: int) -> Array:
+        data = self.fetched(file, offset, length) if 0 != length <= MAX_SAMPLE_SIZE else b""
+        if (size := max(len(data), length)) > MAX_SAMPLE_SIZE:
+            raise BadSample(f"it has {size:,} bytes, and a sample's limit is {MAX_SAMPLE_SIZE:,}")
+        if len(data) < length:
+            raise BadSample(f"it is truncated: {offset + length:,} bytes are needed")
+        room = np.empty(size + _ALIGNMENT, np.uint8)
+        copy = room[-address_of(room) % _ALIGNMENT :][:size]
+        copy[:] = np.frombuffer(data, np.uint8)
+        return copy

@@ -9,9 +9,12 @@ import posixpath
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from typing import BinaryIO, TypeAlias
+from contextlib import contextmanager
+from typing import TypeAlias
 
 from dalliance.pipeline.sources.readers.text import text_lines
+from dalliance.pipeline.sources.storage.files import ReadAt, file_size, random_access
+from dalliance.pipeline.sources.storage.urls import Url
 
 _BLOCK = 512
 _ZEROS = bytes(_BLOCK)
@@ -80,14 +83,13 @@ def _name(header: bytes, extended: dict[bytes, bytes]) -> bytes:
 
 
 class _Archive:
-    def __init__(self, file: BinaryIO, path: str, doubt: Doubt):
-        self._descriptor, self._path, self._doubt = file.fileno(), path, doubt
-        self.end = os.fstat(self._descriptor).st_size
+    def __init__(self, read: ReadAt, size: int, path: str, doubt: Doubt):
+        self._read_at, self.end, self._path, self._doubt = read, size, path, doubt
         self.links: dict[int, bytes] = {}
         """By a link's place among the entries, the path that it leads to."""
 
     def _read(self, place: int, size: int = _BLOCK) -> bytes:
-        return os.pread(self._descriptor, size, place)
+        return self._read_at(size, place)
 
     def entries(self, place: int = 0) -> list[Entry]:
         """List the files and links from the header at `place` on, through joined archives."""
@@ -208,10 +210,12 @@ def _fault(header: bytes, place: int) -> str:
     return "is not a tar archive" if header else "is empty"
 
 
-def _opened(path: str) -> BinaryIO:
-    if not os.path.isfile(path):
+@contextmanager
+def _opened(path: str, doubt: Doubt) -> Iterator[_Archive]:
+    if not isinstance(path, Url) and not os.path.isfile(path):
         raise FileNotFoundError(f"there is no file at {path}")
-    return open(path, "rb", buffering=0)
+    with random_access(path) as read:
+        yield _Archive(read, file_size(path), path, doubt)
 
 
 def _follow_links(entries: list[Entry], links: dict[int, bytes]) -> None:
@@ -230,9 +234,21 @@ def _follow_links(entries: list[Entry], links: dict[int, bytes]) -> None:
 
 
 def files_in_archive(path: str, doubt: Doubt) -> list[Entry]:
-    with _opened(path) as file:
-        archive = _Archive(file, path, doubt)
-        entries = archive.entries()
+    with _opened(path, doubt) as archive:
+        return _files(archive)
+
+
+def files_in_bytes(path: str, content: memoryview, doubt: Doubt) -> list[Entry]:
+    """List an archive that has been read as a whole."""
+
+    def read(length: int, offset: int) -> bytes:
+        return bytes(content[offset : offset + length])
+
+    return _files(_Archive(read, len(content), path, doubt))
+
+
+def _files(archive: _Archive) -> list[Entry]:
+    entries = archive.entries()
     if archive.links:
         _follow_links(entries, archive.links)
     return entries
@@ -264,8 +280,8 @@ def files_in_index(index: str, path: str, doubt: Doubt) -> tuple[list[Entry], li
     long names are compared with theirs.
     """
     entries = list(_index_entries(index))
-    with _opened(path) as file:
-        archive, stop = _Archive(file, path, doubt), 0
+    with _opened(path, doubt) as archive:
+        stop = 0
         last = max((offset for _, offset, _ in entries), default=0)
         for place, (name, offset, size) in enumerate(entries):
             found = offset if offset > 0 and not offset % _BLOCK else None

@@ -1,20 +1,27 @@
 """Reads the lines and the labels of text files as editors, Windows and spreadsheets save them."""
 
+import io
 from collections.abc import Iterator
+
+from dalliance.pipeline.sources.storage.files import open_whole
 
 # Joining files leaves their byte order marks inside, and Windows' `copy` appends a Ctrl-Z.
 _BLANKS = "\n\r\t\f \xa0\u3000\ufeff\x1a"
 
 
 def text_lines(
-    path: str, encoding: str = "utf-8", remedy: str = "save it as UTF-8"
+    path: str,
+    encoding: str = "utf-8",
+    remedy: str = "save it as UTF-8",
+    content: bytes | None = None,
 ) -> Iterator[tuple[int, str]]:
     """Give the number and the stripped text of each line that is not blank.
 
     Leading tabs stay, since they stand for empty cells. Bytes that are not valid in the encoding
-    become surrogates, as they do in file names.
+    become surrogates, as they do in file names. `content` is the file, if it has been read.
     """
-    with open(path, encoding=encoding, errors="surrogateescape") as lines:
+    file = open_whole(path) if content is None else io.BytesIO(content)
+    with file, io.TextIOWrapper(file, encoding, errors="surrogateescape") as lines:
         try:
             for number, line in enumerate(lines, 1):
                 if "\0" in line:

@@ -9,8 +9,7 @@ from dalliance.pipeline.operators.arguments import MAX_OUTPUTS
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.sample import Sample
-from dalliance.pipeline.sources.readers.file_access import read_file
-from dalliance.pipeline.sources.readers.records import RecordReader, listed_paths
+from dalliance.pipeline.sources.readers.records import RecordReader
 from dalliance.pipeline.sources.readers.tf_example import parse_example
 from dalliance.pipeline.sources.readers.tf_features import Feature
 from dalliance.pipeline.sources.readers.tfrecord_file import (
@@ -18,6 +17,7 @@ from dalliance.pipeline.sources.readers.tfrecord_file import (
     records_in_file,
     records_in_index,
 )
+from dalliance.pipeline.sources.storage.files import for_each
 
 
 class TFRecordReader(RecordReader, kind="readers.tfrecord"):
@@ -51,11 +51,15 @@ class TFRecordReader(RecordReader, kind="readers.tfrecord"):
         if not 0 < len(self.features) <= MAX_OUTPUTS:
             raise ValueError(f"give 1 to {MAX_OUTPUTS:,} features, not {len(self.features):,}")
         self.features = dict(self.features)
-        paths = listed_paths("path", self.path)
-        indexes = [] if self.index_path is None else listed_paths("index_path", self.index_path)
+        paths = self.listed_paths("path")
+        indexes = self.listed_paths("index_path")
         if indexes and len(indexes) != len(paths):
             raise ValueError(f"path has {len(paths)} files, but index_path has {len(indexes)}")
-        spans = map(records_in_index, indexes, paths) if indexes else map(records_in_file, paths)
+        spans = (
+            for_each(records_in_index, indexes, paths)
+            if indexes
+            else for_each(records_in_file, paths)
+        )
         self.list_records(paths, list(spans))
 
     @property
@@ -68,5 +72,5 @@ class TFRecordReader(RecordReader, kind="readers.tfrecord"):
 
     def run(self, ctx: Context) -> list[Sample]:
         file, offset, size = self.locate(ctx)
-        record = read_file(ctx, self._files, file, offset, size)
+        record = self.read(ctx, file, offset, size)
         return parse_example(ctx, checked_contents(ctx, record, offset), offset, self.features)

@@ -3,7 +3,6 @@
 A record is its length in 8 bytes, a checksum of those, its contents, and a checksum of these.
 """
 
-import os
 from array import array
 from typing import Any
 
@@ -19,8 +18,9 @@ from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import warn_user
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.readers.crc32c import checksum, checksums_of_words, tables
-from dalliance.pipeline.sources.readers.records import file_size, read_index, refuse
+from dalliance.pipeline.sources.readers.records import read_index, refuse
 from dalliance.pipeline.sources.readers.wire import int64_at, uint32_at
+from dalliance.pipeline.sources.storage.files import ReadAt, file_size, random_access
 
 _HEADER, _FRAME = 12, 16  # bytes before the contents, and around them
 _MASK_DELTA = 0xA282EAD8
@@ -40,12 +40,12 @@ def _are_headers(headers: Array) -> Array:
     return result
 
 
-def _follow_lengths(file: int, offset: int, size: int) -> tuple["array[int]", int]:
+def _follow_lengths(read: ReadAt, offset: int, size: int) -> tuple["array[int]", int]:
     """Return the offsets of some sound headers in a row, and the place after their records."""
     offsets, headers = array("q"), bytearray()
     while offset + _HEADER <= size and len(offsets) < 1024:
         offsets.append(offset)
-        headers += (header := os.pread(file, _HEADER, offset))
+        headers += (header := read(_HEADER, offset))
         offset += _FRAME + int.from_bytes(header[:8], "little")
     sound = _are_headers(np.frombuffer(headers, np.uint8).reshape(-1, _HEADER))
     if sound.all():
@@ -54,10 +54,10 @@ def _follow_lengths(file: int, offset: int, size: int) -> tuple["array[int]", in
     return offsets[:count], offsets[count]
 
 
-def _next_header(file: int, start: int, size: int) -> int:
+def _next_header(read: ReadAt, start: int, size: int) -> int:
     """Find the first sound header from `start` on, or else the file's end."""
     for at in range(start, size - _HEADER + 1, _SEARCHED):
-        data = np.frombuffer(os.pread(file, _SEARCHED + _HEADER - 1, at), np.uint8)
+        data = np.frombuffer(read(_SEARCHED + _HEADER - 1, at), np.uint8)
         windows = sliding_window_view(data, _HEADER)
         places = np.flatnonzero((windows[:, 4] | windows[:, 5] | windows[:, 6]) == 0)
         if len(found := places[_are_headers(windows[places])]):
@@ -68,18 +68,18 @@ def _next_header(file: int, start: int, size: int) -> int:
 def records_in_file(path: str) -> Array:
     """Return each record's offset and size. Damage is one record, up to the next sound header."""
     size, offsets, offset, any_sound = file_size(path), array("q"), 0, False
-    with open(path, "rb") as file:
+    with random_access(path) as read:
         while offset < size:
-            sound, after = _follow_lengths(file.fileno(), offset, size)
+            sound, after = _follow_lengths(read, offset, size)
             if sound:
                 offsets += sound
                 offset, any_sound = after, True
                 continue
-            start = b"" if offset else file.read(3)
+            start = b"" if offset else read(3, 0)
             if start.startswith(_GZIP):
                 raise ValueError(f"{path} is compressed; unpack it with gunzip")
             offsets.append(offset)
-            offset = _next_header(file.fileno(), offset + 1, size)
+            offset = _next_header(read, offset + 1, size)
             if offset == size >= _HEADER and not any_sound:
                 remedy = "; if zlib compressed it, unpack it" if start.startswith(_ZLIB) else ""
                 raise ValueError(f"{path} is no TFRecord file: it has no sound record{remedy}")

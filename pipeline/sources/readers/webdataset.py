@@ -5,35 +5,49 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+import threading
 from array import array
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dalliance.kernels.batch import Array
 from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import U8
-from dalliance.pipeline.operators.arguments import DTypeArg, static_value
+from dalliance.pipeline.operators.arguments import DTypeArg, arg, static_value
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample, warn_user
 from dalliance.pipeline.operators.sample import Sample
-from dalliance.pipeline.sources.base import Reader
-from dalliance.pipeline.sources.readers.file_access import Paths, read_file
+from dalliance.pipeline.sources.base import Interleaving
+from dalliance.pipeline.sources.readers.file_access import Paths
 from dalliance.pipeline.sources.readers.label_text import parsed_label
-from dalliance.pipeline.sources.readers.tar import files_in_archive, files_in_index
+from dalliance.pipeline.sources.readers.stored import RangeReader
+from dalliance.pipeline.sources.readers.tar import (
+    Entry,
+    files_in_archive,
+    files_in_bytes,
+    files_in_index,
+)
 from dalliance.pipeline.sources.readers.tar_samples import Grouping, TarSample
+from dalliance.pipeline.sources.storage.files import for_each
+from dalliance.pipeline.sources.storage.read_ahead import Range
 
-_RANGE = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}")
-_MAX_RANGE = 1_000_000
+
+class _Listed(NamedTuple):
+    """The samples of an archive that was listed when it was first needed."""
+
+    keys: Paths
+    spans: Array
 
 
-class WebdatasetReader(Reader, kind="readers.webdataset"):
+class WebdatasetReader(RangeReader, kind="readers.webdataset"):
     """Read WebDataset shards: tar archives in which the files of one name are a sample.
 
     There is an output for each of `ext`, which holds that file's bytes. Samples are shuffled and
-    sharded one by one over all archives, so these must be local and not compressed. Hidden files,
-    folders and `__meta__` entries are left out. A truncated or damaged archive is an error.
+    sharded one by one over all archives, unless `samples_per_archive` is given. Archives must not
+    be compressed. Hidden files, folders and `__meta__` entries are left out. A truncated or damaged
+    archive is an error.
 
     Args:
         paths: The archives. A range of numbers such as "train-{0000..0146}.tar" is spelled out.
@@ -41,6 +55,11 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
             "jpg;png" takes whichever comes first.
         index_paths: For each archive, an index from DALI's wds2idx. Without them, the archives'
             headers are read when the graph is built.
+        samples_per_archive: The number of samples in each archive: a list, or one number for all
+            but the last. Archives are then read only when their turn comes, as a whole, and each
+            rank reads its own. The samples of a missing or damaged one count as bad files.
+        interleave: With `samples_per_archive`, how many archives all ranks together read side by
+            side. It should be a multiple of the number of ranks.
         dtypes: For each output, the type to view its bytes as. The default is UINT8.
         label_ext: Those of `ext`, such as "cls", whose text is an integer. Their outputs are that
             number, as an int32 of shape (1,) like the labels of `readers.file`.
@@ -62,8 +81,10 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
     missing_component_behavior: str = ""
     case_sensitive_extensions: bool = True
     dotted_keys: bool | None = None
+    samples_per_archive: Any = None
+    interleave: int = arg(8, min=1, max=1 << 20)
 
-    free_arguments = frozenset(["paths", "index_paths", "dotted_keys"])
+    free_arguments = frozenset(["paths", "index_paths", "dotted_keys", "samples_per_archive"])
 
     def validate(self) -> None:
         super().validate()
@@ -80,12 +101,44 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
         self._dtypes = [static_value("dtypes", each, DTypeArg) or U8 for each in given]
         if len(self._dtypes) != len(self.ext):
             raise ValueError(f"dtypes must have one type for each of the {len(self.ext)} of ext")
-        archives = _spelled_out("paths", self.paths)
-        indexes = [] if self.index_paths is None else _spelled_out("index_paths", self.index_paths)
+        self._archives = Paths.given("paths", self.paths, "", self.storage_options)
+        given = [] if self.index_paths is None else self.index_paths
+        index_paths = Paths.given("index_paths", given, "", self.storage_options)
+        archives = [self._archives[number] for number in range(len(self._archives))]
+        indexes = [index_paths[number] for number in range(len(index_paths))]
         if indexes and len(indexes) != len(archives):
             raise ValueError(f"there are {len(archives)} paths but {len(indexes)} index_paths")
-        self._archives = Paths(archives)
-        self._list_samples(archives, indexes)
+        self._doubts: set[str] = set()
+        self._grouping = Grouping(
+            self.ext, self.case_sensitive_extensions, self.dotted_keys, self._doubt
+        )
+        self._is_lazy = self.samples_per_archive is not None
+        if not self._is_lazy:
+            self._keys, self._spans, counts = self._list_samples(archives, indexes)
+            self._require_samples(self._spans)
+        elif indexes:
+            raise ValueError("give index_paths or samples_per_archive, not both")
+        else:
+            self._listed: dict[int, _Listed | str] = {}
+            """By an archive's number, its samples or how it is damaged."""
+            self._listing = threading.Lock()
+            counts = self._declared_counts(archives)
+        self._counts = np.array(counts, np.int64)
+        self._ends = np.cumsum(self._counts)
+
+    def _declared_counts(self, archives: list[str]) -> list[int]:
+        counts = np.asarray(self.samples_per_archive)
+        if counts.dtype.kind not in "iu" or counts.ndim > 1 or not counts.size or counts.min() < 1:
+            raise ValueError("samples_per_archive must be a positive integer, or a list of them")
+        if not archives or (counts.ndim and len(counts) != len(archives)):
+            raise ValueError(
+                f"there are {len(archives)} paths but {counts.size} numbers in samples_per_archive"
+            )
+        if counts.ndim:
+            return list(counts.tolist())
+        _, spans, last = self._list_samples(archives[-1:], [])
+        self._require_samples(spans)
+        return [counts.item()] * (len(archives) - 1) + last
 
     def _doubt(self, kind: str, message: str) -> None:
         """Warn of the first ambiguity of each kind, since a data set may have millions."""
@@ -93,10 +146,16 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
             self._doubts.add(kind)
             warn_user(message)
 
-    def _samples(self, grouping: Grouping, archive: str, index: str | None) -> Iterator[TarSample]:
+    def _files(self, archive: str, index: str | None) -> tuple[list[Entry], list[Entry]]:
+        """Return an archive's files, and those that its index leaves out."""
         if index is None:
-            return grouping.samples(archive, files_in_archive(archive, self._doubt))
-        listed, rest = files_in_index(index, archive, self._doubt)
+            return files_in_archive(archive, self._doubt), []
+        return files_in_index(index, archive, self._doubt)
+
+    def _samples(
+        self, archive: str, index: str | None, listed: list[Entry], rest: list[Entry]
+    ) -> Iterator[TarSample]:
+        grouping = self._grouping
         for key, _ in (each for each in grouping.samples(archive, rest) if any(each.spans)):
             self._doubt(
                 "index",
@@ -123,18 +182,22 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
                 "the previous archive; pack each sample's files into one archive",
             )
 
-    def _list_samples(self, archives: list[str], indexes: list[str]) -> None:
-        self._doubts: set[str] = set()
-        grouping = Grouping(self.ext, self.case_sensitive_extensions, self.dotted_keys, self._doubt)
+    def _list_samples(
+        self, archives: list[str], indexes: list[str], files: list[Entry] | None = None
+    ) -> tuple[Paths, Array, list[int]]:
+        """Return the samples' keys, their files' offsets and sizes, and each archive's count.
+
+        `files` are those of the only archive, if they are known.
+        """
         spans, counts = array("q"), [0] * len(archives)
+        given: Sequence[str | None] = indexes or [None] * len(archives)
+        found = for_each(self._files, archives, given) if files is None else iter([(files, [])])
 
         def keys() -> Iterator[bytes]:
             partial: dict[bytes, TarSample] = {}
             for number, archive in enumerate(archives):
                 before, partial = partial, {}
-                for sample in self._samples(
-                    grouping, archive, indexes[number] if indexes else None
-                ):
+                for sample in self._samples(archive, given[number], *next(found)):
                     if None in sample.spans:
                         self._check_partial(archive, sample, before.get(sample.key))
                         partial[sample.key] = sample
@@ -145,14 +208,13 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
                     counts[number] += 1
                     yield sample.key
 
-        self._keys = Paths(keys())
-        self._spans = np.frombuffer(spans, np.int64).reshape(-1, len(self.ext), 2)
-        """The offset and the size of each sample's file for each output."""
-        self._ends = np.cumsum(counts)
-        if not self._spans.any():
+        return Paths(keys()), np.frombuffer(spans, np.int64).reshape(-1, len(self.ext), 2), counts
+
+    def _require_samples(self, spans: Array) -> None:
+        if not spans.any():
             raise ValueError(
                 f"no sample has the files {list(self.ext)}; the archives' extensions are "
-                f"{sorted(map(os.fsdecode, grouping.extensions))}"
+                f"{sorted(map(os.fsdecode, self._grouping.extensions))}"
             )
 
     @property
@@ -160,33 +222,101 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
         return len(self.ext)
 
     @property
+    def sample_files(self) -> Paths:
+        return self._archives
+
+    @property
     def size(self) -> int:
-        return len(self._spans)
+        return int(self._ends[-1])
 
     def _archive_of(self, indices: Any) -> Any:
         return self._ends.searchsorted(indices, "right")
 
-    def describe(self, index: int) -> str:
-        return f"{self._archives[self._archive_of(index)]}:{self._keys[index]}"
+    def _place(self, index: int) -> tuple[int, int]:
+        """Return a sample's archive, and its place in that."""
+        archive = int(self._archive_of(index))
+        return archive, index - self._ends.item(archive) + self._counts.item(archive)
 
-    def item_path(self, index: int) -> str:
+    def describe(self, index: int) -> str:
+        archive, place = self._place(index)
+        if not self._is_lazy:
+            return f"{self._archives[archive]}:{self._keys[index]}"
+        listed = self._listed.get(archive)
+        key = listed.keys[place] if isinstance(listed, _Listed) else f"sample {place}"
+        return f"{self._archives[archive]}:{key}"
+
+    def interleaving(self) -> Interleaving | None:
+        return Interleaving(self._counts, self.interleave) if self._is_lazy else None
+
+    def ranges(self, indices: Array) -> list[Range]:
+        archives = self._archive_of(indices).tolist()
+        if self._is_lazy:
+            return [(archive, 0, -1) for archive in dict.fromkeys(archives)]
+        rows = zip(archives, self._spans[indices].tolist(), strict=True)
+        return [(archive, offset, size) for archive, spans in rows for offset, size in spans]
+
+    def fetched(self, file: int, offset: int = 0, length: int = -1) -> memoryview:
+        if self._is_lazy and length >= 0:
+            return super().fetched(file)[offset : offset + length]
+        return super().fetched(file, offset, length)
+
+    def _list_archive(self, number: int, content: memoryview | None) -> _Listed | str:
+        path = self._archives[number]
+        try:
+            if content is None:
+                files = files_in_archive(os.fsdecode(self._archives.absolute(number)), self._doubt)
+            else:
+                files = files_in_bytes(path, content, self._doubt)
+        except (OSError, ValueError) as error:
+            return str(error)
+        keys, spans, (count,) = self._list_samples([path], [], files)
+        self._require_samples(spans)
+        if count != self._counts[number]:
+            raise ValueError(
+                f"{path} has {count:,} samples, but samples_per_archive gives it "
+                f"{self._counts[number]:,}; give a list with each archive's own number"
+            )
+        return _Listed(keys, spans)
+
+    def _spans_of(self, index: int) -> Array:
+        """Return a sample's offsets and sizes and then its archive, which is listed if need be."""
+        archive, place = self._place(index)
+        if archive not in self._listed:
+            content = self.fetched(archive) if self._archives.is_remote else None
+            with self._listing:
+                if archive not in self._listed:
+                    self._listed[archive] = self._list_archive(archive, content)
+        listed = self._listed[archive]
+        if isinstance(listed, str):
+            raise BadSample(listed)
+        return np.array([*listed.spans[place].flat, archive], np.int64)
+
+    def item_path(self, index: int) -> str | None:
+        if self._is_lazy:
+            return None
         extension = re.split("[.;]", self.ext[0])[-1]
         return f"{self._archives[self._archive_of(index)]}/{self._keys[index]}.{extension}"
 
     def fingerprint(self) -> str:
         names = self._archives.fingerprint().encode()
-        return hashlib.sha256(names + self._spans.astype("<i8").tobytes()).hexdigest()
+        layout = self._counts if self._is_lazy else self._spans
+        return hashlib.sha256(names + layout.astype("<i8").tobytes()).hexdigest()
 
     @cached_property
     def _archive_numbers(self) -> Array:
-        counts = np.diff(self._ends, prepend=0)
-        return np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+        return np.repeat(np.arange(len(self._counts), dtype=np.int32), self._counts)
 
     def run(self, ctx: Context) -> list[Sample]:
-        archive, outputs = ctx.load(ctx.row(self._archive_numbers, ctx.index)), []
-        spans = ctx.values(ctx.row(self._spans, ctx.index))
+        if self._is_lazy:
+            found = ctx.python(self._spans_of, ctx.index)
+            archive = ctx.load(found, 2 * len(self.ext))
+            spans = ctx.values(found.view(0, (len(self.ext), 2)))
+        else:
+            archive = ctx.load(ctx.row(self._archive_numbers, ctx.index))
+            spans = ctx.values(ctx.row(self._spans, ctx.index))
+        outputs = []
         for ext, dtype, (offset, size) in zip(self.ext, self._dtypes, spans, strict=True):
-            data = read_file(ctx, self._archives, archive, offset, size)
+            data = self.read(ctx, archive, offset, size)
             if ext in self.label_ext:
                 outputs.append(parsed_label(ctx, ext, data))
             elif size % dtype.itemsize:
@@ -194,19 +324,3 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
             else:
                 outputs.append(data.view(0, (size // dtype.itemsize,), dtype=dtype))
         return outputs
-
-
-def _spelled_out(name: str, given: Any) -> list[str]:
-    paths = Paths.given(name, given)
-    return [path for index in range(len(paths)) for path in _expanded(paths[index])]
-
-
-def _expanded(pattern: str) -> list[str]:
-    match = _RANGE.search(pattern)
-    if not match or os.path.exists(pattern):
-        return [pattern]
-    numbers = range(int(match[1]), int(match[2]) + 1)
-    if not 0 < len(numbers) <= _MAX_RANGE:
-        raise ValueError(f"the range in {pattern} must rise, by less than {_MAX_RANGE:,}")
-    head, tails = pattern[: match.start()], _expanded(pattern[match.end() :])
-    return [f"{head}{number:0{len(match[1])}}{tail}" for number in numbers for tail in tails]

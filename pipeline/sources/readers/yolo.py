@@ -2,25 +2,35 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from dalliance.pipeline.operators.arguments import PathArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import warn_user
 from dalliance.pipeline.operators.roles import LABELS, Boxes, BoxFormat, Keypoints
 from dalliance.pipeline.operators.sample import Sample
-from dalliance.pipeline.sources.base import Reader
 from dalliance.pipeline.sources.readers.coco_annotations import Ragged
 from dalliance.pipeline.sources.readers.file import IMAGE_FILTERS
-from dalliance.pipeline.sources.readers.file_access import Paths, read_file
+from dalliance.pipeline.sources.readers.file_access import Paths
 from dalliance.pipeline.sources.readers.file_list import read_list
 from dalliance.pipeline.sources.readers.file_listing import name_filter, walk
+from dalliance.pipeline.sources.readers.stored import RangeReader
 from dalliance.pipeline.sources.readers.yolo_labels import YoloLabels
+from dalliance.pipeline.sources.storage.files import (
+    for_each,
+    names_under,
+    read_bytes,
+    require_folder,
+)
+from dalliance.pipeline.sources.storage.urls import Url, join, parent
 
 _CLASS_NAMES = "classes.txt"  # which LabelImg writes among the label files
+_LABELS_AT_ONCE = 64  # requests
 
 
-class YoloReader(Reader, kind="readers.yolo"):
+class YoloReader(RangeReader, kind="readers.yolo"):
     """Read pictures with their label files in YOLO's format.
 
     The outputs are each file's bytes, its float32 boxes of shape (count, 4) and their int32 labels;
@@ -77,16 +87,14 @@ class YoloReader(Reader, kind="readers.yolo"):
                 "val as file_root, or the list as file_list"
             )
         for name, folder in ("file_root", self.file_root), ("label_root", self.label_root):
-            if folder and not os.path.isdir(folder):
-                kind = NotADirectoryError if os.path.exists(folder) else FileNotFoundError
-                raise kind(f"{name} must be a folder, and there is none at {folder}")
+            require_folder(name, folder)
         self.paths = self._pictures()
-        self._tables = self._read(self._label_files()).tables(self.format)
+        self._tables = self._read(*self._label_files()).tables(self.format)
         if self.skip_empty:
             (kept,) = self._tables[0].counts.nonzero()
             if not len(kept):
                 raise ValueError(f"{self.file_list or self.file_root} has no pictures with objects")
-            self.paths = Paths(map(self.paths.absolute, kept.tolist()))
+            self.paths = self.paths.subset(kept.tolist())
             self._tables = [Ragged(table.rows, table.counts[kept]) for table in self._tables]
 
     def _keypoint_role(self) -> Keypoints | None:
@@ -106,8 +114,8 @@ class YoloReader(Reader, kind="readers.yolo"):
 
     def _pictures(self) -> Paths:
         if self.file_list is not None:
-            root = os.path.dirname(self.file_list) if self.file_root is None else self.file_root
-            paths = read_list(self.file_list, root, self.file_list_encoding)
+            root = parent(self.file_list) if self.file_root is None else self.file_root
+            paths = read_list(self.file_list, root, self.file_list_encoding, self.storage_options)
         elif self.file_root:
             names = list(walk(self.file_root, "", name_filter(IMAGE_FILTERS, False)))
             folders = {part for name in names for part in name.split(os.sep)[:-1][:2]}
@@ -116,35 +124,43 @@ class YoloReader(Reader, kind="readers.yolo"):
                     f"{self.file_root} holds the training and the validation pictures, and all are "
                     "read; for one part, give its own folder"
                 )
-            paths = Paths(names, self.file_root)
+            paths = Paths(names, self.file_root, {})
         else:
             raise ValueError("give file_root or file_list")
         if not len(paths):
             raise ValueError(f"{self.file_list or self.file_root} has no pictures")
         return paths
 
-    def _label_files(self) -> list[str]:
-        """Return where each picture's label file is, or would be."""
-        pictures = (os.path.abspath(self.paths[index]) for index in range(self.size))
-        beside = [os.path.splitext(path)[0] + ".txt" for path in pictures]
+    def _label_files(self) -> tuple[Sequence[str], Sequence[bytes | None]]:
+        """Return where each picture's label file is, or would be, and the remote ones' contents."""
+        pictures = (self.paths[index] for index in range(self.size))
+        beside = [
+            _moved(path, lambda name: os.path.splitext(name)[0] + ".txt") for path in pictures
+        ]
         if self.label_root:
-            root = os.path.abspath(self.paths.root)
-            names = [os.path.relpath(path, root) for path in beside]
-            places = [[os.path.abspath(os.path.join(self.label_root, name)) for name in names]]
+            root = _absolute(self.paths.root)
+            names = [os.path.relpath(_absolute(path), root) for path in beside]
+            places = [[_moved(join(self.label_root, name), str) for name in names]]
         else:
-            places = [["/labels/".join(path.rsplit("/images/", 1)) for path in beside], beside]
+            places = [[_moved(path, _in_labels_folder) for path in beside], beside]
         for place in places:
-            files = list(map(_as_spelled, place))
-            if any(map(os.path.lexists, files)):
-                return files
+            files, contents = zip(
+                *for_each(_looked_up, place, at_once=_LABELS_AT_ONCE), strict=True
+            )
+            if any(each is not None for each in contents) or any(map(os.path.lexists, files)):
+                return files, contents
         raise FileNotFoundError(
             f"none of the {self.size} pictures has a label file: that of {self.paths[0]} would be "
             f"{places[0][0]}. Give their folder as label_root, or use fn.readers.file"
         )
 
-    def _read(self, files: Sequence[str]) -> YoloLabels:
+    def _read(self, files: Sequence[str], contents: Sequence[bytes | None]) -> YoloLabels:
         labels = YoloLabels(self.num_classes, self.kpt_shape, self.polygon_masks)
-        missing = [path for path in files if not labels.read(path)]
+        missing = [
+            path
+            for path, content in zip(files, contents, strict=True)
+            if not labels.read(path, content)
+        ]
         labels.warn()
         if missing and self.file_list is None:  # a list may name only a part of its folders
             _warn_of_misnamed(files, missing)
@@ -153,6 +169,10 @@ class YoloReader(Reader, kind="readers.yolo"):
     @property
     def output_count(self) -> int:
         return len(self._tables) + 1
+
+    @property
+    def sample_files(self) -> Paths:
+        return self.paths
 
     @property
     def size(self) -> int:
@@ -173,26 +193,57 @@ class YoloReader(Reader, kind="readers.yolo"):
         boxes, labels, *others = self._tables
         role = Boxes(self.format, relative=True, labelled=True, has_keypoints=bool(self.kpt_shape))
         return [
-            read_file(ctx, self.paths, ctx.index),
+            self.read(ctx, ctx.index),
             boxes.sample(ctx, role),
             labels.sample(ctx, LABELS),
             *(table.sample(ctx, self._keypoints) for table in others),
         ]
 
 
-def _as_spelled(path: str) -> str:
-    """Windows finds a.TXT under the name a.txt, so data sets made there may hold either."""
-    capitals = path.removesuffix("txt") + "TXT"
-    return capitals if not os.path.lexists(path) and os.path.lexists(capitals) else path
+def _absolute(path: str) -> str:
+    return path.path or "/" if isinstance(path, Url) else os.path.abspath(path)
+
+
+def _moved(path: str, change: Callable[[str], str]) -> str:
+    """Change a local path, made absolute, or the path inside a URL."""
+    changed = change(_absolute(path))
+    return path.with_path(changed.replace(os.sep, "/")) if isinstance(path, Url) else changed
+
+
+def _in_labels_folder(path: str) -> str:
+    """Turn the last folder named images into labels."""
+    return re.sub(r"^(.*[/\\])images(?=[/\\])", r"\1labels", path, flags=re.DOTALL)
+
+
+def _looked_up(path: str) -> tuple[str, bytes | None]:
+    """Return a label file's name as it is spelled and, if it is remote and exists, its content.
+
+    Windows finds a.TXT under the name a.txt, so data sets made there may hold either.
+    """
+    capitals = _moved(path, lambda name: name.removesuffix("txt") + "TXT")
+    if not isinstance(path, Url):
+        return capitals if not os.path.lexists(path) and os.path.lexists(capitals) else path, None
+    for spelling in path, capitals:
+        with suppress(FileNotFoundError):
+            return spelling, read_bytes(spelling)
+    return path, None
+
+
+def _names_in(folder: str) -> list[str]:
+    if not isinstance(folder, Url):
+        return os.listdir(folder) if os.path.isdir(folder) else []
+    with suppress(FileNotFoundError, PermissionError):  # a server need not list its folders
+        return [name for name in names_under(folder) if "/" not in name]
+    return []
 
 
 def _warn_of_misnamed(files: Sequence[str], missing: Sequence[str]) -> None:
     """Warn of label files without a picture, in the folders where pictures lack theirs."""
-    folders = sorted(filter(os.path.isdir, set(map(os.path.dirname, missing))))
+    folders = sorted(set(map(parent, missing)))
     present = {
-        os.path.join(folder, name)
+        join(folder, name)
         for folder in folders
-        for name in os.listdir(folder)
+        for name in _names_in(folder)
         if name.lower().endswith(".txt") and not name.startswith(".") and name != _CLASS_NAMES
     }
     if spare := present.difference(files):

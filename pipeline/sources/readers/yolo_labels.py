@@ -31,14 +31,17 @@ class YoloLabels:
         """For each picture, the numbers of its objects, polygons and vertices."""
         self._left_out: dict[str, list[str]] = defaultdict(list)
 
-    def read(self, path: str) -> bool:
-        """Add the next picture's objects. Return whether it has a label file."""
-        found = os.path.lexists(path)
-        if found and not os.path.isfile(path):
+    def read(self, path: str, content: bytes | None) -> bool:
+        """Add the next picture's objects. Return whether it has a label file.
+
+        `content` is that of a remote file, if there is one.
+        """
+        found = content is not None or os.path.lexists(path)
+        if found and content is None and not os.path.isfile(path):
             raise ValueError(f"{path} must be a label file, but is a folder or a broken link")
         seen: set[tuple[float, ...]] = set()
         polygons = vertices = 0
-        for number, line in text_lines(path) if found else ():
+        for number, line in text_lines(path, content=content) if found else ():
             try:
                 label, values = self._parsed(line.split())
             except ValueError as error:

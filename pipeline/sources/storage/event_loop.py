@@ -27,6 +27,7 @@ class EventLoop:
         self.loop = asyncio.SelectorEventLoop(selector)
         self.clients: dict[str, Any] = {}
         """By a digest of their protocol and options. Each has a coroutine `close`."""
+        self.is_stopping = False
         self._pid = os.getpid()
         threading.Thread(target=self.loop.run_forever, name="dalliance-io", daemon=True).start()
         atexit.register(self._stop)
@@ -40,14 +41,11 @@ class EventLoop:
             await asyncio.gather(*tasks, *closing, return_exceptions=True)
 
         if self._pid == os.getpid():
-            for callback in at_exit:
-                callback()
+            self.is_stopping = True
             with contextlib.suppress(TimeoutError):
                 asyncio.run_coroutine_threadsafe(stop(), self.loop).result(_EXIT_WAIT)
 
 
-at_exit: list[Callable[[], None]] = []
-"""What to call before the last requests are cancelled."""
 _current: dict[None, EventLoop] = {}
 _inherited: list[EventLoop] = []
 """Those of parent processes. They are kept, since a finaliser would close their connections."""

@@ -104,9 +104,15 @@ class FsspecClient(Client):
 
     async def names_under(self, folder: Url) -> list[str]:
         # The file systems ask for page after page themselves.
-        found = await retried(folder, lambda: self._call("find", folder))
+        found = await retried(
+            folder, lambda: self._call("find", folder, withdirs=True, detail=True)
+        )
         prefix = self._kind._strip_protocol(folder.full).rstrip("/") + "/"
-        return [name.removeprefix(prefix) for name in found if name.startswith(prefix)]
+        names = {
+            name.rstrip("/") + "/" if info["type"] == "directory" else name
+            for name, info in found.items()
+        }
+        return [name.removeprefix(prefix) for name in names - {prefix} if name.startswith(prefix)]
 
 
 def _strings(value: Any) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,6 +22,14 @@ def options_for(url: Url) -> Mapping[str, Any]:
         nested: Mapping[str, Any] = url.options.get(url.protocol, {})
         return nested
     return url.options
+
+
+def server_of(url: Url) -> Any:
+    """Return the option that chooses the server, since two may have buckets of one name."""
+    options = options_for(url)
+    endpoint = options.get("endpoint_url") or options.get("client_kwargs", {}).get("endpoint_url")
+    default = None if url.is_http else os.environ.get("AWS_ENDPOINT_URL")
+    return endpoint or options.get("account_name") or default
 
 
 def client_for(url: Url) -> Client:

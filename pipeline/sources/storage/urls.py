@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 from urllib.parse import quote, unquote
 
-_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+._-]+://")  # one letter would be a Windows drive
+SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+._-]+://")  # one letter would be a Windows drive
 _USER = re.compile(r"(?<=://)[^/?\s]*@")
 _QUERY = re.compile(r"\?[^\s=]*=\S*|(?<=\S)\?\S+")
 _RANGE = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}")
@@ -17,7 +17,7 @@ _MAX_RANGE = 1_000_000
 
 
 def is_url(path: str) -> bool:
-    return _SCHEME.match(path) is not None
+    return SCHEME.match(path) is not None
 
 
 def redacted(text: str) -> str:

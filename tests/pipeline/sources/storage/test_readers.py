@@ -1,0 +1,141 @@
+"""Each reader gives from a server what it gives from a local copy."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from dalliance import classes_of, fn, tfrecord
+from tests.pipeline.sources.readers import record_files as records
+from tests.pipeline.sources.storage.data_sets import content, first_outputs, write, write_archives
+from tests.running import make
+
+pytestmark = pytest.mark.storage
+NAMES = ["b/z.jpg", "b/a/1.jpg", "b/a b#%20?.jpg", "a/é.jpg", "a-1/0.jpg", "a/2.png", "d/3.jpg"]
+
+
+def write_everything(data):
+    write(data / "classes", {name: content(k) for k, name in enumerate(NAMES)})
+    write(data / "classes", {"a/.hidden.jpg": "", ".git/x.jpg": "", "a/notes.txt": ""})
+    (data / "classes/c").mkdir()
+    write(data, {"classes/list.txt": "".join(f"./{name} {len(name)}\n" for name in NAMES)})
+    write(data, {f"loose/{k}.jpg": content(k) for k in range(8, 13)})
+    write(data, {"arrays/list.txt": "3.npy\n0.npy\n1.npy"})
+    picture = io.BytesIO()
+    Image.new("RGB", (50, 20)).save(picture, "JPEG")
+    for k in range(5):
+        np.save(data / f"arrays/{k}.npy", np.arange(12.0).reshape(3, 4) + k)
+        write(data, {f"yolo/images/{k}.jpg": picture.getvalue() + content(k)})
+    write(data / "yolo/labels", {"0.txt": "1 .5 .5 .2 .2", "1.TXT": "2 .4 .5 .2 .2", "3.txt": ""})
+    document = {
+        "images": [{"id": k, "file_name": f"images/{k}.jpg"} for k in range(5)],
+        "annotations": [
+            {"id": k, "image_id": k, "category_id": 4, "bbox": [k, 5, 9, 9]} for k in range(4)
+        ],
+        "categories": [{"id": 4, "name": "cat"}],
+    }
+    write(data, {"yolo/coco.json": json.dumps(document)})
+    write_archives(data, [4, 4, 3])
+    for part in 0, 1:
+        samples = [(content(k + 9 * part, 100 + k), k) for k in range(4)]
+        frames = [records.tf_frame(records.example(x=x, y=[y])) for x, y in samples]
+        records.write_frames(data / f"tf{part}.tfrecord", frames)
+        records.write_frames(data / f"mx{part}.rec", [records.mx_frame(*each) for each in samples])
+    records.write_lmdb(data / "db", [records.datum(content(k, 3000 * k + 1), k) for k in range(6)])
+
+
+def tf(**arguments):
+    features = {
+        "x": tfrecord.FixedLenFeature((), tfrecord.string, ""),
+        "y": tfrecord.FixedLenFeature([1], tfrecord.int64, -1),
+    }
+    return tuple(fn.readers.tfrecord(features=features, **arguments).values())
+
+
+TAR = {"paths": "@/{00..02}.tar", "ext": ["jpg", "cls"], "label_ext": "cls"}
+CASES = [
+    (fn.readers.file, {"file_root": "@/classes"}),
+    (fn.readers.file, {"file_root": "@/loose/"}),
+    (fn.readers.file, {"file_list": "@/classes/list.txt"}),
+    (fn.readers.file, {"files": "@/loose/{8..12}.jpg"}),
+    (fn.readers.file, {"files": NAMES, "file_root": "@/classes"}),
+    (fn.readers.numpy, {"file_root": "@/arrays"}),
+    (fn.readers.numpy, {"file_list": "@/arrays/list.txt", "roi_start": [1, 2]}),
+    (fn.readers.coco, {"annotations_file": "@/yolo/coco.json", "ratio": True}),
+    (fn.readers.yolo, {"file_root": "@/yolo/images"}),
+    (fn.readers.yolo, {"file_root": "@/yolo/images", "label_root": "@/yolo/labels", "skip_empty": 1}),
+    (fn.readers.webdataset, TAR),
+    (fn.readers.webdataset, TAR | {"index_paths": "@/{00..02}.idx"}),
+    (fn.readers.webdataset, TAR | {"samples_per_archive": 4, "interleave": 2}),
+    (tf, {"path": "@/tf{0..1}.tfrecord"}),
+    (tf, {"path": "@/tf{0..1}.tfrecord", "index_path": "@/tf{0..1}.idx"}),
+    (fn.readers.mxnet, {"path": "@/mx{0..1}.rec"}),
+    (fn.readers.mxnet, {"path": "@/mx{0..1}.rec", "index_path": "@/mx{0..1}.idx"}),
+    (fn.readers.caffe, {"path": "@/db"}),
+]  # fmt: skip
+
+
+def history(reader, arguments, root, options):
+    """Return two epochs, and the checkpoint after the first."""
+    placed = {k: v.replace("@", root) if isinstance(v, str) else v for k, v in arguments.items()}
+    pipe = make(
+        lambda: reader(**placed, random_shuffle=True, storage_options=options),
+        batch_size=3,
+        num_threads=2,
+    )
+    found = records.epoch(pipe), pipe.checkpoint(), records.epoch(pipe)
+    pipe.close()
+    return found
+
+
+def test_batches_order_and_checkpoints_equal_a_local_copys(data, publish):
+    write_everything(data)
+    remote = publish()
+    for case in CASES:
+        wanted = history(*case, str(data), None)
+        assert len(wanted[0]) > 1
+        np.testing.assert_equal(history(*case, *remote), wanted, err_msg=str(case))
+
+
+def test_a_listing_goes_on_after_a_thousand_keys(data, on_s3):
+    write(data, {f"{k // 1010}/{k}.jpg": "" for k in range(1030)})
+    url, options = on_s3()
+    files, _ = fn.readers.file(file_root=url, storage_options=options)
+    assert np.bincount(classes_of(files).labels).tolist() == [1010, 20]
+
+
+def test_one_list_may_mix_servers_and_local_files(data, server, on_s3):
+    write(data, {f"{k}.jpg": content(k) for k in range(3)})
+    url, options = on_s3()
+    write(data, {"list.txt": f"{url}/0.jpg 0\n{server.url}/1.jpg?a=b 0\n2.jpg 0"})
+    nested = {"s3": options, "http": {"headers": {"X-Name": "value"}}}
+    pipe = make(lambda: fn.readers.file(file_list=data / "list.txt", storage_options=nested))
+    assert first_outputs(pipe) == [content(k) for k in range(3)]
+    assert server.requests[0].headers["X-Name"] == "value"
+
+
+def test_readers_are_paired_by_stem(data, server):
+    write(data, {"x/1.jpg": "1", "x/10.jpg": "10", "y/1_m.png": "m1", "y/10_m.png": "m10"})
+    pipe = make(
+        lambda: (
+            fn.readers.file(file_root=f"{server.url}/y", pair_by_stem=True)[0],
+            fn.readers.file(file_root=f"{server.url}/x")[0],
+        )
+    )
+    assert first_outputs(pipe) == [b"m1", b"m10"]
+
+
+def test_a_file_system_that_blocks_is_read_too():
+    import fsspec
+
+    fsspec.filesystem("memory").pipe({f"/set/a/{k}.jpg": content(k) for k in range(5)})
+    pipe = make(lambda: fn.readers.file(file_root="memory://set"))
+    assert first_outputs(pipe) == [content(k) for k in range(5)]
+
+
+def test_a_root_that_is_not_there_is_named(publish):
+    url, options = publish()
+    with pytest.raises((FileNotFoundError, ValueError), match=f"{url}/absent"):
+        fn.readers.file(file_root=f"{url}/absent", storage_options=options)
