@@ -54,7 +54,7 @@ def _ours(paths: list[str], threads: int) -> Loader:
             path=paths,
             columns=["image", "label"],
             random_shuffle=True,
-            shuffle_groups=_MIXED_GROUPS,
+            interleave=_MIXED_GROUPS,
         )
         # The index of a large data set's JPEGs would not fit in memory either.
         x = fn.resize(fn.decoders.image_random_crop(files, index_size=0), size=SIZE)

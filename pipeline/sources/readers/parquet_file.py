@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import bisect
-from collections.abc import Sequence
+import io
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -17,7 +19,7 @@ from dalliance.pipeline.sources.storage.urls import Url
 
 # Arrow's arrays of bytes end at 2 GiB, so a row group is read in pieces far below that.
 _PIECE_BYTES, _PIECE_ROWS = 1 << 25, 256
-_REQUEST_BYTES = 1 << 24
+_BUFFER_BYTES = 1 << 24
 
 
 class RowGroup:
@@ -36,6 +38,26 @@ class RowGroup:
         return [rows.at(row - self._starts[piece]) for rows in self._pieces[piece]]
 
 
+class _Fetched(io.RawIOBase):
+    """A file of which only some parts are there, by their offsets. A read ends with its part."""
+
+    def __init__(self, parts: Mapping[int, memoryview], size: int):
+        self._parts, self._size, self._place = parts, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._place = offset + (0, self._place, self._size)[whence]
+        return self._place
+
+    def read(self, size: int = -1) -> Any:
+        start = max((each for each in self._parts if each <= self._place), default=None)
+        data = b"" if start is None else self._parts[start][self._place - start :][:size]
+        self._place += len(data)
+        return data
+
+
 class ParquetFile:
     def __init__(self, path: str, names: Sequence[str]):
         self.path = path
@@ -43,6 +65,7 @@ class ParquetFile:
             with self._open() as file:
                 parquet = pq.ParquetFile(file)
                 self._footer, schema = parquet.metadata, parquet.schema_arrow
+                self._size = file.seek(0, os.SEEK_END)
         except (pa.ArrowException, OSError) as error:
             if _is_of_storage(error):
                 raise
@@ -52,7 +75,7 @@ class ParquetFile:
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
         groups = [self._footer.row_group(k) for k in range(self._footer.num_row_groups)]
-        leaves = {column.leaf for column in self.columns}
+        self._leaves = leaves = sorted({column.leaf for column in self.columns})
         self.rows: list[int] = [group.num_rows for group in groups]
         self.bytes: list[int] = [
             sum(group.column(leaf).total_uncompressed_size for leaf in leaves) for group in groups
@@ -65,17 +88,30 @@ class ParquetFile:
         file_size(self.path)  # which refuses a folder or a pipe
         return pa.OSFile(self.path)
 
-    def read(self, group: int, columns: Sequence[Column] | None = None) -> RowGroup:
-        """Raise `BadSample` if the file is at fault, and `ConnectionError` if its server is."""
+    def spans(self, group: int) -> list[tuple[int, int]]:
+        """Return the offset and the length of each column's part of a row group."""
+        spans = []
+        for chunk in map(self._footer.row_group(group).column, self._leaves):
+            start = min(chunk.data_page_offset, chunk.dictionary_page_offset or self._size)
+            spans.append((start, chunk.total_compressed_size))
+        return spans
+
+    def read(
+        self,
+        group: int,
+        parts: Mapping[int, memoryview] | None = None,
+        columns: Sequence[Column] | None = None,
+    ) -> RowGroup:
+        """`parts` holds the bytes of `spans`, if they have been fetched. A fault is `BadSample`."""
         columns, rows = columns or self.columns, self.rows[group]
         leaves = [self._footer.schema.column(column.leaf).path for column in columns]
         piece = min(max(rows * _PIECE_BYTES // max(self.bytes[group], 1), 1), _PIECE_ROWS)
         try:
-            with self._open() as file:
+            with _Fetched(parts, self._size) if parts else self._open() as file:
                 parquet = pq.ParquetFile(
                     file,
                     metadata=self._footer,
-                    buffer_size=_REQUEST_BYTES if self.bytes[group] > 4 * _REQUEST_BYTES else 0,
+                    buffer_size=_BUFFER_BYTES if self.bytes[group] > 4 * _BUFFER_BYTES else 0,
                     pre_buffer=False,
                     page_checksum_verification=True,
                 )

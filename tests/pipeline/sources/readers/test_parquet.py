@@ -1,9 +1,7 @@
 import functools
 import hashlib
-import http.server
 import io
 import sys
-import threading
 import weakref
 
 import numpy as np
@@ -114,24 +112,28 @@ def permute(place, n, key):
 
 
 def test_the_shuffled_order_is_the_manuals(shards):
-    def shuffled(values, epoch, name):
-        key = derive_key(1, epoch, name)
+    def shuffled(values, key):
         return [values[permute(place, len(values), key)] for place in range(len(values))]
+
+    def key(epoch, name):
+        return derive_key(derive_key(1, epoch, name), 0, "")
 
     files = range(30), range(30, 59), range(59, 100)
     groups = [file[start : start + 7] for file in files for start in range(0, len(file), 7)]
-    pipe = reading(shards, "n", {"num_threads": 2}, random_shuffle=True, shuffle_groups=3)
+    pipe = reading(shards, "n", {"num_threads": 2}, random_shuffle=True, interleave=3)
     for epoch in range(2):
-        order, expected = shuffled(groups, epoch, "groups"), []
-        for w in range(6):
-            rows = [row for group in order[w * 16 // 6 : (w + 1) * 16 // 6] for row in group]
-            expected += shuffled(rows, epoch, f"window {w}")
+        order = shuffled(range(16), key(epoch, "archives"))
+        row = [n for k in order for n in shuffled(groups[k], key(epoch, f"archive {k}"))]
+        lanes = row[:34], row[34:67], row[67:]
+        expected = [lanes[position % 3][position // 3] for position in range(100)]
         assert numbers(pipe) == expected and sorted(expected) == list(range(100))
-    assert numbers(reading(shards, "n", random_shuffle=True)) == shuffled(range(100), 0, "")
+    in_memory = reading(shards, "n", random_shuffle=True)
+    assert numbers(in_memory) == shuffled(range(100), derive_key(1, 0, ""))
     assert numbers(reading(shards.replace("*", "{0..3}"), "n")) == list(range(100))
 
 
-def test_an_epoch_reads_each_group_once_and_keeps_few(shards, monkeypatch):
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_rank_reads_its_own_groups_once_and_keeps_few(shards, monkeypatch, ranks):
     original, alive, counts = ParquetFile.read, weakref.WeakSet(), []
 
     def counted(*arguments):
@@ -140,27 +142,32 @@ def test_an_epoch_reads_each_group_once_and_keeps_few(shards, monkeypatch):
         return group
 
     monkeypatch.setattr(ParquetFile, "read", counted)
-    settings = {"prefetch_queue_depth": 1, "batch_size": 2}
-    pipe = reading(shards, "n", settings, random_shuffle=True, shuffle_groups=2)
-    assert len(numbers(pipe)) == 100
+    settings = {"prefetch_queue_depth": 1, "batch_size": 2, "num_shards": ranks}
+    pipe = reading(shards, "n", settings, random_shuffle=True, interleave=2)
+    assert len(numbers(pipe)) == 100 // ranks
     pipe.close()
-    assert 16 <= len(counts) <= 16 + 2 and max(counts) <= 4  # the next epoch has begun
+    # Two lanes share a group, the groups differ in size, and the next epoch has begun.
+    assert 16 // ranks <= len(counts) <= 16 // ranks + 3 and max(counts) <= 4
 
 
 def test_shards_and_checkpoints_keep_the_order(shards, tmp_path):
-    def shuffled(groups=3, path=shards, **settings):
-        return reading(path, "n", settings, random_shuffle=True, shuffle_groups=groups)
+    def shuffled(groups=2, path=shards, **settings):
+        return reading(path, "n", settings, random_shuffle=True, interleave=groups)
 
     whole, first = numbers(shuffled()), shuffled()
     first.run()
     moved = tmp_path.rename(f"{tmp_path}-moved") / "train-*.parquet"
     for rank in range(2):
         shard = {"shard_id": rank, "num_shards": 2, "checkpoint": first.checkpoint()}
-        assert numbers(shuffled(3, moved, batch_size=3, **shard)) == whole[4 + rank :: 2]
+        assert numbers(shuffled(2, moved, batch_size=3, **shard)) == whole[4 + rank :: 2]
     with pytest.raises(ValueError, match="another pipeline"):
         shuffled(4, moved, checkpoint=first.checkpoint()).run()
-    with pytest.raises(ValueError, match="shuffle_groups=16"):
-        shuffled(3, moved, sample_weights=np.ones(100)).run()
+    with pytest.raises(ValueError, match="interleave=16"):
+        shuffled(2, moved, sample_weights=np.ones(100)).run()
+    with pytest.raises(ValueError, match="interleave=16"):
+        reading(moved, "n", {"sample_weights": np.ones(100)}, interleave=2).run()
+    in_order = reading(moved, "n", {"num_shards": 2}, interleave=2)
+    assert numbers(in_order) == list(range(0, 100, 2))
     assert set(numbers(shuffled(16, moved, sample_weights=np.arange(100) == 42))) == {42}
 
 
@@ -223,24 +230,30 @@ def test_the_error_names_the_extra(monkeypatch):
         reading("a", "n")
 
 
-@pytest.mark.filterwarnings("ignore:the server of")
+@pytest.mark.storage
 def test_urls_give_what_local_files_give(shards, tmp_path):
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/train-*.parquet?signature=secret"
-        order = {"random_shuffle": True, "shuffle_groups": 2}
-        local, remote = (reading(p, "n", {"on_error": "skip"}, **order) for p in (shards, url))
-        try:
-            assert numbers(remote) == numbers(local)
-            assert remote.checkpoint() == local.checkpoint()
-            (tmp_path / "train-0.parquet").unlink()
-            assert set(range(30, 100)) <= set(numbers(remote))
-            assert "No such file" in remote.errors[0].reason
-            assert "secret" not in str(remote.errors)
-        finally:
-            remote.close()
-            server.shutdown()
+    from tests.pipeline.sources.storage.servers import FaultyServer
+
+    for k in range(4):  # with a dictionary page, and a column that is not read
+        n = pq.read_table(tmp_path / f"train-{k}.parquet")["n"]
+        unread = [np.random.default_rng(row).bytes(9000) for row in range(len(n))]
+        write(tmp_path / f"train-{k}.parquet", 7, n=n, x=pa.array(unread, pa.binary()), m=n)
+    server, order = FaultyServer(tmp_path), {"random_shuffle": True, "interleave": 2}
+    try:
+        url = f"{server.url}/train-{{0..3}}.parquet?signature=secret"
+        local = reading(shards, ["n", "m"], **order)
+        remote, broken = (reading(url, ["n", "m"], {"on_error": "skip"}, **order) for _ in "ab")
+        server.requests.clear()
+        np.testing.assert_array_equal(read(remote), read(local))
+        assert remote.checkpoint() == local.checkpoint()
+        remote.close()
+        assert sum(request.size for request in server.requests) < 16 * 1000
+        (tmp_path / "train-0.parquet").unlink()
+        assert sorted(numbers(broken)) == list(range(30, 100))
+        assert "No such file" in broken.errors[0].reason and "secret" not in str(broken.errors)
+        broken.close()
+    finally:
+        server.stop()
 
 
 @pytest.mark.peers
