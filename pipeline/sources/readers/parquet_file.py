@@ -66,7 +66,7 @@ class ParquetFile:
                 parquet = pq.ParquetFile(file)
                 self._footer, schema = parquet.metadata, parquet.schema_arrow
                 self._size = file.seek(0, os.SEEK_END)
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, OSError, UnicodeError) as error:
             if _is_of_storage(error):
                 raise
             raise ValueError(f"{path} is not a whole Parquet file: {error}") from None
@@ -75,12 +75,11 @@ class ParquetFile:
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
         groups = [self._footer.row_group(k) for k in range(self._footer.num_row_groups)]
-        self._leaves = leaves = sorted({column.leaf for column in self.columns})
+        self._leaves = sorted({column.leaf for column in self.columns})
         self.rows: list[int] = [group.num_rows for group in groups]
-        self.bytes: list[int] = [
-            sum(group.column(leaf).total_uncompressed_size for leaf in leaves) for group in groups
-        ]
-        """For each row group, the size of these columns before compression."""
+        # Not the sum over our columns: pyarrow aborts when asked for a column's damaged metadata.
+        self.bytes: list[int] = [group.total_byte_size for group in groups]
+        """Each row group's size before compression."""
 
     def _open(self) -> Any:
         if isinstance(self.path, Url):
@@ -119,7 +118,7 @@ class ParquetFile:
                 result = RowGroup(columns, batches)
         except (ConnectionError, MemoryError):
             raise
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, OSError, UnicodeError) as error:
             raise BadSample(f"its row group {group} cannot be read: {error}") from None
         if len(result) != rows:
             raise BadSample(f"its row group {group} has {len(result):,} of its {rows:,} rows")

@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from dalliance import BadFileError, fn
+from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.keys import derive_key
 from dalliance.pipeline.sources.readers.parquet_file import ParquetFile
 from tests.running import make, pictures
@@ -196,6 +197,21 @@ def test_damage_costs_one_row_group(tmp_path):
     assert numbers(pipe) == [0, 1, 2, 3, 8, 9, 10, 11]
     assert [error.path for error in pipe.errors] == [f"{path}, row {k}" for k in range(4, 8)]
     assert "row group 1 cannot be read" in pipe.errors[0].reason
+
+
+def test_any_damage_to_the_footer_is_harmless_or_names_the_file(tmp_path):
+    path = write(tmp_path / "a", 4, {"store_schema": False}, n=range(4), x=[[[1.0, 2]]] * 4)
+    whole, rng, errors = path.read_bytes(), np.random.default_rng(0), 0
+    for place in range(len(whole) - 8 - pq.read_metadata(path).serialized_size, len(whole), 2):
+        path.write_bytes(whole[:place] + rng.bytes(1) + whole[place + 1 :])
+        try:
+            ParquetFile(str(path), ["n", "x"]).read(0)
+        except BadSample:  # which the pipeline turns into an error with the path
+            errors += 1
+        except ValueError as error:
+            errors += 1
+            assert str(path) in str(error)
+    assert errors > 50
 
 
 @pytest.mark.parametrize(
