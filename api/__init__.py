@@ -1,8 +1,9 @@
 """Fast, reproducible data augmentation with DALI's interface."""
 
 from dalliance import _node_methods as _node_methods
-from dalliance import fn, math, sparse, types
-from dalliance import ops as ops
+from dalliance import backend as backend
+from dalliance import data_node as data_node
+from dalliance import fn, math, ops, sparse, tensors, types
 from dalliance.augment.tensors.indexing import newaxis
 from dalliance.pipeline.definition import pipeline_def
 from dalliance.pipeline.operators.errors import BadFileError
@@ -23,7 +24,9 @@ __all__ = [
     "manual_seed",
     "math",
     "newaxis",
+    "ops",
     "pipeline_def",
     "sparse",
+    "tensors",
     "types",
 ]

@@ -3,6 +3,7 @@
 import functools
 from typing import Any
 
+from dalliance import fn
 from dalliance.augment.tensors.arithmetic import apply
 from dalliance.augment.tensors.constants import shape_of
 from dalliance.augment.tensors.functions import OPERATORS
@@ -25,6 +26,7 @@ DataNode._methods = {
     "round": _rounded,
     "getitem": subscript,
     "shape": shape_of,
+    "property": lambda node, **arguments: fn.get_property(node, **arguments),
     "gpu": lambda node: Copy(device="gpu")(node),
     "cpu": lambda node: Copy(device="cpu")(node),
 }

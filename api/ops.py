@@ -1,11 +1,12 @@
-"""DALI's older class interface is not offered. Its names tell what to use in their place."""
+"""DALI's class interface: `ops.Resize(size=224)(x)` is `fn.resize(x, size=224)`.
 
-from typing import NoReturn as _NoReturn
+There is a class for each function of `fn`, and for each of its old names.
+"""
 
+import sys as _sys
 
-def __getattr__(name: str) -> _NoReturn:
-    raise AttributeError(
-        f"dalliance has no ops.{name}; use the functions of dalliance.fn, also in define_graph. "
-        "ops.RandomResizedCrop(size=224)(x) is fn.random_resized_crop(x, size=224), and "
-        "ops.readers.File(file_root=root)() is fn.readers.file(file_root=root)"
-    )
+from dalliance import _classes, _old_names
+from dalliance import fn as _fn
+from dalliance._classes import Compose as Compose
+
+_classes.fill(_sys.modules[__name__], _old_names.all_names(_fn))

@@ -56,9 +56,12 @@ def as_function(declaration: Callable[P, Operator]) -> Function[P]:
     known = {field.name for field in operator.offered_fields()}
     call_only = {"batch_size", "layout"} - known if operator.runs_at_once else set()
     input_count = len(operator.input_parameters())
+    optional = {at for at, each in enumerate(operator.input_parameters()) if each.default is None}
 
     def function(*inputs: Any, **given: Any) -> Any:
         at_once = {name: given.pop(name) for name in call_only if name in given}
+        while len(inputs) - 1 in optional and inputs[-1] is None:
+            inputs = inputs[:-1]
         try:
             arguments = without_hints(operator.kind, given, known)
             signature.bind(*inputs, **arguments)

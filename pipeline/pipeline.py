@@ -28,7 +28,10 @@ from dalliance.pipeline.operators.hints import without_hints
 from dalliance.pipeline.operators.keys import checked_seed, fresh_seed, is_manual
 from dalliance.pipeline.operators.node import DataNode, Identity, current_scope, scope
 from dalliance.pipeline.operators.operator import as_node
-from dalliance.pipeline.ported import PortedCalls
+from dalliance.pipeline.outputs import Declared, output_nodes
+from dalliance.pipeline.ported import CPU_ONLY_DEVICE_ID, PortedCalls
+from dalliance.pipeline.sources.feeding import Feeding
+from dalliance.pipeline.sources.iter_setup import IterSetup, SetUp
 from dalliance.pipeline.sources.base import Classes, Feed
 from dalliance.pipeline.sources.feeds import epoch_lengths
 from dalliance.pipeline.sources.structure import Structure, flatten, leaves_of, unflatten
@@ -36,6 +39,9 @@ from dalliance.pipeline.state import State
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+
+_StartMethod = Literal["fork", "forkserver", "spawn"]
 
 
 class Pipeline(PortedCalls):
@@ -62,6 +68,12 @@ class Pipeline(PortedCalls):
         on_error: What a bad file does: "raise", "skip" or "replace".
         checkpoint: Goes on from where `checkpoint()` was called.
         fuse: Whether neighbouring pointwise operators share a kernel. It never changes a result.
+        cpu_only: Run everything on the CPU, whatever device the graph asks for. The default is
+            whether the environment has DALLIANCE_CPU_ONLY=1.
+        py_num_workers, py_start_method: The processes of each `external_source(parallel=True)`:
+            by default 1, started by "fork". With 0 the source stays in this process.
+        output_dtype, output_ndim, output_layout: What every batch must have; one value for all
+            outputs, or one for each. An output that has no layout takes the given one.
     """
 
     def __init__(
@@ -72,7 +84,7 @@ class Pipeline(PortedCalls):
         seed: int | None = None,
         *,
         device: Literal["cpu", "gpu"] = "cpu",
-        prefetch_queue_depth: int | None = None,
+        prefetch_queue_depth: int | Mapping[str, int] | None = None,
         shard_id: int | None = None,
         num_shards: int | None = None,
         last_batch: LastBatch | None = None,
@@ -82,11 +94,27 @@ class Pipeline(PortedCalls):
         on_error: OnError = "raise",
         checkpoint: str | None = None,
         fuse: bool = True,
+        cpu_only: bool | None = None,
+        py_num_workers: int | None = None,
+        py_start_method: Literal["fork", "forkserver", "spawn"] | None = None,
+        output_dtype: Any = None,
+        output_ndim: Any = None,
+        output_layout: Any = None,
         **hints: Any,
     ):
         without_hints("Pipeline", hints, PIPELINE_ARGUMENTS)
         if batch_size is None:
             raise TypeError("a pipeline needs batch_size")
+        if isinstance(prefetch_queue_depth, Mapping):  # DALI's {"cpu_size": 2, "gpu_size": 2}
+            prefetch_queue_depth = max(prefetch_queue_depth.values(), default=None)
+        device_id = None if device_id == CPU_ONLY_DEVICE_ID else device_id
+        self._settings = {
+            "batch_size": batch_size, "num_threads": num_threads, "device_id": device_id,
+            "device": device, "prefetch_queue_depth": prefetch_queue_depth, "shard_id": shard_id,
+            "num_shards": num_shards, "last_batch": last_batch, "sample_weights": sample_weights,
+            "on_error": on_error, "output_dtype": output_dtype, "output_ndim": output_ndim,
+            "output_layout": output_layout,
+        }  # fmt: skip
         self.batch_size: int = checked_count("batch_size", batch_size, 1)
         self.max_batch_size = self.batch_size
         self.num_threads: int = checked_count("num_threads", num_threads, 1) or usable_cores()
@@ -104,21 +132,34 @@ class Pipeline(PortedCalls):
             _checked_length("repeats", repeats) or 1,
             _checked_length("samples_per_epoch", samples_per_epoch),
         )
+        self._setup = IterSetup(self) if hasattr(self, "iter_setup") else None
+        feeding = Feeding(
+            1 if py_num_workers is None else checked_count("py_num_workers", py_num_workers, 0),
+            static_value("py_start_method", py_start_method or "fork", _StartMethod),
+            self._setup,
+        )
+        self._declared = Declared(output_dtype, output_ndim, output_layout)
         open_runtime = functools.partial(
             Runtime,
             num_threads=self.num_threads,
             depth=checked_count("prefetch_queue_depth", prefetch_queue_depth, 1),
             device_id=self.device_id or 0,
             on_error=static_value("on_error", on_error, OnError),
+            feeding=feeding,
         )
         self._state = State(request, checkpoint, open_runtime)
+        if cpu_only is None:
+            cpu_only = os.environ.get("DALLIANCE_CPU_ONLY", "") not in ("", "0")
         self._make_graph = functools.partial(
-            Graph, device=self.device, fuse=static_value("fuse", fuse, bool)
+            Graph,
+            device=self.device,
+            fuse=static_value("fuse", fuse, bool),
+            cpu_only=static_value("cpu_only", cpu_only, bool),
         )
         self._written: list[Identity] = []
         self._structure: Structure = None
         """That of the outputs, unless they are a plain tuple."""
-        self._scopes = ExitStack()
+        self._scopes: list[ExitStack] = []
         self._loop_epoch: int | None = None
         """The epoch of the last batch, if a `for` loop took it and the pipeline is still there."""
 
@@ -138,11 +179,12 @@ class Pipeline(PortedCalls):
 
     def __enter__(self) -> Self:
         changes = {"written": self._written, "pipeline": self, "parent": None, "branch": None}
-        self._scopes.enter_context(scope(**changes))
+        self._scopes.append(opened := ExitStack())
+        opened.enter_context(scope(**changes))
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._scopes.close()
+        self._scopes.pop().close()
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(
@@ -162,15 +204,10 @@ class Pipeline(PortedCalls):
         """Take what a graph's function returned."""
         if self._state.order:
             raise RuntimeError("the pipeline is built, so its outputs can no longer change")
-        if not isinstance(result, Mapping) and not hasattr(result, "_fields"):
-            result = tuple(result) if isinstance(result, tuple | list) else (result,)
-        outputs: list[Any] = []
-        structure = flatten(result, outputs, lambda part: part is not result and _is_constant(part))
-        if not outputs or any(output is None for output in outputs):
-            raise ValueError("a pipeline needs outputs: return nodes from its function")
-        nodes = [as_node(output) for output in outputs]
+        nodes, structure = output_nodes(result)
+        self._declared.fit(len(nodes))
         self._state.graph = self._make_graph(nodes, self._written)
-        self._structure = None if structure == (tuple, None, (None,) * len(nodes)) else structure
+        self._structure = structure
 
     def _nested(self, outputs: tuple[Any, ...]) -> Any:
         return outputs if self._structure is None else unflatten(self._structure, iter(outputs))
@@ -186,11 +223,6 @@ class Pipeline(PortedCalls):
 
     def _defined(self) -> State:
         if self._state.graph is None:
-            if hasattr(self, "iter_setup"):
-                raise TypeError(
-                    "iter_setup is not supported; give fn.external_source a source=, or pass "
-                    "its batches to run(name=batch)"
-                )
             if not hasattr(self, "define_graph"):
                 raise RuntimeError("the pipeline has no outputs; call set_outputs first")
             with self:
@@ -204,19 +236,15 @@ class Pipeline(PortedCalls):
         """Stop the threads, and wait until none of them uses a source. Batches stay valid."""
         self._state.close()
 
-    def feed_input(self, name: str | DataNode, data: Any, layout: str | None = None) -> None:
-        """Queue a batch for an `external_source`, given its name or its node."""
-        self._feed(name).give(data, layout)
-
-    def _feed(self, name: str | DataNode) -> Feed:
-        by_step = self._running().schedule.feeds
-        if isinstance(name, DataNode) and name.step in by_step:
-            return by_step[name.step]
-        feeds = {step.identity.name: feed for step, feed in by_step.items()}
-        if not isinstance(name, str) or name not in feeds:
-            known = ", ".join(repr(each) for each in feeds if each) or "none"
-            raise ValueError(f"no external_source is named {name!r}; the names are {known}")
-        return feeds[name]
+    def _take(self) -> Any:
+        """Deliver the next step, or None if it has no batch."""
+        schedule = self._running().schedule
+        if self._setup and not any(isinstance(each, SetUp) for each in schedule.feeds.values()):
+            self.iter_setup()  # type: ignore[attr-defined]  # since no input asks for it
+        if (outputs := schedule.take()) is None:
+            return None
+        self._declared.check(outputs)
+        return self._nested(outputs)
 
     def _bookmark(self) -> GoBack:
         go_back = self._running().schedule.bookmark()
@@ -250,9 +278,8 @@ class Pipeline(PortedCalls):
         while True:
             fresh = schedule.cursor.position == 0
             ended = schedule.peek() is None
-            outputs = schedule.take()
-            if outputs is not None:
-                return self._nested(outputs)
+            if (outputs := self._take()) is not None:
+                return outputs
             if ended and (fresh or not all(feed.cycles for feed in schedule.feeds.values())):
                 raise StopIteration
 
@@ -281,7 +308,14 @@ class Pipeline(PortedCalls):
     @property
     def epoch(self) -> int:
         """The epoch of the next batch."""
-        return self._defined().cursor.epoch
+        epoch: int = vars(self)["epoch"] if "epoch" in vars(self) else self._defined().cursor.epoch
+        return epoch
+
+    @epoch.setter
+    def epoch(self, value: Any) -> None:
+        if type(self) is Pipeline:
+            raise AttributeError("the epoch cannot be assigned; call set_epoch")
+        vars(self)["epoch"] = value  # a subclass's own counter, since DALI leaves this name free
 
     def set_epoch(self, epoch: int) -> None:
         """Make the next batch the first of `epoch`.
@@ -365,9 +399,8 @@ class _Epoch:
         schedule = self._pipeline._running().schedule
         while schedule.cursor.epoch == self._epoch:
             self._pipeline._loop_epoch = self._epoch
-            outputs = schedule.take()
-            if outputs is not None:
-                return self._pipeline._nested(outputs)
+            if (outputs := self._pipeline._take()) is not None:
+                return outputs
         raise StopIteration
 
 
@@ -393,13 +426,6 @@ def classes_of(source: Pipeline | DataNode) -> Classes:
         return first_classes([source.step])
     source.build()  # which pairs the readers
     return first_classes(source._state.planned().steps)
-
-
-def _is_constant(container: Any) -> bool:
-    """Whether a container among the outputs holds no node, and so is an array."""
-    leaves: list[Any] = []
-    flatten(container, leaves)
-    return not isinstance(container, Mapping) and not any(isinstance(x, DataNode) for x in leaves)
 
 
 PIPELINE_ARGUMENTS = frozenset(inspect.signature(Pipeline).parameters) - {"hints"}

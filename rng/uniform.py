@@ -11,6 +11,7 @@ from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, Limits, arg
 from dalliance.pipeline.operators.bounds import any_breaks
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.errors import warn_user
 from dalliance.pipeline.operators.fused_kernel import Parameter
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.rng.base import RNGBase
@@ -55,8 +56,6 @@ def _integer_bounds(values: Array, dtype: DType) -> tuple[Number, Number]:
     limits = np.iinfo(dtype)
     require_range((low >= limits.min) & (high <= limits.max + 1), values, f"must fit {dtype}")
     low, high = (n.to_int(bound) if n.varies(bound) else int(bound) for bound in (low, high))
-    rule = "must span two integers or more, as (0, 2) does, since high is left out"
-    require_range(high - 1 > low, values, rule)
     return low, high - low - 1
 
 
@@ -110,6 +109,13 @@ class Uniform(RNGBase, kind="random.uniform"):
             raise TypeError("dtype cannot be bool; use fn.random.coin_flip")
         elif isinstance(self.range, np.ndarray):
             self._bounds(self.range.astype(object))
+            low, high = self.range.tolist()
+            if self.output_dtype.kind != "f" and high - low == 1:
+                warn_user(
+                    f"random.uniform with integers in range=({low}, {high}) always gives "
+                    f"{int(low)}, since the upper end is left out. DALI also draws the upper end; "
+                    f"for that, give range=({low}, {high + 1})"
+                )
 
     def _bounds(self, values: Array) -> dict[str, Parameter]:
         dtype = self.output_dtype

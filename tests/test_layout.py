@@ -7,7 +7,7 @@ from dalliance.pipeline.operators.operator import Operator
 from tests.running import ROOT, python
 
 LAYERS = ["kernels", "pipeline", "rng", "augment", "api"]
-ROOMS = ["operators", "graph", "sources", "epochs", "execution", "inspection"]
+ROOMS = ["operators", "graph", "sources", "epochs", "execution", "inspection", "serialization"]
 ORDER = ["kernels", *(f"pipeline.{room}" for room in ROOMS), "pipeline", "rng", "augment"]
 
 

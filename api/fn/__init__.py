@@ -1,5 +1,8 @@
 """The operators. Each is made from its declaration; `help(fn.resize)` shows its arguments."""
 
+import sys as _sys
+
+from dalliance import _old_names
 from dalliance.fn import decoders as decoders
 from dalliance.fn import noise as noise
 from dalliance.fn import random as random
@@ -16,3 +19,5 @@ from dalliance.fn._resampling import *  # noqa: F403
 from dalliance.fn._sources import *  # noqa: F403
 from dalliance.fn._tensors import *  # noqa: F403
 from dalliance.fn._warping import *  # noqa: F403
+
+_old_names.add_to(_sys.modules[__name__])

@@ -40,6 +40,8 @@ _LAST_BATCH: dict[LastBatchPolicy, LastBatch] = {
 class BaseIterator:
     """Steps some pipelines together. A subclass turns their batches into its tensors."""
 
+    _first_batch = None  # scripts' subclasses look here for a batch that DALI fetched early
+
     def __init__(
         self,
         pipelines: Pipeline | Sequence[Pipeline],
@@ -129,7 +131,7 @@ class BaseIterator:
             return steps + (rest > 0 and self._policy is not LastBatchPolicy.DROP)
         if not self._reader_name and self._pipes[0].reader_meta():
             raise TypeError("this iterator is endless; give it reader_name or size")
-        return min(map(len, self._pipes))
+        return min(map(Pipeline.__len__, self._pipes))  # a script's subclass may have its own
 
     def __bool__(self) -> bool:
         return True
@@ -138,7 +140,10 @@ class BaseIterator:
     def _at_end(self) -> bool:
         if self._counts_steps:
             return self._ended or self._step >= len(self)
-        return self._ended or (bool(self._loops) and self._pipes[0].epoch != self._epoch)
+        return self._ended or (bool(self._loops) and self._pipeline_epoch() != self._epoch)
+
+    def _pipeline_epoch(self) -> int:
+        return self._pipes[0]._defined().cursor.epoch
 
     def reset(self) -> None:
         """Go on to the next epoch. As in DALI, this does nothing before an epoch's end."""
@@ -215,7 +220,8 @@ class BaseIterator:
 
     def _pull(self) -> list[Outputs]:
         if self._reader_name and not self._loops:
-            self._loops, self._epoch = list(map(iter, self._pipes)), self._pipes[0].epoch
+            self._loops = list(map(Pipeline.__iter__, self._pipes))
+            self._epoch = self._pipeline_epoch()
         cut_off, self._cut_off = self._cut_off, False
         self._step += 1
         batches, errors = [], []

@@ -21,11 +21,13 @@ from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.enums import DALIInterpType
 from dalliance.pipeline.operators.roles import Mask
 from dalliance.pipeline.operators.sample import Sample
+from dalliance.pipeline.operators.storable import storable
 
 _NAMES = np.array(ops.NAMES)
 ENHANCEMENTS = ("brightness", "color", "contrast", "sharpness")
 
 
+@storable("span")
 @dataclass(frozen=True)
 class Span:
     """An operation's amount: `centre + sign * (first + (last - first) * strength)`."""
@@ -36,6 +38,7 @@ class Span:
     centre: float = 0.0
 
 
+@storable("suite")
 @dataclass(frozen=True)
 class Suite:
     spans: dict[str, Span]

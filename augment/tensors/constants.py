@@ -135,6 +135,14 @@ class Shapes(Operator, kind="shapes"):
         return ctx.tensor(x.shape, I64 if self.dtype is None else self.dtype)
 
 
+class SpatialShape(Shapes, kind="spatial_shape"):
+    """Give each picture's depth, if it has one, height and width, as int32."""
+
+    def run(self, ctx: Context, x: Sample) -> Sample:
+        named = [extent for extent, axis in zip(x.shape, x.layout, strict=False) if axis in "DHW"]
+        return ctx.tensor(named or x.shape[:2], I32)
+
+
 class Epoch(Operator, kind="epoch"):
     """Give the number of the sample's epoch, counted from 0, as an int32 scalar.
 

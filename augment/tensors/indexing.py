@@ -21,10 +21,12 @@ from dalliance.pipeline.operators.node import DataNode
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
+from dalliance.pipeline.operators.storable import storable
 
 _BEYOND = MAX_SAMPLE_SIZE + 1  # any larger index acts as this one does
 
 
+@storable("new_axis")
 @dataclass(frozen=True)
 class NewAxis:
     """Adds an axis of extent 1 in an index. `newaxis("C")` also names it in the layout."""
@@ -39,6 +41,7 @@ class NewAxis:
 newaxis = NewAxis()
 
 
+@storable("index_from_node")
 @dataclass(frozen=True)
 class _FromNode:
     place: int

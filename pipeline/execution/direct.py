@@ -39,12 +39,15 @@ def call(
 ) -> Any:
     """Add an operator to the graph or, outside a pipeline and given no node, run it at once.
 
+    A generator that has neither an input nor `batch_size` gives a node, for a later pipeline.
     With `layout`, arrays that `fn.as_mask` and its like have marked count as arrays too.
     """
     operator, inputs = operator.prepare_call(inputs, batch_size)
     current = current_scope()
     outside = current.written is None and current.parent is None and operator.runs_at_once
-    if outside and not any(map(has_node, operator.given.values())):
+    data = *inputs, batch_size, layout, *(getattr(operator, name) for name in operator.batch_fields)
+    has_data = any(each is not None for each in data)
+    if outside and has_data and not any(map(has_node, operator.given.values())):
         has_nodes = any(map(has_node, inputs))
         if not has_nodes or (layout is not None and all(map(_is_at_hand, inputs))):
             try:
@@ -104,13 +107,17 @@ def _run(
         raise ValueError(f"the inputs differ in batch size: {sorted(counts)}")
     key = call_key(operator, values)
     prepared = _recent.get(key) or _prepare(operator, values, batches)
-    if layout is None and batch_size is None and hasattr(model, "ndim"):
+    if layout is None and batch_size is None and _is_array(model):
         _refuse_rows_as_samples((len(batches[0]), *batches[0].extents), prepared.executor.graph)
     outputs = _compute(prepared, operator, batches, counts.pop())
     _recent.keep(key, prepared)
     first = model[0] if isinstance(model, list | tuple) else model
     results = tuple(_like(output, model, first, single) for output in outputs)
     return results if isinstance(prepared.results, tuple | list) else results[0]
+
+
+def _is_array(value: Any) -> bool:
+    return hasattr(value, "ndim") and not isinstance(value, Tensor | TensorList)
 
 
 def _refuse_rows_as_samples(shape: tuple[int, ...], graph: Graph) -> None:

@@ -14,7 +14,7 @@ from dalliance.pipeline.execution.plan import Plan
 from dalliance.pipeline.execution.schedule import Schedule
 from dalliance.pipeline.execution.threads import ThreadPool
 from dalliance.pipeline.graph.graph import Graph
-from dalliance.pipeline.sources.base import Source
+from dalliance.pipeline.sources.feeding import Feeding
 
 _SAMPLES_PER_THREAD = 12  # in flight by default, so that few threads need to share each batch
 _MAX_DEFAULT_DEPTH = 16
@@ -24,6 +24,16 @@ def open_device(device_id: int) -> Device:
     from dalliance.kernels.cuda import device
 
     return device.open_device(device_id)
+
+
+def _pipeline_device(device_id: int) -> Device:
+    try:
+        return open_device(device_id)
+    except RuntimeError as error:
+        raise RuntimeError(
+            f"{error}. To run the same graph on the CPU, set DALLIANCE_CPU_ONLY=1, or give the "
+            "pipeline cpu_only=True"
+        ) from error
 
 
 class Runtime:
@@ -37,6 +47,7 @@ class Runtime:
         depth: int | None,
         device_id: int,
         on_error: OnError,
+        feeding: Feeding,
     ):
         if on_error == "skip" and order.num_shards > 1:
             raise ValueError('on_error="skip" would put the ranks out of step; use "replace"')
@@ -46,12 +57,8 @@ class Runtime:
             wanted = -(-num_threads * _SAMPLES_PER_THREAD // order.batch_size)
             depth = min(max(2, wanted), max(2, min(num_threads, _MAX_DEFAULT_DEPTH)))
         self.pid = os.getpid()
-        self.device = open_device(device_id) if graph.uses_gpu else None
-        feeds = {
-            step: step.operator.open(order.batch_size)
-            for step in graph.steps
-            if isinstance(step.operator, Source)
-        }
+        self.device = _pipeline_device(device_id) if graph.uses_gpu else None
+        feeds = feeding.open(graph, order.batch_size, seed)
         in_flight = depth if all(feed.prefetches for feed in feeds.values()) else 1
         self.recovery = Recovery(on_error, order)
         self._pool = Pool(keep=2 * num_threads + depth + 4)
@@ -80,6 +87,8 @@ class Runtime:
         self._threads.close()
         if wait:
             self._threads.join()
+        for feed in self.schedule.feeds.values():
+            feed.close(wait)
         self.executor.release_memory()
         self._pool.clear()
         if self.device:

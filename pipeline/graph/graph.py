@@ -47,6 +47,7 @@ class Graph:
         *,
         device: str = "cpu",
         fuse: bool = True,
+        cpu_only: bool = False,
     ):
         self.outputs = tuple(outputs)
         self.steps = self._reachable()
@@ -58,7 +59,10 @@ class Graph:
         self.on_gpu: set[Step] = set()
         """The steps that compute on the GPU."""
         self._gives_gpu: set[Step] = set()
-        self._place(device)
+        if cpu_only:
+            device = "cpu"
+        else:
+            self._place(device)
         self.output_devices = [
             "gpu" if device == "gpu" or node.step in self._gives_gpu else "cpu" for node in outputs
         ]

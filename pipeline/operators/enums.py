@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from dalliance.pipeline.operators.storable import storable
 
+
+@storable("data_type")
 class DALIDataType(enum.Enum):
     """An element type. NumPy takes it wherever it takes a dtype."""
 
@@ -33,6 +36,17 @@ class DALIDataType(enum.Enum):
         return hash(self.dtype)
 
 
+def to_dali_type(framework_type: Any) -> DALIDataType:
+    """Return the member of `types` for a NumPy or PyTorch dtype."""
+    is_torch = type(framework_type).__module__ == "torch"
+    dtype = np.dtype(str(framework_type).removeprefix("torch.") if is_torch else framework_type)
+    for member in DALIDataType:
+        if member == dtype:
+            return member
+    raise TypeError(f"samples cannot have the type {dtype}")
+
+
+@storable("image_type")
 class DALIImageType(enum.Enum):
     """A colour space."""
 
@@ -43,6 +57,7 @@ class DALIImageType(enum.Enum):
     ANY_DATA = 4
 
 
+@storable("interp_type")
 class DALIInterpType(enum.IntEnum):
     """An interpolation filter. It is an integer, so that a node can choose one for each sample."""
 

@@ -8,7 +8,7 @@ from typing import Any
 _HINTS = {
     "Pipeline": """bytes_per_sample concurrency default_cuda_stream_priority enable_checkpointing
         enable_memory_stats exec_async exec_dynamic exec_pipelined max_streams py_callback_pickler
-        py_num_workers py_start_method set_affinity stream_policy""",
+        set_affinity stream_policy""",
     "": "bytes_per_sample_hint preserve",
     "readers.": """cache_header_information dont_use_mmap initial_fill lazy_init
         prefetch_queue_depth read_ahead register_buffers skip_cached_images tensor_init_bytes
@@ -18,9 +18,8 @@ _HINTS = {
         host_memory_padding_jpeg2k hw_decoder_load hybrid_huffman_threshold
         jpeg_fancy_upsampling memory_stats preallocate_height_hint preallocate_width_hint
         split_stages use_chunk_allocator""",
-    "external_source": "blocking prefetch_queue_depth use_copy_kernel",
-    "crop": "image_type",
-    "resize": "image_type minibatch_size temp_buffer_hint",
+    "external_source": "blocking cuda_stream prefetch_queue_depth use_copy_kernel",
+    "resize": "minibatch_size temp_buffer_hint",
     "random_resized_crop": "minibatch_size temp_buffer_hint",
 }
 
@@ -30,9 +29,9 @@ def is_hint(kind: str, name: str) -> bool:
 
 
 def without_hints(kind: str, given: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
-    """Keep the `known` arguments, drop the hints, and refuse the rest."""
-    for name in given:
-        if name in known or is_hint(kind, name):
+    """Keep the `known` arguments, drop the hints and any other None, and refuse the rest."""
+    for name, value in given.items():
+        if name in known or value is None or is_hint(kind, name):
             continue
         close = difflib.get_close_matches(name, known, n=1)
         remedy = f"did you mean {close[0]}?" if close else f"it takes {', '.join(sorted(known))}"

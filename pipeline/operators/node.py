@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -34,6 +35,7 @@ class Identity:
     results: list[tuple[int, int]] = field(default_factory=list)
     """The keys of the nodes that the call returned, in order."""
     serial: int = field(default_factory=lambda: next(_serials))
+    branch: Branch | None = field(default_factory=lambda: current_scope().branch)
 
     @property
     def written(self) -> Identity:
@@ -95,6 +97,12 @@ class Step:
     branch: Branch | None
     serial: int = field(default_factory=lambda: next(_serials))
 
+    def __post_init__(self) -> None:
+        operator = self.operator
+        follows = operator.device is None and operator.reads_inputs and not operator.host_only
+        inherits = follows and any(node.step.asks_for_gpu for node in self.inputs)
+        self.asks_for_gpu: bool = inherits or operator.device in ("gpu", "mixed")
+
 
 def _method(name: str, *, reflected: bool = False) -> Callable[..., DataNode]:
     def method(self: DataNode, *others: Any, **options: Any) -> DataNode:
@@ -119,6 +127,26 @@ class DataNode:
 
     def __repr__(self) -> str:
         return f"<DataNode of {self.step.identity.kind} at {self.step.identity.location}>"
+
+    @builtins.property
+    def name(self) -> str:
+        identity = self.step.identity
+        name = identity.name or f"{identity.kind}_{self.step.serial}"
+        return f"{name}[{self.index}]" if self.step.operator.output_count > 1 else name
+
+    @builtins.property
+    def device(self) -> str:
+        """Where the graph asks for its batches to be: "cpu" or "gpu"."""
+        return "gpu" if self.step.asks_for_gpu else "cpu"
+
+    def source_info(self, *, device: str = "cpu") -> DataNode:
+        """Return a node that gives the name of each sample's file, as bytes."""
+        return self.property("source_info", device=device)
+
+    def property(self, key: str, *, device: str = "cpu") -> DataNode:
+        """The same as `fn.get_property`."""
+        node: DataNode = DataNode._methods["property"](self, key=key, device=device)
+        return node
 
     def __hash__(self) -> int:
         return id(self)

@@ -40,9 +40,15 @@ class Operator(Declaration):
         name = field.name
         if name == "seed":
             return checked_seed(value)
+        if value is None and field.default is not dataclasses.MISSING:
+            value = field.default
         if name not in self.per_sample():
             if isinstance(value, DataNode) and self.annotations()[name] is not Any:
-                raise TypeError(f"{name} is the same for all samples, so it cannot be a graph node")
+                if not isinstance(value.step.operator, Constant):
+                    raise TypeError(
+                        f"{name} is the same for all samples, so it cannot be a graph node"
+                    )
+                value = value.step.operator.value.tolist()
             value = static_value(name, value, self.annotations()[name])
             if "limits" in field.metadata and value is not None:
                 field.metadata["limits"].check(name, np.asarray(value))

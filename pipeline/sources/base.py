@@ -126,6 +126,9 @@ class Feed(ABC):
     def require_ready(self) -> None:  # noqa: B027
         """Raise if `pull` has nothing to give yet. No feed is pulled until all are ready."""
 
+    def close(self, wait: bool) -> None:  # noqa: B027
+        """Stop whatever works ahead for it. With `wait`, return only when that has stopped."""
+
     def give(self, data: Any, layout: str | None = None) -> None:
         """Take a batch from `run(name=data)` or `feed_input`."""
         raise ValueError("this input has a source of its own, so it cannot be fed")

@@ -23,7 +23,7 @@ from dalliance.pipeline.sources.untyped import SampleType
 
 
 class ExternalSource(Source, kind="external_source"):
-    """Take data from Python. The source is called on the thread that runs the pipeline.
+    """Take data from Python. Unless it is `parallel`, the thread that runs the pipeline calls it.
 
     A batch is an array whose first axis is the sample, or a list of arrays. An epoch ends where
     an iterable does, or a callable raises StopIteration; a short last batch is kept. Only a
@@ -44,7 +44,9 @@ class ExternalSource(Source, kind="external_source"):
         dtype, ndim: What the samples must have; one for each output, or one for all.
         no_copy: Use the arrays in place. They must then not change until the batch is delivered.
         repeat_last: Without a source, use the last batch again when none was fed.
-        parallel: Accepted for DALI's sake. `readers.dataset` loads on the worker threads.
+        parallel: Run the source in worker processes, ahead of need. The pipeline's `py_num_workers`
+            share a callable, whose result must depend on its one parameter alone, and one worker
+            takes an iterable. A callable without a parameter stays in this process.
     """
 
     source: Any = None
@@ -76,7 +78,7 @@ class ExternalSource(Source, kind="external_source"):
         return self.cycle in (True, "quiet")
 
     @property
-    def _is_iterated(self) -> bool:
+    def is_iterated(self) -> bool:
         source = self.source
         iterable = isinstance(source, Iterable) or not callable(source)
         return source is not None and (iterable or inspect.isgeneratorfunction(source))
@@ -109,9 +111,9 @@ class ExternalSource(Source, kind="external_source"):
             )
         elif self.repeat_last:
             raise ValueError("repeat_last is for fed inputs, which have no source")
-        elif not self._is_iterated:
+        elif not self.is_iterated:
             takes_info(source)
-        if self.cycles and not (self._is_iterated and can_restart(source)):
+        if self.cycles and not (self.is_iterated and can_restart(source)):
             raise ValueError(
                 "cycle needs a source that can start again: a collection, or a generator function "
                 "and not its result"
@@ -124,7 +126,7 @@ class ExternalSource(Source, kind="external_source"):
     def open(self, batch_size: int) -> Feed:
         if self.source is None:
             return Given(self)
-        return Iterated(self, batch_size) if self._is_iterated else Called(self)
+        return Iterated(self, batch_size) if self.is_iterated else Called(self)
 
     def split(self, item: Any) -> Sequence[Any]:
         """Return an item's part for each output."""

@@ -175,7 +175,7 @@ class Iterated(_Pulled):
 
     def __init__(self, operator: Declared, batch_size: int):
         super().__init__(operator)
-        source = operator.source
+        source = self._source = operator.source
         self.restartable = can_restart(source)
         if isinstance(source, Sized) and not isinstance(source, Iterator):
             try:
@@ -190,7 +190,7 @@ class Iterated(_Pulled):
                 "give a list, or the generator function itself and not its result"
             )
         super().rewind()
-        source = self._operator.source
+        source = self._source
         start = map(
             iter, starmap(source, [()]) if inspect.isgeneratorfunction(source) else [source]
         )

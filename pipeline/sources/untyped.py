@@ -14,7 +14,7 @@ def is_untyped(value: Any) -> bool:
     """Whether a sample's dtype is an accident: it is a list of numbers, or has no elements."""
     if not isinstance(value, list | tuple):
         is_array = hasattr(value, "ndim") and not hasattr(value, "__cuda_array_interface__")
-        return is_array and hasattr(value, "__array__") and 0 in value.shape
+        return is_array and hasattr(value, "__array__") and 0 in np.asarray(value).shape
     while isinstance(value, list | tuple) and value:
         value = value[0]
     return type(value) in (list, tuple, bool, int, float)

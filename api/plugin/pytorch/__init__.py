@@ -1,6 +1,8 @@
 """Feeds PyTorch: `Loader` for new code, and DALI's iterators for ported scripts."""
 
 from dalliance.plugin.base_iterator import LastBatchPolicy
+from dalliance.plugin.pytorch import fn
+from dalliance.plugin.pytorch._functions import TorchPythonFunction, to_torch_type
 from dalliance.plugin.pytorch._iterators import (
     DALIClassificationIterator,
     DALIGenericIterator,
@@ -16,5 +18,8 @@ __all__ = [
     "DALIRaggedIterator",
     "LastBatchPolicy",
     "Loader",
+    "TorchPythonFunction",
     "feed_ndarray",
+    "fn",
+    "to_torch_type",
 ]

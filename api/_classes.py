@@ -1,0 +1,101 @@
+"""Makes the classes of `ops` from the functions of `fn`."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from types import ModuleType
+from typing import Any, ClassVar
+
+from dalliance._old_names import renamed
+from dalliance.pipeline.operators.errors import blame, user_line
+from dalliance.pipeline.operators.hints import without_hints
+
+_SPELLINGS = {
+    word.lower(): word
+    for word in ("BBox", "COCO", "MFCC", "MXNet", "nvJPEG", "RMS", "ROI", "TFRecord")
+}
+_POSITIONAL = {
+    "python_function": ("function", "num_outputs", "device", "batch_processing"),
+    "torch_python_function": ("function", "num_outputs", "device", "batch_processing"),
+    "readers.tfrecord": ("path", "index_path", "features"),
+}
+
+
+class OperatorClass:
+    """Keeps some of an operator's arguments until a call gives its inputs and the others."""
+
+    function: ClassVar[Any]
+
+    def __init__(self, /, *by_place: Any, **arguments: Any):
+        operator = getattr(self.function, "operator", None)
+        if operator is None:  # it is not offered, and says so
+            type(self).function()
+        assert operator is not None
+        self._kind = operator.kind
+        places = _POSITIONAL.get(self._kind, operator.positional)
+        known = {field.name for field in operator.offered_fields()}
+        if self._kind == "resize":
+            known.add("save_attrs")
+        try:
+            if len(by_place) > len(places):
+                raise TypeError("give its arguments by name, and its inputs when you call it")
+            given = _joined(dict(zip(places, by_place, strict=False)), arguments)
+            self._arguments = without_hints(self._kind, renamed(self._kind, given), known)
+        except TypeError as error:
+            blame(error, f"{self._kind} ({user_line()})")
+            raise
+
+    @property
+    def device(self) -> str:
+        device: str = self._arguments.get("device", "cpu")
+        return device
+
+    def __call__(self, /, *inputs: Any, **arguments: Any) -> Any:
+        kept = dict(self._arguments)
+        if arguments.get("name") is not None:
+            kept.pop("name", None)
+        try:
+            arguments = _joined(kept, renamed(self._kind, arguments))
+        except TypeError as error:
+            blame(error, f"{self._kind} ({user_line()})")
+            raise
+        return type(self).function(*inputs, **arguments)
+
+
+def _joined(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    """Join two sets of arguments. A None stands only where neither has another value."""
+    for name, value in second.items():
+        if value is not None and first.get(name) is not None and first[name] is not value:
+            raise TypeError(f"{name} was given twice; give it to the class or to the call")
+    return {**first, **second} | {name: value for name, value in first.items() if value is not None}
+
+
+class Compose:
+    """Calls operators in turn, each on the outputs of the one before. Keywords go to the first."""
+
+    def __init__(self, op_list: Iterable[Callable[..., Any]]):
+        self._operators = list(op_list)
+
+    def __call__(self, *inputs: Any, **arguments: Any) -> Any:
+        for operator in self._operators:
+            result, arguments = operator(*inputs, **arguments), {}
+            is_listed = any(isinstance(each, list) for each in inputs)
+            several = isinstance(result, tuple) or (isinstance(result, list) and not is_listed)
+            inputs = tuple(result) if several else (result,)
+        return inputs[0] if len(inputs) == 1 else inputs
+
+
+def fill(module: ModuleType, functions: Mapping[str, Callable[..., Any]]) -> None:
+    """Give a module a class for each function, with submodules for the dotted names."""
+    for dotted, function in functions.items():
+        *path, last = dotted.split(".")
+        home = module
+        for part in path:
+            name = f"{home.__name__}.{part}"
+            home = vars(home).setdefault(part, sys.modules.setdefault(name, ModuleType(name)))
+        name = "".join(_SPELLINGS.get(word, word.capitalize()) for word in last.split("_"))
+        members = {
+            "function": staticmethod(function),
+            "__doc__": function.__doc__,
+            "__module__": home.__name__,
+        }
+        setattr(home, name, type(name, (OperatorClass,), members))

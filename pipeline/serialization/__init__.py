@@ -1,0 +1,1 @@
+"""A pipeline as versioned JSON: its settings, and the calls that wrote its graph."""
