@@ -13,6 +13,7 @@ from PIL import Image
 from torchvision.transforms import InterpolationMode
 from torchvision.transforms.v2 import functional as F
 
+from benchmarks.detection_operators import detection_jobs
 from benchmarks.entrants import Start, nvidia, ours, per_sample
 from benchmarks.timing import BATCH_SIZE, OURS, Entrant, Job
 from benchmarks.warp_operators import warp_jobs
@@ -169,4 +170,5 @@ def operator_jobs(files: Sequence[Path], threads: int) -> list[Job]:
         *_random_jobs(pixels, floats),
         *_picture_jobs(pixels),
         *warp_jobs(pixels, COPY),
+        *detection_jobs(batch, threads),
     ]

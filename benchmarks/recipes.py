@@ -15,7 +15,7 @@ from torchvision import io
 from torchvision.transforms import InterpolationMode, v2
 
 from benchmarks.entrants import Start, data_loader, nvidia, ours
-from benchmarks.graphs import MEAN, SIZE, STD, cropped, heavy, noisy, normalised, plain
+from benchmarks.graphs import FIRST_EPOCH, MEAN, SIZE, STD, cropped, heavy, noisy, normalised, plain
 from benchmarks.timing import BATCH_SIZE, OURS, Job
 from dalliance import fn
 
@@ -90,13 +90,15 @@ def recipe_jobs(files: Sequence[Path], threads: int) -> list[Job]:
     mixup = v2.MixUp(alpha=0.2, num_classes=10)
     entrants = {
         PLAIN: {
-            OURS: ours(lambda: plain(fn, listed), threads),
+            OURS: ours(lambda: plain(fn, listed, **FIRST_EPOCH), threads),
             "DALI": theirs(lambda: plain(dali.fn, listed)),
             "torchvision": loader(_torchvision(torch_read)),
             "Albumentations": loader(_albumentations(numpy_read)),
         },
         "the same with noise and dropout": {
-            OURS: ours(lambda: noisy(fn, listed, lambda x: fn.dropout(x, 0.1)), threads),
+            OURS: ours(
+                lambda: noisy(fn, listed, lambda x: fn.dropout(x, 0.1), **FIRST_EPOCH), threads
+            ),
             "DALI": theirs(lambda: noisy(dali.fn, listed, _dali_dropout)),
             "torchvision": loader(_torchvision(torch_read, [_torch_noise])),
             "Albumentations": loader(_albumentations(numpy_read, noise, dropout)),
@@ -110,7 +112,7 @@ def recipe_jobs(files: Sequence[Path], threads: int) -> list[Job]:
             "Albumentations": loader(_albumentations(np.asarray), pictures),
         },
         "the first with RandAugment, erasing and mixup": {
-            OURS: ours(lambda: heavy(listed), threads),
+            OURS: ours(lambda: heavy(listed, **FIRST_EPOCH), threads),
             "DALI": theirs(lambda: _dali_heavy(listed), enable_conditionals=True),
             "torchvision": loader(
                 _torchvision(torch_read, [policy], [v2.RandomErasing(0.25, inplace=True)]),

@@ -1,9 +1,10 @@
 """Makes image files for the decoders' tests, and decodes them with Pillow alone."""
 
 import io
+from unittest import mock
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from dalliance import fn
 from dalliance.augment.decoding import jpeg
@@ -27,8 +28,32 @@ def saved(image, format="JPEG", orientation=None, **options):
         options["exif"] = Image.Exif()
         options["exif"][0x0112] = orientation
     file = io.BytesIO()
-    image.save(file, format, **options)
+    with mock.patch.object(ImageFile, "MAXBLOCK", 1 << 22):  # too small for a noisy optimized JPEG
+        image.save(file, format, **options)
     return file.getvalue()
+
+
+SAMPLINGS = ["grey", "4:4:4", "4:2:2", "4:2:0", "4:4:0"]
+
+
+def segments(data):
+    """Return the marker, start and end of each segment up to the first scan's header."""
+    found, at = [], 2
+    while not found or found[-1][0] != 0xDA:
+        found.append((data[at + 1], at, at := at + 2 + int.from_bytes(data[at + 2 : at + 4])))
+    return found
+
+
+def jpeg_of(height, width, sampling, seed=0, **options):
+    if sampling == "grey":
+        return saved(scene(height, width, "L", seed), **options)
+    if sampling != "4:4:0":
+        return saved(scene(height, width, seed=seed), subsampling=sampling, **options)
+    # Pillow cannot write this. With the axes exchanged in the header, 4:2:2 has as many blocks.
+    data = bytearray(jpeg_of(width, height, "4:2:2", seed, **options))
+    (at,) = (start for marker, start, _ in segments(data) if marker in b"\xc0\xc2")
+    data[at + 5 : at + 9], data[at + 11] = height.to_bytes(2) + width.to_bytes(2), 0x12
+    return bytes(data)
 
 
 def by_pillow(data, mode="RGB", upright=True):
@@ -75,7 +100,7 @@ def assert_windows_equal(data, expected, count=40, **arguments):
 
 
 def watch_decoding(monkeypatch):
-    """Return a list that gets the (record, window) of each file that the JPEG loops decode.
+    """Return a list that gets the height and width of each window that the JPEG loops decode.
 
     It works for pipelines that have yet to run. The loops' target is first filled with noise, so
     that a pixel which is left out shows.
@@ -85,12 +110,11 @@ def watch_decoding(monkeypatch):
     def spoil(target):
         target[:] = np.random.default_rng(0).integers(256, size=target.shape)
 
-    def watched(self, ctx, target, window=None, **options):
+    def watched(self, ctx, target, placement):
         ctx.python(spoil, target, outputs=0)
-        decode(self, ctx, target, window, **options)
-        ctx.python(
-            lambda record: seen.append((record.copy(), window is not None)), self.record, outputs=0
-        )
+        if decoded := decode(self, ctx, target, placement):
+            ctx.python(seen.append, list(placement.window[2:]), outputs=0)
+        return decoded
 
     monkeypatch.setattr(jpeg.Jpeg, "decode", watched)
     return seen
