@@ -27,14 +27,13 @@ from dalliance.pipeline.operators.errors import BadFile
 from dalliance.pipeline.operators.hints import without_hints
 from dalliance.pipeline.operators.keys import checked_seed, fresh_seed, is_manual
 from dalliance.pipeline.operators.node import DataNode, Identity, current_scope, scope
-from dalliance.pipeline.operators.operator import as_node
 from dalliance.pipeline.outputs import Declared, output_nodes
 from dalliance.pipeline.ported import CPU_ONLY_DEVICE_ID, PortedCalls
+from dalliance.pipeline.sources.base import Classes
 from dalliance.pipeline.sources.feeding import Feeding
-from dalliance.pipeline.sources.iter_setup import IterSetup, SetUp
-from dalliance.pipeline.sources.base import Classes, Feed
 from dalliance.pipeline.sources.feeds import epoch_lengths
-from dalliance.pipeline.sources.structure import Structure, flatten, leaves_of, unflatten
+from dalliance.pipeline.sources.iter_setup import IterSetup, SetUp
+from dalliance.pipeline.sources.structure import Structure, leaves_of, unflatten
 from dalliance.pipeline.state import State
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from dalliance.kernels.batch import Array, Batch, DType
-from dalliance.kernels.queue import Published
 from dalliance.kernels.memory import address_of
+from dalliance.kernels.queue import Published
 from dalliance.pipeline.operators.arguments import as_dtype
 from dalliance.pipeline.sources.samples import Samples
 
