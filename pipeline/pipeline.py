@@ -95,7 +95,7 @@ class Pipeline(PortedCalls):
         fuse: bool = True,
         cpu_only: bool | None = None,
         py_num_workers: int | None = None,
-        py_start_method: Literal["fork", "forkserver", "spawn"] | None = None,
+        py_start_method: _StartMethod | None = None,
         output_dtype: Any = None,
         output_ndim: Any = None,
         output_layout: Any = None,
@@ -111,7 +111,8 @@ class Pipeline(PortedCalls):
             "batch_size": batch_size, "num_threads": num_threads, "device_id": device_id,
             "device": device, "prefetch_queue_depth": prefetch_queue_depth, "shard_id": shard_id,
             "num_shards": num_shards, "last_batch": last_batch, "sample_weights": sample_weights,
-            "on_error": on_error, "output_dtype": output_dtype, "output_ndim": output_ndim,
+            "repeats": repeats, "samples_per_epoch": samples_per_epoch, "on_error": on_error,
+            "fuse": fuse, "output_dtype": output_dtype, "output_ndim": output_ndim,
             "output_layout": output_layout,
         }  # fmt: skip
         self.batch_size: int = checked_count("batch_size", batch_size, 1)
@@ -131,12 +132,12 @@ class Pipeline(PortedCalls):
             _checked_length("repeats", repeats) or 1,
             _checked_length("samples_per_epoch", samples_per_epoch),
         )
-        self._setup = IterSetup(self) if hasattr(self, "iter_setup") else None
         feeding = Feeding(
             1 if py_num_workers is None else checked_count("py_num_workers", py_num_workers, 0),
             static_value("py_start_method", py_start_method or "fork", _StartMethod),
-            self._setup,
+            IterSetup(self),
         )
+        self.py_num_workers, self.py_start_method = feeding.num_workers, feeding.start_method
         self._declared = Declared(output_dtype, output_ndim, output_layout)
         open_runtime = functools.partial(
             Runtime,
@@ -238,8 +239,8 @@ class Pipeline(PortedCalls):
     def _take(self) -> Any:
         """Deliver the next step, or None if it has no batch."""
         schedule = self._running().schedule
-        if self._setup and not any(isinstance(each, SetUp) for each in schedule.feeds.values()):
-            self.iter_setup()  # type: ignore[attr-defined]  # since no input asks for it
+        if self._has_iter_setup and not any(isinstance(f, SetUp) for f in schedule.feeds.values()):
+            self.iter_setup()  # since no input asks for it
         if (outputs := schedule.take()) is None:
             return None
         self._declared.check(outputs)

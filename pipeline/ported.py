@@ -68,6 +68,14 @@ class PortedCalls(ABC):
         known = ", ".join(dict.fromkeys(repr(each.name) for each in sources if each.name))
         raise ValueError(f"no external_source is named {which!r}; the names are {known or 'none'}")
 
+    def iter_setup(self) -> None:
+        """A subclass may call `feed_input` here. StopIteration ends the epoch."""
+        return
+
+    @property
+    def _has_iter_setup(self) -> bool:
+        return getattr(self.iter_setup, "__func__", None) is not PortedCalls.iter_setup
+
     def input_feed_count(self, input_name: str) -> int:
         """Return how many batches an input needs before the first `run`."""
         return 1

@@ -9,10 +9,16 @@ from dataclasses import replace
 
 from dalliance.pipeline.epochs.checkpoint import Checkpoint, describe_start
 from dalliance.pipeline.epochs.order import Cursor, Order
-from dalliance.pipeline.epochs.sharding import OrderRequest, require_runnable, settle_order
+from dalliance.pipeline.epochs.sharding import (
+    OrderRequest,
+    require_runnable,
+    settle_order,
+    would_overlap,
+)
 from dalliance.pipeline.execution.runtime import Runtime
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.inspection.replay import require_seekable
+from dalliance.pipeline.operators.errors import warn_user
 
 
 class State:
@@ -53,8 +59,14 @@ class State:
         if self._closed:
             raise RuntimeError("the pipeline is closed")
         if self.runtime is None:
+            if would_overlap(self.planned(), self.request, self.settled()):
+                warn_user(
+                    "shuffled shards need one common seed, and these have none, so they take the "
+                    "same order in every run; give every rank's pipeline the same seed="
+                )
+                self.reorder(replace(self.request, order_seed=0), self.start)
             order = self.settled()
-            require_runnable(self.planned(), self.request, order, self.start.position)
+            require_runnable(self.request, order, self.start.position)
             runtime = self._open_runtime(self.planned(), order, self.request.seed)
             runtime.schedule.seek(self.start)
             self._finalizer = weakref.finalize(self, runtime.close)

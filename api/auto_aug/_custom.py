@@ -12,7 +12,7 @@ from dalliance.auto_aug import augmentations as standard
 from dalliance.auto_aug.core import Policy, select, signed_bin
 
 # In DALI's order.
-_NAMES = """shear_x shear_y translate_x translate_y rotate brightness contrast color sharpness
+_NAMES = """translate_x translate_y shear_x shear_y rotate brightness contrast color sharpness
     posterize solarize equalize auto_contrast identity"""
 
 

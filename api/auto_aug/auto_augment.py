@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 from dalliance.augment.recipes import found_policies
 from dalliance.augment.recipes.auto_augment import AutoAugment
 from dalliance.augment.recipes.policies import ENHANCEMENTS, Span, Suite
+from dalliance.auto_aug._custom import apply_policy
 from dalliance.auto_aug._suites import dali_suite
+from dalliance.auto_aug.core import Policy
 from dalliance.pipeline.execution.direct import call
 from dalliance.pipeline.operators.enums import DALIInterpType
 
@@ -66,24 +68,29 @@ def get_reduced_image_net_policy() -> _Policy:
 
 
 def apply_auto_augment(
+    policy: _Policy | Policy, data: Any, seed: int | None = None, **kwargs: Any
+) -> Any:
+    """Apply a `core.Policy`, or a policy that one of the `get_` functions gave.
+
+    Args:
+        kwargs: What the policy's augmentations take, such as `fill_value`, `interp_type`, `shape`.
+    """
+    if isinstance(policy, Policy):
+        return apply_policy(policy, data, seed, **kwargs)
+    return _apply_found(policy, data, seed, **kwargs)
+
+
+def _apply_found(
     policy: _Policy,
     data: Any,
-    seed: int | None = None,
-    *,
+    seed: int | None,
     shape: Any = None,
     fill_value: Any = 128,
     interp_type: DALIInterpType | None = None,
 ) -> Any:
-    """Apply a policy that one of the `get_` functions gave.
-
-    Args:
-        shape: Ignored, since relative translations use each picture's own sides.
-    """
+    """`shape` is ignored, since relative translations use each picture's own sides."""
     if not isinstance(policy, _Policy):
-        raise TypeError(
-            "policy must come from get_image_net_policy or its like; "
-            "give your own sub-policies to fn.auto_augment"
-        )
+        raise TypeError("policy must come from get_image_net_policy or its like, or be a Policy")
     operator = AutoAugment(
         policy=policy.sub_policies,
         num_magnitude_bins=policy.num_magnitude_bins,

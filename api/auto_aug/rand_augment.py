@@ -2,10 +2,38 @@
 
 from typing import Any
 
-from dalliance.augment.recipes.policies import ENHANCEMENTS, RandAugment, Span
+from dalliance.augment.recipes.policies import ENHANCEMENTS, RandAugment, Span, Suite
+from dalliance.auto_aug._custom import apply_rand_augment, listed
 from dalliance.auto_aug._suites import dali_suite
 from dalliance.pipeline.execution.direct import call
 from dalliance.pipeline.operators.enums import DALIInterpType
+
+__all__ = [
+    "apply_rand_augment", "get_rand_augment_non_monotonic_suite", "get_rand_augment_suite",
+    "rand_augment",
+]  # fmt: skip
+
+
+def _suite(shape: Any, pixels: Any, share: Any, monotonic: bool) -> Suite:
+    suite = dali_suite(RandAugment.default_suite, shape, pixels, share, defaults=(100, 100 / 224))
+    if monotonic:
+        return suite
+    factors = dict.fromkeys(ENHANCEMENTS, Span(0.1, 1.9))
+    return suite.changed(posterize=Span(0, 4), solarize=Span(0, 256), **factors)
+
+
+def get_rand_augment_suite(
+    use_shape: bool = False, max_translate_abs: Any = None, max_translate_rel: Any = None
+) -> list[Any]:
+    """Return RandAugment's augmentations, for `apply_rand_augment`."""
+    return listed(_suite(use_shape or None, max_translate_abs, max_translate_rel, True))
+
+
+def get_rand_augment_non_monotonic_suite(
+    use_shape: bool = False, max_translate_abs: Any = None, max_translate_rel: Any = None
+) -> list[Any]:
+    """Return the augmentations of `monotonic_mag=False`, for `apply_rand_augment`."""
+    return listed(_suite(use_shape or None, max_translate_abs, max_translate_rel, False))
 
 
 def rand_augment(
@@ -31,11 +59,7 @@ def rand_augment(
         monotonic_mag: False takes AutoAugment's ranges, where factors run from 0.1 to 1.9, and
             posterize and solarize weaken as `m` grows.
     """
-    limits = max_translate_abs, max_translate_rel
-    suite = dali_suite(RandAugment.default_suite, shape, *limits, defaults=(100, 100 / 224))
-    if not monotonic_mag:
-        factors = dict.fromkeys(ENHANCEMENTS, Span(0.1, 1.9))
-        suite = suite.changed(posterize=Span(0, 4), solarize=Span(0, 256), **factors)
+    suite = _suite(shape, max_translate_abs, max_translate_rel, monotonic_mag)
     policy = RandAugment(
         n=n,
         m=m,

@@ -2,10 +2,25 @@
 
 from typing import Any
 
-from dalliance.augment.recipes.policies import ENHANCEMENTS, Span, TrivialAugment
+from dalliance.augment.recipes.policies import ENHANCEMENTS, Span, Suite, TrivialAugment
+from dalliance.auto_aug._custom import apply_trivial_augment, listed
 from dalliance.auto_aug._suites import dali_suite
 from dalliance.pipeline.execution.direct import call
 from dalliance.pipeline.operators.enums import DALIInterpType
+
+__all__ = ["apply_trivial_augment", "get_trivial_augment_wide_suite", "trivial_augment_wide"]
+
+
+def _suite(shape: Any, pixels: Any, share: Any) -> Suite:
+    suite = dali_suite(TrivialAugment.default_suite, shape, pixels, share, defaults=(32, 1.0))
+    return suite.changed(**dict.fromkeys(ENHANCEMENTS, Span(0.01, 0.99, signed=True, centre=1)))
+
+
+def get_trivial_augment_wide_suite(
+    use_shape: bool = False, max_translate_abs: Any = None, max_translate_rel: Any = None
+) -> list[Any]:
+    """Return TrivialAugment's augmentations, for `apply_trivial_augment`."""
+    return listed(_suite(use_shape or None, max_translate_abs, max_translate_rel))
 
 
 def trivial_augment_wide(
@@ -26,15 +41,12 @@ def trivial_augment_wide(
         max_translate_abs: The largest translation without `shape`: 32 pixels, or (height, width).
         max_translate_rel: The largest translation with `shape`: 1, or (height, width).
     """
-    limits = max_translate_abs, max_translate_rel
-    suite = dali_suite(TrivialAugment.default_suite, shape, *limits, defaults=(32, 1.0))
-    factors = dict.fromkeys(ENHANCEMENTS, Span(0.01, 0.99, signed=True, centre=1))
     policy = TrivialAugment(
         num_magnitude_bins=num_magnitude_bins,
         fill_value=fill_value,
         interp_type=DALIInterpType.INTERP_LINEAR if interp_type is None else interp_type,
         seed=seed,
         excluded=excluded,
-        _suite=suite.changed(**factors),
+        _suite=_suite(shape, max_translate_abs, max_translate_rel),
     )
     return call(policy, data)

@@ -188,7 +188,8 @@ class BaseIterator:
         self._step = state.get("step", self._step)
 
     def __iter__(self) -> Self:
-        self.reset()
+        if self._step or self._at_end:  # as in DALI, a subclass's reset is not called at the start
+            self.reset()
         return self
 
     def _bookmark(self) -> GoBack:

@@ -22,7 +22,7 @@ class RandomCropDecoder(ImageDecoder, RandomWindow, kind="decoders.image_random_
     largest window of an allowed shape, at a random place.
 
     Args:
-        random_area: The lowest and highest share of the picture's area, above 0 and up to 1.
+        random_area: The lowest and highest share of the picture's area. A draw above 1 is retried.
         random_aspect_ratio: The lowest and highest width / height.
         num_attempts: How many windows to draw in search of one that fits.{PICTURE_ARGS}"""
 

@@ -15,7 +15,7 @@ from dalliance.pipeline.operators.operator import Operator
 from dalliance.rng.stream import Stream, kernel_stream, stream_values
 
 _ASPECT_BITS = 16
-_RANGES = {"random_area": 1.0, "random_aspect_ratio": np.inf}
+_RANGES = {"random_area": np.inf, "random_aspect_ratio": np.inf}
 
 
 def _check_range(name: str, pair: Array, most: float) -> None:
@@ -96,6 +96,12 @@ def random_window(
     return Region(*ctx.values(window))
 
 
+def _require_share(low: Number) -> None:
+    """Only the upper end may exceed 1, as in DALI and torchvision. Such attempts then fail."""
+    if low > 1:
+        raise ValueError(f"random_area must have a low end of at most 1, not {low:.15g}")
+
+
 class RandomWindow(Operator):
     """The arguments that draw a window."""
 
@@ -106,7 +112,10 @@ class RandomWindow(Operator):
 
     def validate(self) -> None:
         check_constant_ranges(self, _RANGES)
+        if isinstance(self.random_area, np.ndarray):
+            _require_share(self.random_area[0])
 
     def draw_window(self, ctx: Context, height: Number, width: Number) -> Region:
         area, aspect_ratio = checked_ranges(ctx, _RANGES)
+        _require_share(area[0])
         return random_window(ctx, height, width, area, aspect_ratio, self.num_attempts)

@@ -106,14 +106,14 @@ def settle_order(graph: Graph, request: OrderRequest) -> Order:
     )
 
 
-def require_runnable(graph: Graph, request: OrderRequest, order: Order, position: int) -> None:
-    """Check what a loader may still put right after `build()`, before the first batch."""
+def would_overlap(graph: Graph, request: OrderRequest, order: Order) -> bool:
+    """Whether this shard shuffles by a fresh seed, which the other shards cannot have."""
     seeded = request.seed_is_common or requested_order_seed(graph, request) is not None
-    if order.seed is not None and order.num_shards > 1 and not seeded:
-        raise ValueError(
-            "shuffled shards need one common seed, or they would overlap; "
-            "give every rank's pipeline the same seed="
-        )
+    return order.seed is not None and order.num_shards > 1 and not seeded
+
+
+def require_runnable(request: OrderRequest, order: Order, position: int) -> None:
+    """Check what a loader may still put right after `build()`, before the first batch."""
     if order.steps_left() == 0:
         raise ValueError(
             f"an epoch would have no batch: shard {order.shard_id} of {order.num_shards} takes "

@@ -14,43 +14,20 @@ import numpy as np
 from malt import operators
 from malt.impl import api
 
-from dalliance.kernels.expr import Expr
 from dalliance.pipeline.graph.branches import split
 from dalliance.pipeline.graph.merging import REWRITE, merge_nested
 from dalliance.pipeline.graph.rewriting import Rewriter
-from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.graph.truth import Truth
 from dalliance.pipeline.operators.errors import blame, user_line
-from dalliance.pipeline.operators.fused_kernel import Site
 from dalliance.pipeline.operators.node import DataNode, current_scope, scope
-from dalliance.pipeline.operators.pointwise import Pointwise
-from dalliance.pipeline.operators.roles import Rule, Rules
 
 _Thunk = Callable[[], Any]
 _UNSET = operators.Undefined, operators.UndefinedReturnValue
 
 
-class _Truth(Pointwise, kind="condition"):
-    negated: bool = False
-
-    role_rules = Rules(Rule.DROPPED)
-    is_syntax = True
-
-    def run(self, ctx: Context, *inputs: Any) -> Any:
-        (x,) = inputs  # a reader's label has the shape (1,), but must join a draw's ()
-        if x.size != 1:
-            raise ValueError("a condition must be one value for each sample")
-        return super().run(ctx, x.stored().reshape(()) if x.ndim else x)
-
-    def spelling(self, inputs: list[Any], plain: Callable[[Any], Any]) -> tuple[Any, bool]:
-        return ["not", inputs[0]] if self.negated else inputs[0], False
-
-    def compute(self, site: Site, x: Expr) -> Expr:
-        return x == 0 if self.negated else x != 0
-
-
 def _choose(condition: DataNode, arms: Sequence[_Thunk], names: Sequence[str]) -> list[Any]:
     """Write both arms, each of which gives a value for every name, and join those values."""
-    branches = split(_Truth()(condition), 2)[::-1]
+    branches = split(Truth()(condition), 2)[::-1]
     results = []
     for branch, arm in zip(branches, arms, strict=True):
         with scope(branch=branch):
@@ -107,7 +84,7 @@ def _if_expression(condition: Any, chosen: _Thunk, otherwise: _Thunk, text: str 
 
 
 def _truth(value: Any, negated: bool = False) -> Any:
-    return _Truth(negated=negated)(value) if isinstance(value, DataNode) else bool(value) != negated
+    return Truth(negated=negated)(value) if isinstance(value, DataNode) else bool(value) != negated
 
 
 def _and(left: _Thunk, right: _Thunk) -> Any:

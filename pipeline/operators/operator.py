@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
+import typing
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -41,7 +42,9 @@ class Operator(Declaration):
         if name == "seed":
             return checked_seed(value)
         if value is None and field.default is not dataclasses.MISSING:
-            value = field.default
+            has_own_meaning = type(None) in typing.get_args(self.annotations()[name])
+            if field.default is not None and (name in self.per_sample() or not has_own_meaning):
+                value = self.given[name] = field.default
         if name not in self.per_sample():
             if isinstance(value, DataNode) and self.annotations()[name] is not Any:
                 if not isinstance(value.step.operator, Constant):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 import json
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
 
+from dalliance.pipeline.graph import truth as truth  # otherwise loaded only with conditionals
 from dalliance.pipeline.operators.operator import Operator
 
 FORMAT, VERSION = "dalliance pipeline", 1
@@ -58,29 +59,26 @@ def parsed(data: bytes | str) -> Document:
         )
     try:
         return msgspec.convert(content, Document)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, RecursionError) as error:
         raise ValueError(f"the serialized pipeline is damaged: {error}") from None
 
 
-def _own_operators(base: type[Operator] = Operator) -> Iterator[type[Operator]]:
-    for cls in base.__subclasses__():
-        if cls.__module__.startswith("dalliance."):
-            yield cls
-            yield from _own_operators(cls)
+class OwnOperators:
+    """The operators that this package declares. Looking one up imports nothing."""
 
+    def __init__(self) -> None:
+        self._by_kind: dict[str, list[type[Operator]]] = defaultdict(list)
+        classes = Operator.__subclasses__()
+        for cls in classes:
+            if cls.__module__.startswith("dalliance."):
+                self._by_kind[cls.kind].append(cls)
+                classes += cls.__subclasses__()
 
-@functools.cache
-def _with_kind(kind: str) -> list[type[Operator]]:
-    if kind == "condition":  # its module loads the rewriter of `if`, which is slow to import
-        import dalliance.pipeline.graph.conditionals  # noqa: F401
-    return list(dict.fromkeys(cls for cls in _own_operators() if cls.kind == kind))
-
-
-def operator_for(kind: str, arguments: Collection[str]) -> type[Operator] | None:
-    """Return this package's operator of that kind which takes those arguments."""
-    for cls in _with_kind(kind):
-        fields = dataclasses.fields(cls)
-        required = {field.name for field in fields if field.default is dataclasses.MISSING}
-        if required <= set(arguments) <= {field.name for field in fields}:
-            return cls
-    return None
+    def find(self, kind: str, arguments: Collection[str]) -> type[Operator] | None:
+        """Return the operator of that kind which takes those arguments."""
+        for cls in self._by_kind.get(kind, ()):
+            fields = dataclasses.fields(cls)
+            required = {field.name for field in fields if field.default is dataclasses.MISSING}
+            if required <= set(arguments) <= {field.name for field in fields}:
+                return cls
+        return None

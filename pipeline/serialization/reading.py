@@ -7,14 +7,17 @@ from typing import Any, NoReturn
 
 from dalliance.pipeline.operators.node import Branch, DataNode, Identity, current_scope, scope
 from dalliance.pipeline.operators.operator import Operator
-from dalliance.pipeline.serialization.document import Call, Document, operator_for
+from dalliance.pipeline.serialization.document import Call, Document, OwnOperators
 from dalliance.pipeline.serialization.values import decoded
 from dalliance.pipeline.sources.structure import flatten
+
+_DAMAGE = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
 
 
 class GraphReader:
     def __init__(self, document: Document):
         self._document = document
+        self._operators = OwnOperators()
         self._results: dict[int | None, list[DataNode]] = {}
         self._branches: dict[int, Branch] = {}
 
@@ -30,7 +33,7 @@ class GraphReader:
     def _value(self, value: Any, has_body: bool = False) -> Any:
         try:
             return decoded(value, functools.partial(self._tagged, has_body))
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        except _DAMAGE as error:
             raise ValueError(f"the serialized pipeline is damaged at {value!r:.80}") from error
 
     def _tagged(self, has_body: bool, tag: str, body: Any) -> Any:
@@ -49,7 +52,7 @@ class GraphReader:
         if call.id is None:
             self._record(call.operator, Operator(), ())
             return
-        cls = operator_for(call.operator, call.arguments)
+        cls = self._operators.find(call.operator, call.arguments)
         if cls is None:
             raise ValueError(
                 f"the serialized pipeline calls {call.operator!r} with {sorted(call.arguments)}, "

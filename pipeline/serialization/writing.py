@@ -10,7 +10,7 @@ from typing import Any
 
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.operators.node import Branch, DataNode, Identity, NodeKey
-from dalliance.pipeline.serialization.document import FORMAT, VERSION, Call, Document, operator_for
+from dalliance.pipeline.serialization.document import FORMAT, VERSION, Call, Document, OwnOperators
 from dalliance.pipeline.serialization.values import encoded
 
 
@@ -39,7 +39,7 @@ def _has_body(identity: Identity) -> bool:
 
 class _Writer:
     def __init__(self, graph: Graph, written: set[Identity]):
-        self._written = written
+        self._written, self._operators = written, OwnOperators()
         self._inside: dict[Identity | None, list[Identity]] = defaultdict(list)
         for identity in sorted({*graph.labels, *written}, key=lambda identity: identity.serial):
             self._inside[identity.parent].append(identity)
@@ -105,7 +105,7 @@ class _Writer:
             for field in dataclasses.fields(operator)
             if operator.given[field.name] is not field.default
         }
-        if operator_for(identity.kind, given) is not type(operator):
+        if self._operators.find(identity.kind, given) is not type(operator):
             raise TypeError(f"{culprit} cannot be serialized, since it is not dalliance's own")
 
         def other(value: Any) -> Any:

@@ -15,9 +15,9 @@ from dalliance.pipeline.sources.iter_setup import IterSetup, SetUp
 
 @dataclass(frozen=True)
 class Feeding:
-    num_workers: int = 1
-    start_method: str = "fork"
-    setup: IterSetup | None = None
+    num_workers: int
+    start_method: str
+    setup: IterSetup
 
     def open(self, graph: Graph, batch_size: int, seed: int) -> dict[Step, Feed]:
         feeds = {}
@@ -33,7 +33,7 @@ class Feeding:
         self, operator: ExternalSource, name: str, batch_size: int, seed: int
     ) -> Feed | None:
         if operator.source is None:
-            return self.setup and SetUp(operator, self.setup)
+            return SetUp(operator, self.setup) if self.setup.is_defined else None
         # A daemon, such as a DataLoader's worker, may not start processes.
         if not (operator.parallel and self.num_workers) or multiprocessing.current_process().daemon:
             return None

@@ -21,6 +21,10 @@ class IterSetup:
         self._batch: tuple[int, int] | None = None
         self._ended = False
 
+    @property
+    def is_defined(self) -> bool:
+        return bool(self._pipeline()._has_iter_setup)
+
     def rewind(self) -> None:
         self._batch = None
 

@@ -1,7 +1,6 @@
 """`get_property`: a sample's source or layout, as bytes."""
 
 import copy
-import functools
 import os
 from array import array
 from typing import Any, Literal
@@ -9,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dalliance.kernels.batch import Array
+from dalliance.kernels.cached import cached_property
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
@@ -49,7 +49,7 @@ class GetProperty(Operator, kind="get_property"):
         own._reader = step.operator if isinstance(step.operator, Reader) else None
         return Operator.connect(own, identity, *inputs)
 
-    @functools.cached_property
+    @cached_property
     def _sources(self) -> tuple[Array, Array]:
         """The names of all the reader's items in one block, and the bounds of each."""
         assert self._reader is not None

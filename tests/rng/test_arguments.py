@@ -23,7 +23,7 @@ LIMITS = [  # the operator, an argument, a good value, bad ones
     (alone(random.normal), "stddev", 1, [*SIZE, 1e39]),
     (alone(random.normal), "shape", 1, [-1, 1.5, 2**40]),
     (alone(random.uniform), "range", (0, 1), [(1, 1), (2, 1), (-3e38, 3e38), (1, 1 + 1e-9)]),
-    (alone(random.uniform, dtype="u1"), "range", (0, 2), [(0, 1), (0, 2.5), (-1, 5), (0, 257)]),
+    (alone(random.uniform, dtype="u1"), "range", (0, 2), [(1, 1), (0, 2.5), (-1, 5), (0, 257)]),
     (alone(random.uniform), "values", (0, 1), [(0, 1e39)]),
     (alone(random.uniform, dtype="u1"), "values", (0, 255), [(0, 256), (-1, 0)]),
     (alone(random.gamma), "alpha", 1, [*POSITIVE, 1e39]),

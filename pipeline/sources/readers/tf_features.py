@@ -9,8 +9,10 @@ import numpy as np
 
 from dalliance.kernels.batch import Array, checked_size
 from dalliance.pipeline.operators.arguments import static_value
+from dalliance.pipeline.operators.storable import storable
 
 
+@storable("feature_type")
 class FeatureType(enum.IntEnum):
     """The values are DALI's."""
 
@@ -19,6 +21,7 @@ class FeatureType(enum.IntEnum):
     float32 = 2
 
 
+@storable("feature")
 @dataclass(frozen=True)
 class Feature:
     """What `FixedLenFeature` and `VarLenFeature` return."""

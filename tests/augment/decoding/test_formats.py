@@ -228,7 +228,7 @@ def test_masks_that_would_lose_labels_are_refused():
         (fn.decoders.image, {"use_fast_idct": True}, "use_fast_idct"),
         (fn.decoders.image, {"cache_size": -1}, "cache_size"),
         (fn.decoders.mask, {"dtype": types.FLOAT}, "integer type"),
-        (fn.decoders.image_random_crop, {"random_area": (0.5, 2)}, "random_area"),
+        (fn.decoders.image_random_crop, {"random_area": (1.5, 2)}, "random_area"),
         (fn.decoders.image_random_crop, {"random_aspect_ratio": 1}, "two numbers"),
         (fn.decoders.image_crop, {"crop": (9, 4)}, "9x4 does not fit"),
         (fn.decoders.image_slice, {"start": (0, 0), "shape": (9, 4)}, "passes an edge"),

@@ -87,7 +87,6 @@ def test_all_ranks_take_the_same_number_of_full_steps(last_batch, steps):
     ("settings", "message"),
     [
         ({"batch_size": 6, "num_shards": 4}, "hangs distributed training"),
-        ({"batch_size": 1, "num_shards": 2, "seed": None}, "one common seed"),
         ({"shard_id": 2, "num_shards": 2}, "shard_id must be below num_shards"),
         ({"batch_size": 27, "last_batch": "drop"}, "would have no batch"),
         ({"last_batch": "keep"}, "last_batch must be one of"),
@@ -151,3 +150,9 @@ def test_a_hundred_million_samples_need_no_stored_order():
     tracemalloc.stop()
     assert peak < 10**7
     assert len(set(drawn)) == 500 and stats.kstest(drawn, "uniform", (0, 10**8)).pvalue > 1e-3
+
+
+def test_shuffled_shards_without_a_seed_still_divide_the_epoch():
+    with pytest.warns(UserWarning, match="same order in every run"):
+        parts = [items(numbered(24, seed=None, shard_id=at, num_shards=3)) for at in range(3)]
+    assert sorted(np.concatenate(parts)) == list(range(24)) and parts[0] != sorted(parts[0])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from dalliance import fn
+from dalliance import DataNode, fn
 from tests.running import pictures, run
 
 
@@ -31,10 +31,9 @@ def test_arrays_of_any_memory_order_give_the_same_result():
         assert_array_equal(fn.dropout(form, seed=1), fn.dropout(data, seed=1))
 
 
-def test_a_generator_needs_a_batch_size():
+def test_a_generator_gives_a_node_unless_it_has_a_batch_size():
     assert fn.random.coin_flip(batch_size=3, shape=2).shape == (3, 2)
-    with pytest.raises(TypeError, match="needs batch_size="):
-        fn.random.coin_flip()
+    assert isinstance(fn.random.coin_flip(), DataNode)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,3 @@
+"""Another name under which DALI scripts import `backend`."""
+
+from dalliance.backend import *  # noqa: F403
