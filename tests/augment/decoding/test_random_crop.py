@@ -58,3 +58,8 @@ def test_a_range_for_each_sample():
     assert [crop.shape[0] for crop in crops] == [20, 40]
     with pytest.raises(ValueError, match="random_area must have"):
         run(graph, files, [np.float32([0.25, 0.25]), np.float32([1, 0.5])])
+
+
+def test_an_area_above_one_is_drawn_again():
+    _, _, height, width = windows(50, 50, 300, random_area=(0.5, 1.25), random_aspect_ratio=(1, 1))
+    assert abs((height * width).mean() / 2500 - 0.75) < 0.04
