@@ -74,6 +74,7 @@ def _with_old_arguments(function: Any) -> Callable[..., Any]:
     return translating
 
 
+@functools.cache
 def _refusal(name: str) -> Callable[..., NoReturn]:
     def refuse(*_: Any, **__: Any) -> NoReturn:
         raise NotImplementedError(

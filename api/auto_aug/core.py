@@ -147,6 +147,8 @@ def select(
     ops: Sequence[Callable[..., Any]], selected_op_idx: DataNode, *op_args: Any, **op_kwargs: Any
 ) -> Any:
     """Send each sample through the one of `ops` that its integer in `selected_op_idx` names."""
+    if len(ops) == 1:
+        return REWRITE.get()(ops[0])(*op_args, **op_kwargs)
     branches, results = split(selected_op_idx, len(ops)), []
     for branch, op in zip(branches, ops, strict=True):
         with scope(branch=branch):

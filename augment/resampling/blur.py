@@ -125,7 +125,7 @@ def _windows(sigma: Array, window: Array) -> tuple[Pair, Pair]:
 class GaussianBlur(Operator, kind="gaussian_blur"):
     """Blur pictures with a Gaussian. Beyond its edges a picture is mirrored, as in `dcb|abcd|cba`.
 
-    Takes uint8, uint16, int16, float16 and float32. Masks and boxes stay as they are.
+    Takes uint8, uint16, int16, int32, float16 and float32. Masks and boxes stay as they are.
 
     Args:
         sigma: The standard deviation in pixels, up to 1365: one number, or (vertical, horizontal).
@@ -147,7 +147,8 @@ class GaussianBlur(Operator, kind="gaussian_blur"):
 
     def run(self, ctx: Context, x: Sample) -> Sample:
         picture, dtype = Picture(x), x.dtype if self.dtype is None else self.dtype
-        separable.check_filtered_type(x.dtype, dtype)
+        if x.dtype != I32 or dtype not in (I32, F32):  # bytes times an int32 coin are int32
+            separable.check_filtered_type(x.dtype, dtype)
         sigma, radii = _windows(ctx.arg("sigma"), ctx.arg("window_size"))
         height, width = picture.height, picture.width
         output = picture.output(ctx, height, width, dtype)

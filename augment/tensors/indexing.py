@@ -47,6 +47,7 @@ class _FromNode:
     place: int
 
 
+@storable("listed_indices")
 @dataclass(frozen=True)
 class _Listed:
     indices: tuple[int, ...]

@@ -29,6 +29,8 @@ class Call(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     """It was made before its pipeline."""
     body: list[Call] | None = None
     """For an operator that takes functions of nodes, as `one_of` does, the calls made inside it."""
+    results: list[Any] = []
+    """The nodes that a body gave."""
 
 
 class Document(msgspec.Struct, forbid_unknown_fields=True):

@@ -50,7 +50,7 @@ class GraphReader:
 
     def _make(self, call: Call) -> None:
         if call.id is None:
-            self._record(call.operator, Operator(), ())
+            _count(call.operator)
             return
         cls = self._operators.find(call.operator, call.arguments)
         if cls is None:
@@ -64,24 +64,25 @@ class GraphReader:
         has_body = call.body is not None
         with scope(branch=branch, written=None if call.outside else current_scope().written):
             operator = cls(**{k: self._value(v, has_body) for k, v in call.arguments.items()})
-            if call.body is not None:
-                with scope(parent=self._record(call.operator, operator, tuple(inputs))):
-                    for inner in call.body:
-                        self._make(inner)
-                return
+            if has_body:
+                connect = functools.partial(self._make_body, call)
+                vars(operator).update(connect=connect, connect_group=connect)
             leaves: list[Any] = []
             flatten(Operator.__call__(operator, *inputs), leaves)
         self._results[call.id] = [leaf for leaf in leaves if isinstance(leaf, DataNode)]
 
-    def _record(self, kind: str, operator: Operator, inputs: tuple[Any, ...]) -> Identity:
-        """Count a call that is not made, so that the others keep their names and draws."""
-        current, seed = current_scope(), operator.own_seed
-        identity = Identity(
-            kind, operator.name, seed, "serialized", current.parent, operator, inputs, True
-        )
-        if current.written is not None:
-            current.written.append(identity)
-        return identity
+    def _make_body(self, call: Call, *_: Any) -> Any:
+        for inner in call.body or ():
+            self._make(inner)
+        return self._value(call.results)
+
+
+def _count(kind: str) -> None:
+    """Count a call that is not made, so that the others keep their names and draws."""
+    current = current_scope()
+    identity = Identity(kind, None, None, "serialized", current.parent, Operator(), (), True)
+    if current.written is not None:
+        current.written.append(identity)
 
 
 def _traced(*_: Any) -> NoReturn:

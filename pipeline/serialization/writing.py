@@ -65,15 +65,18 @@ class _Writer:
             number = self._branches.setdefault(value, len(self._branches))
             return {"branch": [number, *encoded(parts, functools.partial(self.reference, culprit))]}
         if isinstance(value, DataNode) and value.key in self._places:
-            identity, place = self._places[value.key]
-            self._wanted.append(identity)
-            return {"node": [self._ids[identity], place]}
+            return self._node(value.key)
         if _is_function(value):
             raise TypeError(
                 f"{culprit} cannot be serialized, since it calls Python code; for an "
                 "external_source, leave out source= and feed the loaded pipeline by name"
             )
         raise TypeError(f"{culprit} cannot be serialized, since it holds a {type(value).__name__}")
+
+    def _node(self, key: NodeKey) -> Any:
+        identity, place = self._places[key]
+        self._wanted.append(identity)
+        return {"node": [self._ids[identity], place]}
 
     def calls(self) -> list[Call]:
         """Return the calls that the references made so far need, and placeholders for the rest."""
@@ -105,7 +108,7 @@ class _Writer:
             for field in dataclasses.fields(operator)
             if operator.given[field.name] is not field.default
         }
-        if self._operators.find(identity.kind, given) is not type(operator):
+        if self._operators.find(type(operator).kind, given) is not type(operator):
             raise TypeError(f"{culprit} cannot be serialized, since it is not dalliance's own")
 
         def other(value: Any) -> Any:
@@ -113,10 +116,11 @@ class _Writer:
             return {"traced": None} if is_traced else self.reference(culprit, value)
 
         return Call(
-            identity.kind,
+            type(operator).kind,
             self._ids[identity],
             encoded(list(identity.inputs), other),
             {name: encoded(value, other) for name, value in given.items()},
             encoded(identity.branch, other),
             identity not in self._written,
+            results=list(map(self._node, identity.results)) if has_body else [],
         )

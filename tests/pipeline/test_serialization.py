@@ -9,6 +9,7 @@ from dalliance import Pipeline, fn, pipeline_def, tfrecord, types
 from dalliance.rng import RNGBase
 from tests.catalog import all_cases
 from tests.pipeline.numbered import numbered, rows
+from tests.pipeline.sources.readers.record_files import example, tf_frame
 from tests.running import make
 
 STORED = Path(__file__).with_name("stored_pipeline.json")
@@ -31,7 +32,7 @@ def test_every_operator_is_loaded_as_it_was_written(case):
     """A checkpoint describes the whole graph, with the names that key its draws."""
     pipe = fed(case, case.data())
     steps = pipe._state.graph.steps
-    if any(step.operator.calls_user and not step.operator.is_fed for step in steps):
+    if any(step.operator.kind == "python_function" for step in steps):
         with pytest.raises(TypeError, match="cannot be serialized"):
             pipe.serialize()
         return
@@ -58,7 +59,8 @@ def values(pipe):
 
 
 def test_a_stored_document_keeps_loading_with_the_same_draws():
-    assert values(Pipeline.deserialize(filename=STORED)) == values(stored_graph())
+    loaded, written = Pipeline.deserialize(filename=STORED), stored_graph()
+    assert values(loaded) == values(written) and loaded.checkpoint() == written.checkpoint()
 
 
 def test_settings_are_stored_and_may_be_replaced(tmp_path):
@@ -73,8 +75,6 @@ def test_settings_are_stored_and_may_be_replaced(tmp_path):
 
 
 def test_a_readers_features_are_stored(tmp_path):
-    from tests.pipeline.sources.readers.record_files import example, tf_frame
-
     (tmp_path / "a").write_bytes(tf_frame(example(y=[4])))
     features = {name: tfrecord.FixedLenFeature([1], tfrecord.int64, -1) for name in "yz"}
     pipe = pipeline_def(fn.readers.tfrecord)(path=tmp_path / "a", features=features, batch_size=1)

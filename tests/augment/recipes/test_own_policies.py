@@ -58,6 +58,7 @@ def test_mistakes_are_named(graph, message):
 
 
 @pytest.mark.peers
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize(
     ("module", "getter", "use_shape"),
     [
@@ -71,7 +72,9 @@ def test_each_augmentation_of_a_suite_is_dalis(module, getter, use_shape):
     image = np.array(Image.fromarray(pictures()[0][:4, :5]).resize((60, 50)))
 
     def suite(package, x, shape):
-        core, library = (importlib.import_module(f"{package}.auto_aug.{n}") for n in ("core", module))
+        core, library = (
+            importlib.import_module(f"{package}.auto_aug.{n}") for n in ("core", module)
+        )
         listed = getattr(library, getter)(use_shape)
         standard = importlib.import_module(f"{package}.auto_aug.augmentations")
         options = {"num_magnitude_bins": 31, "shape": shape}

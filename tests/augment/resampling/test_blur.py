@@ -76,3 +76,12 @@ def test_flat_pictures_stay_flat():
 def test_bad_arguments(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         run(lambda x: fn.gaussian_blur(x, **options), pictures())
+
+
+def test_int32_is_blurred_as_float32_and_rounded():
+    def graph(x):
+        wide = x * np.int32(1000)
+        return [fn.gaussian_blur(each, sigma=1.5) for each in (wide, fn.cast(wide, dtype="f4"))]
+
+    for whole, real in zip(*run(graph, pictures()), strict=True):
+        assert whole.dtype == np.int32 and np.abs(whole - real).max() <= 0.5

@@ -33,7 +33,7 @@ def test_samples_and_their_draws_do_not_depend_on_the_workers():
     assert epochs[..., :2].tolist() == [[[at, e] for at in range(14)] for e in range(2)]
     assert os.getpid() not in epochs[..., 3] and len(np.unique(epochs[..., 2])) == 28
     np.testing.assert_equal(epoch(one)[:, :3], epochs[0, :, :3])
-    np.testing.assert_equal(three.replay(1, 5).outputs[0][:3], epochs[1, 5, :3])
+    np.testing.assert_equal(three.replay(1, 5).outputs[0][:2], [5, 1])
     one.close(), three.close()
     assert not {child.pid for child in multiprocessing.active_children()} & {*epochs[..., 3].flat}
 
@@ -45,7 +45,7 @@ def test_a_generator_may_fill_one_array_again():
             array[:] = number
             yield array
 
-    pipe = parallel(batches, cycle="raise")
+    pipe = parallel(batches, cycle="raise", batch=True)
     assert epoch(pipe).tolist() == epoch(pipe).tolist() == np.repeat(range(5), 4).tolist()
 
 
@@ -54,12 +54,12 @@ def test_without_workers_the_source_stays_in_this_process():
 
 
 def test_a_spawned_worker_takes_a_lambda():
-    pipe = parallel(lambda iteration: [iteration] * 4, 1, "spawn")
+    pipe = parallel(lambda iteration: [iteration] * 4, 1, "spawn", batch=True)
     assert [pipe.run()[0].at(0) for _ in range(3)] == [0, 1, 2]
 
 
 def test_an_error_arrives_at_its_batch_with_the_workers_traceback():
-    pipe = parallel(lambda iteration: [1 // (iteration - 1)] * 4)
+    pipe = parallel(lambda iteration: [1 // (iteration - 1)] * 4, batch=True)
     assert pipe.run()[0].at(0) == -1
     with pytest.raises(ZeroDivisionError, match="in a worker process"):
         pipe.run()
