@@ -34,6 +34,18 @@ def array_digest(array: Any) -> str:
     return digest([array.shape, hashlib.sha256(array.astype("<f8").tobytes()).hexdigest()])
 
 
+def own_function(value: Any) -> list[Any] | None:
+    """For one of this package's functions, return its name and the arguments bound to it."""
+    partial = value if isinstance(value, functools.partial) else functools.partial(value)
+    function = partial.func
+    if not str(getattr(function, "__module__", "")).startswith("dalliance."):
+        return None
+    operator = vars(function).get("operator")  # which the functions of `fn` have
+    free = (operator or Declaration).free_arguments
+    keywords = {k: v for k, v in partial.keywords.items() if k not in free}
+    return [operator.kind if operator else function.__name__, partial.args, keywords]
+
+
 class GraphDigests:
     def __init__(self, graph: Graph):
         self._graph = graph
@@ -114,7 +126,7 @@ class GraphDigests:
             given = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
             return self._changed(value, given)
         if callable(value):
-            return self._function(value)
+            return self._plain(own_function(value)) or "function"  # users' own are all alike
         if hasattr(value, "__array__"):
             value = np.asarray(value)
             if value.size > _LISTED and value.dtype.kind in "biuf":
@@ -125,20 +137,6 @@ class GraphDigests:
         if isinstance(value, int | float):
             return float(value) if abs(value) < 2**53 else repr(value)
         return value if isinstance(value, str) else None
-
-    def _function(self, value: Any) -> Any:
-        """Name one of this package's functions. Users' own are all alike."""
-        partial = value if isinstance(value, functools.partial) else functools.partial(value)
-        function = partial.func
-        if not str(getattr(function, "__module__", "")).startswith("dalliance."):
-            return "function"
-        operator = vars(function).get("operator")  # which the functions of `fn` have
-        name, free = (
-            (operator.kind if operator else function.__name__),
-            (operator or Declaration).free_arguments,
-        )
-        keywords = {k: v for k, v in partial.keywords.items() if k not in free}
-        return [name, self._plain(partial.args), self._plain(keywords)]
 
 
 class DetailedDigests(GraphDigests):

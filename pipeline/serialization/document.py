@@ -27,6 +27,8 @@ class Call(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     branch: Any = None
     outside: bool = False
     """It was made before its pipeline."""
+    by_user: bool = True
+    """The user wrote it, and not another operator."""
     body: list[Call] | None = None
     """For an operator that takes functions of nodes, as `one_of` does, the calls made inside it."""
     results: list[Any] = []

@@ -45,7 +45,7 @@ class GraphReader:
                 raise TypeError("a branch needs a node to select it")
             return self._branches.setdefault(number, Branch(parent, selector, int(value)))
         if tag == "traced" and has_body:
-            return _traced
+            return _stand_in(self._value(body, has_body))
         raise ValueError(f"{tag!r} is no known kind of value")
 
     def _make(self, call: Call) -> None:
@@ -62,13 +62,17 @@ class GraphReader:
         if not isinstance(branch, Branch | None):
             raise ValueError(f"the serialized pipeline is damaged at {call.branch!r:.80}")
         has_body = call.body is not None
-        with scope(branch=branch, written=None if call.outside else current_scope().written):
+        written = [] if call.outside else current_scope().written
+        assert written is not None
+        place = len(written)
+        with scope(branch=branch, written=written):
             operator = cls(**{k: self._value(v, has_body) for k, v in call.arguments.items()})
             if has_body:
                 connect = functools.partial(self._make_body, call)
                 vars(operator).update(connect=connect, connect_group=connect)
             leaves: list[Any] = []
             flatten(Operator.__call__(operator, *inputs), leaves)
+        written[place].by_user = call.by_user
         self._results[call.id] = [leaf for leaf in leaves if isinstance(leaf, DataNode)]
 
     def _make_body(self, call: Call, *_: Any) -> Any:
@@ -85,6 +89,14 @@ def _count(kind: str) -> None:
         current.written.append(identity)
 
 
-def _traced(*_: Any) -> NoReturn:
-    """Stands for a function whose calls are stored as an operator's body."""
-    raise AssertionError("a stored body takes this function's place")
+def _stand_in(description: Any) -> Any:
+    """Stand for a function whose calls are stored as a body. Only checkpoints look at it."""
+
+    def function(*_: Any, **__: Any) -> NoReturn:
+        raise ValueError("the serialized pipeline is damaged, since it lacks a function's calls")
+
+    if description is None:
+        function.__module__ = "serialized"
+        return function
+    function.__name__, arguments, keywords = description
+    return functools.partial(function, *arguments, **keywords)

@@ -26,7 +26,7 @@ def encoded(value: Any, other: Callable[[Any], Any]) -> Any:
         if type(value) is cls and isinstance(value, enum.Enum):
             return {name: value.name}
         if type(value) is cls:
-            names = [field.name for field in dataclasses.fields(value)]
+            names = [field.name for field in dataclasses.fields(cls)]
             return {name: {key: encoded(getattr(value, key), other) for key in names}}
     match value:
         case str():

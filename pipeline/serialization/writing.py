@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from dalliance.pipeline.graph.digests import own_function
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.operators.node import Branch, DataNode, Identity, NodeKey
 from dalliance.pipeline.serialization.document import FORMAT, VERSION, Call, Document, OwnOperators
@@ -112,8 +113,9 @@ class _Writer:
             raise TypeError(f"{culprit} cannot be serialized, since it is not dalliance's own")
 
         def other(value: Any) -> Any:
-            is_traced = has_body and _is_function(value)
-            return {"traced": None} if is_traced else self.reference(culprit, value)
+            if has_body and _is_function(value):
+                return {"traced": encoded(own_function(value), other)}
+            return self.reference(culprit, value)
 
         return Call(
             type(operator).kind,
@@ -122,5 +124,6 @@ class _Writer:
             {name: encoded(value, other) for name, value in given.items()},
             encoded(identity.branch, other),
             identity not in self._written,
+            identity.by_user,
             results=list(map(self._node, identity.results)) if has_body else [],
         )

@@ -60,8 +60,8 @@ class SetUp(Feed):
         link, last = self.place
         if not link and self._setup.has_ended(samples.epoch, iteration):
             return None
-        batches: tuple[Batch, ...] | None
-        batches, link = link or (last, link)
+        batches: tuple[Batch, ...] | None = link[0] if link else last
+        link = link[1] if link else link
         if batches is None:
             raise ValueError("iter_setup must give this input a batch, with self.feed_input")
         self.place = link, batches if self._operator.repeat_last else None
