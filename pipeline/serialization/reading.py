@@ -72,7 +72,7 @@ class GraphReader:
                 vars(operator).update(connect=connect, connect_group=connect)
             leaves: list[Any] = []
             flatten(Operator.__call__(operator, *inputs), leaves)
-        written[place].by_user = call.by_user
+        vars(written[place])["by_user"] = call.by_user  # which was guessed from the call stack
         self._results[call.id] = [leaf for leaf in leaves if isinstance(leaf, DataNode)]
 
     def _make_body(self, call: Call, *_: Any) -> Any:
