@@ -68,8 +68,8 @@ def test_outside_a_pipeline_an_array_alone_is_a_batch():
     assert choice(np.array([[1, 1], [2, 2], [3, 3]])).tolist() == [1, 2, 3]
     assert set(choice([4, 5], batch_size=50)) == {4, 5}
     for items in [4, 5], np.array([4, 5]), range(4, 6):  # not a batch of two ranges
-        with pytest.raises(TypeError, match="batch_size"):
-            choice(items)
+        early = choice(items, shape=20)  # a node, for a later pipeline
+        assert_array_equal(run(lambda node=early: node), run(lambda: choice([4, 5], shape=20)))
 
 
 @pytest.mark.parametrize(
