@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
+import typing
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -40,9 +41,17 @@ class Operator(Declaration):
         name = field.name
         if name == "seed":
             return checked_seed(value)
+        if value is None and field.default is not dataclasses.MISSING:
+            has_own_meaning = type(None) in typing.get_args(self.annotations()[name])
+            if field.default is not None and (name in self.per_sample() or not has_own_meaning):
+                value = self.given[name] = field.default
         if name not in self.per_sample():
             if isinstance(value, DataNode) and self.annotations()[name] is not Any:
-                raise TypeError(f"{name} is the same for all samples, so it cannot be a graph node")
+                if not isinstance(value.step.operator, Constant):
+                    raise TypeError(
+                        f"{name} is the same for all samples, so it cannot be a graph node"
+                    )
+                value = value.step.operator.value.tolist()
             value = static_value(name, value, self.annotations()[name])
             if "limits" in field.metadata and value is not None:
                 field.metadata["limits"].check(name, np.asarray(value))
