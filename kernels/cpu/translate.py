@@ -75,7 +75,10 @@ def source_of(path: str) -> bytes:
 
 @functools.cache
 def _definitions(path: str) -> dict[str, ast.FunctionDef]:
-    tree = ast.parse(source_of(path))
+    try:
+        tree = ast.parse(source_of(path))
+    except SystemError:  # early releases of Python 3.11 and 3.12, if two threads parse at once
+        tree = ast.parse(source_of(path))
     return {node.name: node for node in _statements(tree) if isinstance(node, ast.FunctionDef)}
 
 

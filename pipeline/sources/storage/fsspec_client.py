@@ -38,6 +38,8 @@ class FsspecClient(Client):
         self._system = asyncio.wrap_future(in_thread(lambda: self._kind(**options)))
         self._first_call = asyncio.Lock()
         self._has_session = False
+        self._sizes: dict[str, int] = {}
+        """Of the files that ranges were read from, to tell a range from a whole file as long."""
 
     async def close(self) -> None:
         system = await self._system
@@ -82,10 +84,13 @@ class FsspecClient(Client):
             try:
                 data = bytes(await self._call("cat_file", url, start=offset, end=offset + length))
             except ConnectionError as error:
-                if "range" in str(error).rpartition("read:")[2] and await self.size(url) <= offset:
+                is_refused = "range" in str(error).rpartition("read:")[2].lower()
+                if is_refused and await self.size(url) <= offset:
                     return b""
                 raise
-            if len(data) == length:
+            if offset and url.full not in self._sizes:
+                self._sizes[url.full] = await self.size(url)
+            if len(data) == length and not (offset and self._sizes[url.full] == length):
                 return data
             size = await self.size(url)
             if len(data) == size:  # the server has ignored the range

@@ -233,6 +233,8 @@ class ReadAhead:
             request.parts = await self._read(self._url_of(request.ranges[0][0]), request)
         except Exception as error:
             request.error = copy.copy(error)  # without the frames, which hold the full URL
+            if isinstance(error, ConnectionError):  # by its batch's turn the server may be back
+                self._forget(request)
             return
         if request.span[1] < 0:
             size = len(request.parts[request.ranges[0]])
@@ -272,8 +274,6 @@ class ReadAhead:
         finally:
             self._release(request)
         if request.error:
-            if isinstance(request.error, ConnectionError):  # the next batch may have more luck
-                self._forget(request)
             raise copy.copy(request.error)
         assert request.parts
         return request.parts[wanted]

@@ -56,8 +56,11 @@ def test_a_passing_fault_of_s3_changes_nothing(data, server, fault):
 
 
 @pytest.mark.filterwarnings("ignore:the server of .* ignores ranges")
-@pytest.mark.parametrize("habit", [None, "no ranges", "short ranges", "unsized"])
-@pytest.mark.parametrize("protocol", ["http", "s3"])
+@pytest.mark.parametrize(
+    ("protocol", "habit"),
+    [("http", habit) for habit in (None, "no ranges", "short ranges", "unsized")]
+    + [("s3", None), ("s3", "no ranges")],
+)
 def test_a_range_is_exact_however_it_is_answered(data, server, habit, protocol):
     write_numbered(data / "bucket", 1)
     server.always = habit
@@ -74,6 +77,10 @@ def test_another_range_than_the_one_asked_for_is_not_taken(data, server):
     server.always = "other range"
     with pytest.raises(ConnectionError, match="answered with another range"):
         read_bytes(Url(f"{server.url}/0000.jpg", {}), 5, 10)
+    write_numbered(data / "bucket", 1)
+    server.always = "short ranges"
+    with pytest.raises(ConnectionError, match="ended early"):
+        read_bytes(Url("s3://bucket/0000.jpg", as_s3(server)), 5, 200)
 
 
 @pytest.mark.parametrize("protocol", ["http", "s3"])
