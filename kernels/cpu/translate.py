@@ -77,7 +77,7 @@ def source_of(path: str) -> bytes:
 def _definitions(path: str) -> dict[str, ast.FunctionDef]:
     try:
         tree = ast.parse(source_of(path))
-    except SystemError:  # Python 3.11 may fail so, when another thread parses at the same time
+    except SystemError:  # early releases of Python 3.11 and 3.12, if two threads parse at once
         tree = ast.parse(source_of(path))
     return {node.name: node for node in _statements(tree) if isinstance(node, ast.FunctionDef)}
 
