@@ -1,5 +1,6 @@
 """Draws a small labelled picture set, so that the samples run without any download."""
 
+import math
 import random
 import sys
 from pathlib import Path
@@ -41,6 +42,27 @@ def draw_pictures(folder: str | Path, per_class: int = 16) -> Path:
             )
             picture.save(Path(folder, name, f"{number:03}.jpg"), quality=90)
     return Path(folder)
+
+
+def scene(rng: random.Random) -> tuple[Image.Image, list[tuple[int, list[tuple[float, float]]]]]:
+    """Return a landscape with a few shapes, and each shape's class and corners."""
+    picture, objects = landscape(rng), []
+    width, height = picture.size
+    for third in rng.sample(range(3), rng.randint(2, 3)):
+        label, sides = rng.choice(list(enumerate(SHAPES.values())))
+        x, y = width * (third + 0.5) / 3, height * rng.uniform(0.3, 0.7)
+        radius, turn = width * rng.uniform(0.1, 0.16), rng.random()
+        angles = [math.tau * (corner + turn) / sides for corner in range(sides)]
+        points = [(x + radius * math.cos(a), y + radius * math.sin(a)) for a in angles]
+        ImageDraw.Draw(picture).polygon(points, f"hsl({rng.randrange(360)}, 20%, 75%)")
+        objects.append((label, points))
+    return picture, objects
+
+
+def bounds(points: list[tuple[float, float]]) -> list[float]:
+    """Return the left, top, width and height of the box around some points."""
+    xs, ys = zip(*points, strict=True)
+    return [min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)]
 
 
 if __name__ == "__main__":

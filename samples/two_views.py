@@ -1,4 +1,4 @@
-"""Two random views of each photo, as BYOL-style self-supervision takes them, with a preview.
+"""Self-supervision: BYOL's two random views of each photo as a pipeline, with a preview.
 
 python samples/two_views.py [FOLDER]
 """
@@ -11,20 +11,20 @@ from typing import Any
 
 from pictures import draw_pictures
 
-from dalliance import DataNode, fn, pipeline_def
+from dalliance import DataNode, fn, pipeline_def, types
 
 MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
 
 
 def view(image: DataNode, blur: float, solarize: float) -> Any:
     """Each call writes new operators, and so makes draws of its own."""
-    x = fn.random_resized_crop(image, size=(224, 224))
+    x = fn.random_resized_crop(image, size=224, interp_type=types.INTERP_CUBIC)
     if fn.random.coin_flip(probability=0.8):
         x = fn.color_jitter(x, brightness=0.4, contrast=0.4, saturation=0.2, hue=0.1)
     if fn.random.coin_flip(probability=0.2):
         x = fn.grayscale(x)
     if fn.random.coin_flip(probability=blur):
-        x = fn.gaussian_blur(x, sigma=fn.random.uniform(range=(0.1, 2.0)))
+        x = fn.gaussian_blur(x, window_size=23, sigma=fn.random.uniform(range=(0.1, 2.0)))
     if solarize and fn.random.coin_flip(probability=solarize):
         x = fn.solarize(x)
     return fn.crop_mirror_normalize(x, mean=MEAN, std=STD, mirror=fn.random.coin_flip())
