@@ -128,7 +128,7 @@ def _albumentations_mmseg(size: int) -> Callable[[Any], Any]:
 
 
 def task_jobs(files: Sequence[Path], threads: int, scratch: Path) -> list[Job]:
-    detection, segmentation = _sample("detection"), _sample("segmentation")
+    detection, segmentation = _sample("detection"), _sample("semantic_segmentation")
     items = _annotate(files, scratch / "tasks")
 
     def segmented() -> Any:

@@ -133,7 +133,7 @@ class Perspective(Resizing[_Plan], kind="perspective"):
         inverse_map: False if the matrix takes the input's points to the output's instead.
         startpoints: Four points of the input, of shape (4, 2).
         endpoints: Their places in the output.
-        size: The output's (height, width). By default it is the input's.
+        size: The output's (height, width), or one number for both. By default it is the input's.
 {ORIGIN_ARG}{WARP_ARGS}"""
 
     distortion_scale: Arg = arg(None, min=0, max=1, scalar=True)

@@ -96,7 +96,8 @@ class Resizing(Warping[PlanT]):
         if size is None:
             return picture.height, picture.width
         _check_size(size.shape)
-        return n.to_int(size[0] + 0.5), n.to_int(size[1] + 0.5)
+        sides = [n.to_int(side + 0.5) for side in size.flat]
+        return sides[0], sides[-1]
 
 
 @dataclass(frozen=True)
@@ -119,8 +120,8 @@ class _AffineWarping(Resizing[Warp]):
 
 
 def _check_size(shape: tuple[int, ...]) -> None:
-    if shape != (2,):
-        raise ValueError(f"size must be two numbers, the height and width, not of shape {shape}")
+    if shape not in ((), (1,), (2,)):
+        raise ValueError(f"size must be (height, width) or one number, not of shape {shape}")
 
 
 def _check_matrix(shape: tuple[int, ...]) -> None:
@@ -137,7 +138,7 @@ class WarpAffine(_AffineWarping, kind="warp_affine"):
         matrix: Two rows of three numbers. The output at (x, y) is the input at
             `matrix @ (x, y, 1)`. It may be the second positional argument.
         inverse_map: False if the matrix takes the input's points to the output's instead.
-        size: The output's (height, width). By default it is the input's.
+        size: The output's (height, width), or one number for both. By default it is the input's.
 {ORIGIN_ARG}{WARP_ARGS}"""
 
     matrix: Arg = arg()
