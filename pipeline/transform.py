@@ -6,6 +6,7 @@ import functools
 import importlib
 import sys
 from collections.abc import Callable, Hashable
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -111,7 +112,7 @@ class Transform:
         for leaf in leaves:
             layout = role = None
             if type(leaf) is not np.ndarray:
-                if leaf is None or isinstance(leaf, str):
+                if leaf is None or isinstance(leaf, str | PurePath):
                     kinds.append(leaf is None)
                     continue
                 if isinstance(leaf, DataNode):  # in a graph, it is the function that it was
@@ -133,7 +134,7 @@ class Transform:
                 seed, position = self._counter.take() if traced.draws else (0, 0)
                 results = traced.run(arrays, seed, 0, position)
         except Exception as error:
-            self._explain(error, traced)
+            self._explain(error, traced, is_new=not known)
             raise
         if not known:
             if len(self._graphs) >= _MOST_GRAPHS:
@@ -178,16 +179,23 @@ class Transform:
                 signature = Signature((None,) * ndim, dtype, layout, "cpu", LASTING, role)
                 inputs[name] = leaves[-1].step, signature
             positional, named = unflatten(structure, iter(leaves))
-            return TracedFunction(self._writer()(*positional, **named), written, inputs, leaves)
+            try:
+                result = self._writer()(*positional, **named)
+            except TypeError as error:
+                absent = [path for path, leaf in zip(paths, leaves, strict=True) if leaf is None]
+                for path in absent if "None" in str(error) else ():
+                    error.add_note(f"the input {spelled(*path)} is None")
+                raise
+            return TracedFunction(result, written, inputs, leaves)
 
-    def _explain(self, error: Exception, traced: TracedFunction) -> None:
+    def _explain(self, error: Exception, traced: TracedFunction, *, is_new: bool) -> None:
         """Say which inputs the error is about, and how they differ from those that worked."""
         if isinstance(error, BadFileError) and error.files:
             names = " or ".join(traced.encoded) or "an input"
             error.args = (f"{names} cannot be decoded: {error.files[0].reason}",)
         notes = vars(error).get("__notes__", [])
         notes[:] = [note for note in notes if not note.startswith("while working on the sample")]
-        earlier = next(iter(self._graphs.values()), traced).kinds
+        earlier = next(reversed(self._graphs.values()), traced).kinds if is_new else {}
         for name, kind in traced.kinds.items():
             if earlier.get(name, kind) != kind:
                 change = f"the input {name} is {kind}, but was {earlier[name]} in an earlier call"

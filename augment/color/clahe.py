@@ -7,7 +7,7 @@ import functools
 from dalliance.augment.color.base import Filter
 from dalliance.augment.color.histogram import LEVELS, zeroed_counts
 from dalliance.augment.color.lab import from_lab, to_lab
-from dalliance.augment.filtering.padding import Margins, padded
+from dalliance.augment.filtering.windows import Margins, padded
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.expr import (
     F32,

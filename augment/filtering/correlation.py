@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 
 from dalliance.augment.filtering import fourier
-from dalliance.augment.filtering.padding import Margins, Windows, launch_windows, padded
+from dalliance.augment.filtering.windows import Margins, Windows, launch_windows, padded
+from dalliance.augment.geometry.interpolation import BorderMode
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling.separable import check_filtered_type
 from dalliance.augment.resampling.sizing import axis_pair
@@ -23,7 +24,10 @@ from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import SPARES_ALL
 from dalliance.pipeline.operators.sample import Sample, Shape
 
-_POLICIES = {"reflect_1001": "reflect", "constant": "pad"}
+_BORDERS: dict[str, BorderMode] = {
+    "reflect_101": "reflect_101", "reflect_1001": "reflect", "wrap": "wrap", "clamp": "replicate",
+    "constant": "constant",
+}  # fmt: skip
 _BAND = 4
 """Rows that are computed together, so that a loaded value serves several sums."""
 
@@ -139,11 +143,11 @@ class Correlation(Operator, kind="filter"):
         if x.size == 0:
             return output
         fill = 0 if self.fill_value is None else ctx.arg("fill_value")
-        policy = _POLICIES.get(self.border, self.border)
+        border = _BORDERS[self.border]
         if fourier.is_faster(down, across):
-            fourier.correlate(ctx, padded(ctx, picture, margins, policy, fill), weights, output)
+            fourier.correlate(ctx, padded(ctx, picture, margins, border, fill), weights, output)
             return output
-        source = padded(ctx, picture, margins, policy, fill, F32)
+        source = padded(ctx, picture, margins, border, fill, F32)
         band = _BAND if height >= _BAND else 1
         values = {"weights": weights, "down": down, "across": across}
         launch_windows(ctx, _kernel(dtype, band), source, output, band, **values)

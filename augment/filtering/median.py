@@ -8,7 +8,7 @@ import numpy as np
 
 from dalliance.augment.filtering.fast_median import median_of_bytes
 from dalliance.augment.filtering.motion import MAX_WINDOW, odd_window
-from dalliance.augment.filtering.padding import Margins, Windows, launch_windows, padded
+from dalliance.augment.filtering.windows import Margins, Windows, launch_windows, padded
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling import separable
 from dalliance.augment.resampling.sizing import Pair, axis_pair
@@ -147,7 +147,7 @@ class MedianBlur(Operator, kind="median_blur"):
         output = picture.output(ctx, picture.height, picture.width)
         if x.size == 0:
             return output
-        source = padded(ctx, picture, Margins.around(down, across), "clamp")
+        source = padded(ctx, picture, Margins.around(down, across), "replicate")
         if (down * across <= _LARGEST_NETWORK) & (picture.height > 1):
             kernel = _network_kernel(x.dtype, n.fixed(down), n.fixed(across))
             launch_windows(ctx, kernel, source, output, 2)

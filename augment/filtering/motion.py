@@ -6,7 +6,7 @@ import functools
 
 import numpy as np
 
-from dalliance.augment.filtering.padding import Margins, Windows, launch_windows, padded
+from dalliance.augment.filtering.windows import Margins, Windows, launch_windows, padded
 from dalliance.augment.geometry.affine import cos_sin
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling.separable import check_filtered_type

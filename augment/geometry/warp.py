@@ -174,7 +174,7 @@ class Rotate(_AffineWarping, kind="rotate"):
     Args:
         angle: Degrees, counter-clockwise.
         keep_size: Keep the input's size, and so cut off the corners.
-        size: The output's (height, width).
+        size: The output's (height, width), or one number for both.
 {WARP_ARGS}"""
 
     angle: Arg = arg(scalar=True)

@@ -11,7 +11,14 @@ from dalliance.augment.draws import uniform_draws
 from dalliance.augment.geometry.mistakes import check_unmarked_masks
 from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.recipes import operations as ops
-from dalliance.augment.recipes.policies import ENHANCEMENTS, Choice, Policy, RandAugment, Span
+from dalliance.augment.recipes.policies import (
+    ENHANCEMENTS,
+    FILTER_ARGS,
+    Choice,
+    Policy,
+    RandAugment,
+    Span,
+)
 from dalliance.augment.resampling.filters import filter_arg
 from dalliance.kernels.expr import F32, F64, U8, Expr, fma, loop
 from dalliance.kernels.kernel import Kernel
@@ -50,7 +57,7 @@ def _mix_kernel() -> Kernel:
 
 
 class AugMix(Policy, kind="aug_mix"):
-    """Blend each uint8 picture with copies of it that went through chains of random operations.
+    __doc__ = f"""Blend each uint8 picture with copies that went through chains of operations.
 
     The operations, their ranges and the defaults are those of torchvision's `AugMix`. The copies
     move in different ways, so no mask or box can follow. They are refused, unless `excluded` names
@@ -64,9 +71,7 @@ class AugMix(Policy, kind="aug_mix"):
             the rest by Dirichlet(alpha, ..., alpha).
         all_ops: False leaves out brightness, color, contrast and sharpness, as the paper does.
         num_magnitude_bins: The number of steps on the scale of magnitudes.
-        interp_type: `INTERP_NN`, `INTERP_LINEAR` or `INTERP_CUBIC`, for the geometric operations.
-        fill_value: The level, or one for each channel, of what comes into view. None repeats the
-            picture's edge.
+{FILTER_ARGS}\
         excluded: Operations to leave out, named as for `rand_augment`. There is no identity.
     """
 

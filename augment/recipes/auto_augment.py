@@ -11,7 +11,7 @@ import numpy as np
 from dalliance.augment.draws import uniform_draws
 from dalliance.augment.recipes import found_policies
 from dalliance.augment.recipes import operations as ops
-from dalliance.augment.recipes.policies import Choice, Policy, RandAugment
+from dalliance.augment.recipes.policies import FILTER_ARGS, Choice, Policy, RandAugment
 from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.arguments import arg
 from dalliance.pipeline.operators.context import Context
@@ -34,7 +34,7 @@ def _within(value: Any, most: int) -> bool:
 
 
 class AutoAugment(Policy, kind="auto_augment"):
-    """Apply one sub-policy of an AutoAugment policy to each uint8 picture.
+    __doc__ = f"""Apply one sub-policy of an AutoAugment policy to each uint8 picture.
 
     The policies, their ranges and the defaults are those of torchvision's `AutoAugment`. Given
     `[image, mask, boxes, labels]`, it moves them together.
@@ -45,9 +45,7 @@ class AutoAugment(Policy, kind="auto_augment"):
             probability that it is applied, and its magnitude, or None if it takes none. The
             operations are those of `rand_augment`, invert and solarize_add.
         num_magnitude_bins: The number of steps on the scale of magnitudes, which starts at 0.
-        interp_type: `INTERP_NN`, `INTERP_LINEAR` or `INTERP_CUBIC`, for the geometric operations.
-        fill_value: The level, or one for each channel, of what comes into view. None repeats the
-            picture's edge.
+{FILTER_ARGS}\
         excluded: Operations whose steps are skipped.
     """
 

@@ -6,9 +6,12 @@ import functools
 
 from dalliance.augment.color.base import require_type
 from dalliance.augment.geometry.picture import Picture
+from dalliance.augment.resampling.separable import has_fast_path
 from dalliance.augment.tensors.strided import copy_window
 from dalliance.kernels.batch import Array, Batch, DType
 from dalliance.kernels.copy import copy_kernel
+from dalliance.kernels.cpu.pointers import View, memmove
+from dalliance.kernels.cpu.translate import Translated
 from dalliance.kernels.expr import F16, F32, F64, I16, U8, U16, fma
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan.numbers import Number
@@ -104,10 +107,30 @@ def blended_label(
     return target
 
 
+@Translated
+def _splice(row: View) -> None:
+    """The CPU's own paste, which writes each byte once and in order. Widths are in bytes."""
+    own, other, target, planes, height, pitch = row[0], row[1], row[2], row[3], row[4], row[5]
+    top, rows, left, length, done = row[6], row[7], row[8], row[9], 0
+    for plane in range(planes):
+        for y in range(top, top + rows):
+            start = (plane * height + y) * pitch + left
+            memmove(target + done, own + done, start - done)
+            memmove(target + start, other + start, length)
+            done = start + length
+    memmove(target + done, own + done, planes * height * pitch - done)
+
+
 def pasted(ctx: Context, own: Sample, other: Sample, window: Region, index: int = 0) -> Sample:
     """Return a picture or a mask that has another's pixels in a window, as output `index`."""
     picture = Picture(own, index)
     target = picture.output(ctx, picture.height, picture.width)
+    if has_fast_path(ctx):
+        pixel = picture.lanes * own.dtype.itemsize
+        sides = picture.planes, picture.height, picture.width * pixel
+        rows, run = (window.top, window.height), (window.left * pixel, window.width * pixel)
+        ctx.call(_splice, own.address, other.address, target.address, *sides, *rows, *run)
+        return target
     ctx.launch(copy_kernel(own.dtype), 1, own.size, source=own, target=target)
     corner = picture.by_axis(window.top, window.left, 0)
     shape = picture.by_axis(window.height, window.width, picture.channels)

@@ -24,6 +24,11 @@ from dalliance.pipeline.operators.sample import Sample
 
 _NAMES = np.array(ops.ALL_NAMES)
 ENHANCEMENTS = ("brightness", "color", "contrast", "sharpness")
+FILTER_ARGS = """\
+        interp_type: `INTERP_NN`, `INTERP_LINEAR` or `INTERP_CUBIC`, for the geometric operations.
+        fill_value: The level, or one for each channel, of what comes into view. None repeats the
+            picture's edge.
+"""
 
 
 @dataclass(frozen=True)
@@ -191,7 +196,7 @@ class Policy(Geometric[_Plan]):
 
 
 class RandAugment(Policy, kind="rand_augment"):
-    """Apply `n` operations to each uint8 picture, drawn from 14, all at the magnitude `m`.
+    __doc__ = f"""Apply `n` operations to each uint8 picture, drawn from 14, at the magnitude `m`.
 
     The operations, their ranges and the defaults are those of torchvision's `RandAugment`. Given
     `[image, mask, boxes, labels]`, it moves them together.
@@ -201,9 +206,7 @@ class RandAugment(Policy, kind="rand_augment"):
         m: The magnitude, from 0 to `num_magnitude_bins - 1`. It may be a fraction, and as a node
             it can follow a schedule or vary by sample.
         num_magnitude_bins: The number of steps on the scale of magnitudes.
-        interp_type: `INTERP_NN`, `INTERP_LINEAR` or `INTERP_CUBIC`, for the geometric operations.
-        fill_value: The level, or one for each channel, of what comes into view. None repeats the
-            picture's edge.
+{FILTER_ARGS}\
         excluded: Operations to leave out, of shear_x, shear_y, translate_x, translate_y, rotate,
             identity, brightness, color, sharpness, posterize, solarize, contrast, auto_contrast
             and equalize.
@@ -235,7 +238,7 @@ class RandAugment(Policy, kind="rand_augment"):
 
 
 class TrivialAugment(Policy, kind="trivial_augment"):
-    """Apply one operation to each uint8 picture, drawn from 14, at a random magnitude.
+    __doc__ = f"""Apply one operation to each uint8 picture, drawn from 14, at a random magnitude.
 
     The operations, their ranges and the defaults are those of torchvision's `TrivialAugmentWide`.
     Given `[image, mask, boxes, labels]`, it moves them together.
@@ -243,9 +246,7 @@ class TrivialAugment(Policy, kind="trivial_augment"):
     Args:
         strength: A factor from 0 to 1 on the drawn magnitude. As a node it can follow a schedule.
         num_magnitude_bins: The number of equally likely magnitudes.
-        interp_type: `INTERP_NN`, `INTERP_LINEAR` or `INTERP_CUBIC`, for the geometric operations.
-        fill_value: The level, or one for each channel, of what comes into view. None repeats the
-            picture's edge.
+{FILTER_ARGS}\
         excluded: Operations to leave out, named as for `rand_augment`.
     """
 

@@ -22,7 +22,7 @@ def _wrapped(place: Expr, period: Expr) -> Expr:
     return where(rest < 0, rest + period, rest)
 
 
-def bordered(policy: str, place: Expr, size: Expr) -> Expr:
+def _bordered(policy: str, place: Expr, size: Expr) -> Expr:
     """Map a coordinate to one within the tensor."""
     if policy == "wrap":
         return _wrapped(place, size)
@@ -45,7 +45,7 @@ def _kernel(
     index, inside = const(0, I32), const(True, BOOL)
     for axis, coordinate in enumerate(coordinates):
         place, size = coordinate + kernel.scalar(f"start{axis}"), kernel.scalar(f"size{axis}")
-        index = index * size + bordered(policy, place, size)
+        index = index * size + _bordered(policy, place, size)
         inside = inside & (place >= 0) & (place < size)
     source = kernel.buffer("source", dtypes[0])
     if policy == "pad":

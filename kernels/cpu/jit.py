@@ -70,7 +70,7 @@ def source(kernel: Kernel, lanes: int | None = None) -> str:
     """Return the kernel's LLVM IR."""
     # Intel's gathers are quick from Sapphire Rapids on, which this feature marks.
     gathers = "+avx512fp16" in _processor()[1]
-    lanes = lanes or (32 if kernel.is_narrow else vector_lanes())
+    lanes = lanes or vector_lanes() * (2 if kernel.is_narrow else 1)
     return render(kernel, lanes, BOUNDS_CHECKED, gathers)
 
 

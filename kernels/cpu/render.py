@@ -126,8 +126,11 @@ class _Renderer:
         self.staged[quad] = region, tile
 
     def _columns(self, start: Value, stop: Value) -> None:
-        code, lanes = self.code, self.lanes
-        if lanes > 1 and self.kernel.vectorize and not self.kernel.accumulates:
+        code, kernel = self.code, self.kernel
+        widths = [self.lanes] if kernel.vectorize and not kernel.accumulates else []
+        if kernel.is_narrow:  # a small picture's rows do not fill a vector of its bytes
+            widths += [lanes // 2 for lanes in widths if lanes > 32]
+        for lanes in widths if self.lanes > 1 else ():
             # The last vector overlaps the one before it, so only short rows need the scalar loop.
             last = code.binary("sub", stop, lanes)
             rest = code.select(code.binary("icmp sge", last, start), stop, start)

@@ -23,12 +23,15 @@ from dalliance.pipeline.sources.values import is_tensor
 _pool = Pool(keep=4)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Passed:
     """Stands for an input that holds no numbers, such as a name. It can only be returned."""
 
     place: int
     name: str
+
+    def __repr__(self) -> str:
+        return f"the input {self.name}, which holds no numbers and can only be returned"
 
     def __bool__(self) -> NoReturn:
         raise TypeError(f"{self.name} is no array, so the function can only pass it on")

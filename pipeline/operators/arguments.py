@@ -158,6 +158,8 @@ def static_value(name: str, value: Any, annotation: Any) -> Any:
         items = [value] if isinstance(value, str) else items
         if options[-1] is not Ellipsis and len(items) != len(options):
             raise ValueError(f"{name} must have {len(options)} values, not {len(items)}")
+        if typing.get_origin(options[0]) is tuple and any(map(np.isscalar, items)):
+            raise ValueError(f"{name} must be a list of tuples, such as [(0, 1)], not {value!r}")
         return tuple(static_value(name, item, options[0]) for item in items)
     if annotation in _SCALARS:
         _require(name, value, *_SCALARS[annotation])

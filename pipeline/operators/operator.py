@@ -142,6 +142,8 @@ class Constant(Operator, kind="constant"):
                 'an input cannot be a dict; list its nodes, as in [image, target["boxes"], '
                 'target["labels"]]'
             )
+        if _is_group(self.value):
+            raise TypeError("a list of inputs cannot hold a list; unpack it, as in [image, *masks]")
         array = np.array(self.value)
         # As in DALI, Python's numbers are 32 bits wide.
         if not isinstance(self.value, np.ndarray | np.generic):

@@ -40,6 +40,8 @@ def described(value: Any, mode: str = "") -> Described:
         value = value["bytes"] or np.fromfile(value["path"], np.uint8)
     array = as_sample(value.encode() if isinstance(value, str) else value, copy=False)
     if array.dtype.kind not in "biuf":
+        if isinstance(value, np.ndarray):
+            raise TypeError(f"an array must hold real numbers or booleans, not {value.dtype}")
         raise TypeError(f"a {type(value).__name__} is not an array of numbers")
     tv_tensors = sys.modules.get("torchvision.tv_tensors")
     if not isinstance(value, getattr(tv_tensors, "TVTensor", ())):

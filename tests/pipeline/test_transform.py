@@ -5,6 +5,7 @@ import sys
 import threading
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -183,11 +184,28 @@ def test_without_a_seed_two_transforms_differ(monkeypatch):
         (lambda x, t: x, [PICTURE, {"a": object()}], r"the input t\['a'\]: a object is not"),
         (lambda x, t: x, [PICTURE, [[1, 2], [3]]], "the input t: "),
         (lambda x, mode: x if mode == "a" else -x, [PICTURE, "a"], "mode is no array"),
+        (lambda x: fn.flip(x), [Path("a.jpg")], "the input x, which holds no numbers"),
+        (lambda x, names: fn.flip([x, *names]), [PICTURE, ["cat"]], r"the input names\[0\], which"),
+        (lambda x, mask: fn.flip([x, mask]), [PICTURE, None], "the input mask is None"),
+        (lambda x: x, [PICTURE.astype(complex)], "the input x: .* not complex128"),
+        (lambda x, masks: fn.flip([x, masks]), [PICTURE, [PICTURE] * 2], "unpack it"),
+        (lambda x: fn.as_keypoints(x, relative=False, flip_pairs=[0, 1]), [[]], "list of tuples"),
     ],
 )
 def test_mistakes_are_named(function, inputs, message):
     with pytest.raises((TypeError, ValueError), match=message):
         Transform(function)(*inputs)
+
+
+def test_a_path_is_passed_on():
+    assert Transform(lambda x, path: (-x, path))(np.ones(2), Path("a.jpg"))[1] == Path("a.jpg")
+
+
+def test_a_type_that_has_worked_is_not_blamed():
+    transform = Transform(lambda boxes: fn.as_boxes(boxes, format="ltrb", relative=False))
+    transform([]), transform([[1, 2, 3, 4]])
+    with pytest.raises(ValueError, match=r"check the boxes' format$"):
+        transform([[9, 2, 3, 4]])
 
 
 def test_a_layout_must_fit():

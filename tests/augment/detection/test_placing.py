@@ -24,13 +24,14 @@ from tests.running import make, pictures, run
     ],
 )
 def test_rot90_is_numpys(dtype, channels, layout, has_tiles):
-    data, turns = pictures(dtype, channels, [(37, 53)] * 5 + [(1, 7)]), [0, 1, 2, 3, -3, -1]
+    sizes = [(37, 53)] * 5 + [(1, 7), (70, 19), (131, 40)]
+    data, turns = pictures(dtype, channels, sizes), [0, 1, 2, 3, -3, -1, 1, 3]
     order = (0, 1, 2) if layout == "HWC" else (2, 0, 1)
     given = [each.transpose(order) for each in data]
     pipe = make(lambda x, k: fn.rot90(x, k=k), given, turns, layout=[layout, None])
     (found,) = pipe.run()
     wanted = [np.rot90(each, k).transpose(order) for each, k in zip(data, turns, strict=True)]
-    assert_same(map(found.at, range(6)), wanted)
+    assert_same(map(found.at, range(8)), wanted)
     assert ("turn_tiles" in pipe.explain()) == has_tiles
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dalliance import fn
-from tests.running import pictures, run
+from tests.running import make, pictures, run
 
 MODES = {"replicate": "edge", "reflect": "symmetric", "reflect_101": "reflect", "wrap": "wrap"}
 SIZES = (37, 53), (2, 3), (1, 70), (64, 1)
@@ -33,6 +33,20 @@ def test_paste_pad_and_crop_continue_the_picture(border, channels):
         wanted = whole[150 + int((height - 41) / 2) :, 150 + int((width - 60) / 2) :][:41, :60]
         assert np.array_equal(cropped, wanted)
         assert np.array_equal(normalized, wanted[:, ::-1].transpose(2, 0, 1) - 1.0)
+
+
+@pytest.mark.parametrize(
+    ("border", "dtype", "channels"),
+    [("replicate", "u2", 2), ("reflect", "u1", 1), ("reflect_101", "u1", 3), ("wrap", "f4", 1)],
+)
+def test_sides_of_eight_pixels_or_more_are_copied_in_runs(border, dtype, channels):
+    samples = pictures(dtype, channels, [(3, 9), (5, 20), (2, 12)])
+    pipe = make(lambda x: fn.paste(x, ratio=2.8, border_mode=border), samples)
+    for x, found in zip(samples, map(pipe.run()[0].at, range(3)), strict=True):
+        added = np.subtract(found.shape, x.shape)
+        wanted = np.pad(x, np.column_stack([added // 2, added - added // 2]), MODES[border])
+        assert np.array_equal(found, wanted)
+    assert "extend_runs" in pipe.explain() and "extend_across" not in pipe.explain()
 
 
 def test_masks_are_mirrored_with_the_picture_and_boxes_are_not_repeated():

@@ -134,6 +134,7 @@ def test_quarter_turns_are_exact_and_counter_clockwise(turns):
         ({"angle": 45}, (214, 214)),  # as DALI gives
         ({"angle": 30}, (188, 224)),
         ({"angle": 30, "keep_size": True}, (100, 200)),
+        ({"angle": 30, "size": 12}, (12, 12)),
         ({"angle": 30, "size": (10.5, 20.4)}, (11, 20)),
     ],
 )
@@ -182,7 +183,7 @@ def test_extreme_matrices_read_only_the_picture(interp_type, fill):
         (lambda x: fn.warp_affine(x, types.Constant([np.nan] * 6)), "matrix must be finite"),
         (lambda x: fn.warp_affine(x, np.eye(3)), "2 rows of 3"),
         (lambda x: fn.warp_affine(x, [1, 2, 0, 2, 4, 0], inverse_map=False), "has no inverse"),
-        (lambda x: fn.warp_affine(x, IDENTITY, size=(4, 5, 3)), "height and width"),
+        (lambda x: fn.warp_affine(x, IDENTITY, size=(4, 5, 3)), "or one number"),
         (lambda x: fn.warp_affine(x, IDENTITY, size=(0, 5)), "size must be at least"),
         (lambda x: fn.warp_affine(x, IDENTITY, size=(1e6, 1e6)), "limit"),
         (lambda x: fn.rotate(x, angle=5, fill_value=(1, 2)), "3 channels"),

@@ -1,15 +1,15 @@
-"""Copies a picture into a larger one, so that a filter's taps need no test for the edge."""
+"""A filter's windows on a padded picture, where its taps need no test for the edge."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from dalliance.augment.geometry.extension import extend
+from dalliance.augment.geometry.interpolation import BorderMode
 from dalliance.augment.geometry.picture import Picture
-from dalliance.augment.tensors.borders import bordered
 from dalliance.kernels.batch import DType
-from dalliance.kernels.expr import F64, Expr, minimum, select, where
+from dalliance.kernels.expr import Expr, minimum
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
@@ -30,63 +30,21 @@ class Margins(NamedTuple):
         return cls(height // 2, height // 2, width // 2, width // 2)
 
 
-@functools.cache
-def _rows_kernel(source_type: DType, dtype: DType, policy: str) -> Kernel:
-    """Fill the middle of every row, also of those above and below the picture."""
-    kernel = Kernel("pad_rows")
-    kernel.prefetches, kernel.is_narrow = True, dtype.itemsize == 1
-    height, rows, top, pitch, margin = map(
-        kernel.scalar, ("height", "rows", "top", "pitch", "margin")
-    )
-    plane, y = kernel.row // rows, kernel.row % rows - top
-    line = plane * height + bordered(policy, y, height)
-    value = kernel.buffer("source", source_type)[line * kernel.columns + kernel.column]
-    if policy == "pad":
-        fill = kernel.scalar("fill", F64).astype(source_type)
-        value = select((y >= 0) & (y < height), value, fill)
-    kernel.buffer("target", dtype)[kernel.row * pitch + margin + kernel.column] = value
-    return kernel
-
-
-@functools.cache
-def _sides_kernel(source_type: DType, dtype: DType, policy: str) -> Kernel:
-    """Fill the margins from the middles. A row of the grid walks down one column of elements."""
-    kernel = Kernel("pad_sides", vectorize=False)
-    width, lanes, left, pitch = map(kernel.scalar, ("width", "lanes", "left", "pitch"))
-    place = where(kernel.row < left * lanes, kernel.row, kernel.row + width * lanes)
-    x = place // lanes - left
-    origin = (bordered(policy, x, width) + left) * lanes + place % lanes
-    value = kernel.buffer("middle", dtype)[kernel.column * pitch + origin]
-    if policy == "pad":
-        value = kernel.scalar("fill", F64).astype(source_type).astype(dtype)
-    kernel.buffer("target", dtype)[kernel.column * pitch + place] = value
-    return kernel
-
-
 def padded(
     ctx: Context,
     picture: Picture,
     margins: Margins,
-    policy: str,
+    border: BorderMode,
     fill: Number = 0,
     dtype: DType | None = None,
 ) -> Sample:
-    """Return (planes, rows, elements of a row). The policies are `slice`'s.
-
-    The picture must not be empty.
-    """
-    source, planes, lanes = picture.sample, picture.planes, picture.lanes
+    """Return (planes, rows, elements of a row). The picture must not be empty."""
     rows = picture.height + margins.top + margins.bottom
-    pitch = (picture.width + margins.left + margins.right) * lanes
-    target = ctx.empty((planes, rows, pitch), source.dtype if dtype is None else dtype)
-    form = source.dtype, target.dtype, policy
-    values = {"height": picture.height, "width": picture.width, "lanes": lanes, "fill": fill}
-    values |= {"rows": rows, "pitch": pitch, "top": margins.top, "left": margins.left}
-    values |= {"source": source, "middle": target, "target": target}
-    length, sides = picture.width * lanes, (margins.left + margins.right) * lanes
-    ctx.launch(_rows_kernel(*form), planes * rows, length, margin=margins.left * lanes, **values)
-    ctx.launch(_sides_kernel(*form), sides, planes * rows, **values)
-    return target
+    columns = picture.width + margins.left + margins.right
+    shape = picture.by_axis(rows, columns, picture.channels)
+    canvas = ctx.empty(shape, picture.sample.dtype if dtype is None else dtype)
+    extend(ctx, picture, canvas, margins.top, margins.left, border, fill)
+    return canvas.reshape((picture.planes, rows, columns * picture.lanes))
 
 
 class Windows:
