@@ -6,8 +6,10 @@ It needs Linux and the extras `dali` and `peers`. Run nothing else meanwhile.
 """
 
 import argparse
+import inspect
 import multiprocessing
 import os
+import pkgutil
 import re
 import sys
 import tempfile
@@ -15,7 +17,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 
 from benchmarks import report
@@ -41,32 +43,29 @@ _PACKAGES = "nvidia-dali-cuda120 torchvision albumentations opencv-python-headle
 _MOST_FILES = 1000
 
 
-def _measure(part: str, files: Sequence[Path], threads: int, only: str, options: Any) -> Any:
+def _measure(name: str, files: Sequence[Path], threads: int, only: str, options: Any) -> Any:
     """Run one pass, in a process of its own that may use `threads` cores."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
     multiprocessing.set_start_method("fork", force=True)  # as PyTorch's loaders have it on Linux
-    from benchmarks.decoding import decoding_jobs, write_files
-    from benchmarks.operators import operator_jobs
-    from benchmarks.recipes import recipe_jobs
-    from benchmarks.scaling import scaling_figures
-
-    if part == "scaling":
-        return scaling_figures(files, threads, options.rounds)
-    if part == "decoding":
-        if not any(options.scratch.iterdir()):
-            write_files(files, options.scratch)
-        jobs = decoding_jobs(files, threads, options.scratch)
-    else:
-        jobs = (operator_jobs if part == "operators" else recipe_jobs)(files, threads)
-    seconds = 0.2 if part == "operators" else 0.8
+    part, scratch = _PARTS[name], options.scratch / name
+    scratch.mkdir(exist_ok=True)
+    make = pkgutil.resolve_name(f"benchmarks.{part.jobs}")
+    offered, wanted = {"scratch": scratch, "rounds": options.rounds}, inspect.signature(make)
+    jobs = make(files, threads, **{k: v for k, v in offered.items() if k in wanted.parameters})
+    if isinstance(jobs, dict):
+        return jobs
     rates = {}
     for job in jobs:
         is_chosen = only in job.name and re.search(options.only, job.name)
         if is_chosen or job.name.startswith("limit"):
-            rates[job.name] = race(job, options.rounds, seconds)
+            rates[job.name] = race(job, options.rounds, part.seconds)
             shown = ", ".join(f"{name} {rate:.1f}" for name, rate in rates[job.name].items())
             print(f"{threads} thread(s), {job.name}: batches/s: {shown}", file=sys.stderr)
     return rates, {job.name: job.limit for job in jobs}
+
+
+def _one_core(run: Callable[..., Any], cores: int, output: Path) -> list[str]:
+    return [report.recipe_table("1 core", run(1)[0])]
 
 
 def _operators(run: Callable[..., Any], cores: int, output: Path) -> list[str]:
@@ -91,7 +90,24 @@ def _scaling(run: Callable[..., Any], cores: int, output: Path) -> list[str]:
     return [report.table(["ours", "measured"], run(cores).items())]
 
 
-_PARTS = {"recipes": _recipes, "decoding": _decoding, "operators": _operators, "scaling": _scaling}
+class _Part(NamedTuple):
+    jobs: str
+    """`module:function`, which takes the files, the threads and, if it names them, `scratch` and
+    `rounds`. It returns jobs, or a dict of figures that it has measured itself."""
+    tables: Callable[[Callable[..., Any], int, Path], list[str]] = _one_core
+    seconds: float = 0.8
+    """The length of a turn."""
+
+
+_PARTS = {
+    "recipes": _Part("recipes:recipe_jobs", _recipes),
+    "tasks": _Part("tasks:task_jobs"),
+    "transform": _Part("single:single_jobs", seconds=0.3),
+    "decoding": _Part("decoding:decoding_jobs", _decoding),
+    "records": _Part("records:record_jobs"),
+    "operators": _Part("operators:operator_jobs", _operators, seconds=0.2),
+    "scaling": _Part("scaling:scaling_figures", _scaling),
+}
 
 
 def compare(folder: Path, options: argparse.Namespace) -> str:
@@ -111,7 +127,7 @@ def compare(folder: Path, options: argparse.Namespace) -> str:
             ):
                 return pool.submit(_measure, part, files, threads, only, options).result()
 
-        sections += _PARTS[part](run, len(os.sched_getaffinity(0)), options.output)
+        sections += _PARTS[part].tables(run, len(os.sched_getaffinity(0)), options.output)
     return "\n\n".join(sections) + "\n"
 
 

@@ -38,7 +38,10 @@ def write_files(files: Sequence[Path], folder: Path) -> None:
         mosaic.save(folder / f"large/{number}.jpg", quality=90)
 
 
-def decoding_jobs(files: Sequence[Path], threads: int, folder: Path) -> list[Job]:
+def decoding_jobs(files: Sequence[Path], threads: int, scratch: Path) -> list[Job]:
+    if not any(scratch.iterdir()):
+        write_files(files, scratch)
+
     def job(name: str, paths: Sequence[Path], size: int = BATCH_SIZE, **decoding: Any) -> Job:
         listed = list(paths) * -(-_EPOCH // len(paths))
         graph = functools.partial(plain, files=listed)
@@ -49,7 +52,7 @@ def decoding_jobs(files: Sequence[Path], threads: int, folder: Path) -> list[Job
         return Job(name, entrants, batches_checked=4, batch_size=size)
 
     progressive, small, large = (
-        sorted((folder / kind).iterdir()) for kind in ("progressive", "small", "large")
+        sorted((scratch / kind).iterdir()) for kind in ("progressive", "small", "large")
     )
     return [
         job("photographs, first epoch", files, **FIRST_EPOCH),

@@ -1,5 +1,6 @@
 """Single operators on a batch of 224x224x3 pictures, ours through a pipeline."""
 
+import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import torch
 from nvidia import dali
 from nvidia.dali.auto_aug import auto_augment as dali_auto_augment
 from PIL import Image
+from timm.data import Mixup
 from torchvision.transforms import InterpolationMode, v2
 from torchvision.transforms.v2 import functional as F
 
@@ -18,7 +20,7 @@ from benchmarks.detection_operators import detection_jobs
 from benchmarks.entrants import Start, nvidia, ours, per_sample
 from benchmarks.timing import BATCH_SIZE, OURS, Entrant, Job
 from benchmarks.warp_operators import warp_jobs
-from dalliance import fn
+from dalliance import fn, math
 from dalliance.auto_aug import auto_augment
 from dalliance.kernels.batch import Batch
 from dalliance.kernels.cpu.queue import HostQueue
@@ -243,6 +245,31 @@ def _policy_jobs(pixels: _Field) -> list[Job]:
     return [Job(name, each, limit=COPY, batches_checked=8) for name, each in entrants.items()]
 
 
+def _batch_jobs(floats: _Field) -> list[Job]:
+    """timm mixes its batch in place, and we write a new one."""
+    planes, labels = floats.batch.transpose(0, 3, 1, 2).copy(), np.arange(BATCH_SIZE)
+
+    def mixed(**alphas: Any) -> dict[str, Start]:
+        def graph() -> Any:
+            x = fn.external_source(lambda: planes, layout="CHW", no_copy=True)
+            y = fn.external_source(lambda: labels)
+            return fn.mixup_cutmix(x, y, num_classes=1000, **alphas)
+
+        def start() -> Entrant:
+            mix, given = Mixup(num_classes=1000, **alphas), map(torch.tensor, (planes, labels))
+            step = functools.partial(mix, *given)
+            return Entrant(lambda: step()[0])
+
+        return {OURS: ours(graph, floats.threads, depth=1), "timm": start}
+
+    rounded = floats.alone(math.round) | {"NumPy": floats.into(lambda x, out: np.rint(x, out))}
+    return [
+        Job("round, float32", rounded, exact=True),
+        Job("CutMix, float32", mixed(mixup_alpha=0, cutmix_alpha=1)),
+        Job("mixup, float32", mixed(mixup_alpha=0.1)),
+    ]
+
+
 def operator_jobs(files: Sequence[Path], threads: int) -> list[Job]:
     chosen = [files[index % len(files)] for index in range(BATCH_SIZE)]
     batch = np.stack([Image.open(path).convert("RGB").resize(SHAPE[:2]) for path in chosen])
@@ -257,4 +284,5 @@ def operator_jobs(files: Sequence[Path], threads: int) -> list[Job]:
         *detection_jobs(batch, threads),
         *_filter_jobs(pixels),
         *_policy_jobs(pixels),
+        *_batch_jobs(floats),
     ]

@@ -31,7 +31,7 @@ def operator_table(one: Rates, others: Mapping[str, Rates], limits: Mapping[str,
     rows = []
     for job, rates in one.items():
         speed = f"{rates[OURS] * _MILLIONS:,.0f}"
-        if not limits[job]:
+        if len(rates) == 1:
             rows.append([job, speed, *[""] * (4 + len(others))])
             continue
         peer = _fastest_peer(rates)
@@ -41,7 +41,7 @@ def operator_table(one: Rates, others: Mapping[str, Rates], limits: Mapping[str,
             f"{peer} {rates[peer] * _MILLIONS:,.0f}",
             f"{rates['DALI'] * _MILLIONS:,.0f}" if "DALI" in rates else "",
             f"**{_lead(rates)}**",
-            f"{rates[OURS] / one[limits[job]][OURS]:.0%}",
+            f"{rates[OURS] / one[limits[job]][OURS]:.0%}" if limits[job] else "",
             *(f"{r[job][OURS] * _MILLIONS:,.0f} ({_lead(r[job])})" for r in others.values()),
         ])  # fmt: skip
     heading = ["million elements/s", "ours", "fastest peer", "DALI", "lead", "of limit"]
@@ -49,7 +49,7 @@ def operator_table(one: Rates, others: Mapping[str, Rates], limits: Mapping[str,
 
 
 def recipe_table(title: str, jobs: Rates) -> str:
-    names = list(next(iter(jobs.values())))
+    names = list(dict.fromkeys(name for rates in jobs.values() for name in rates))
 
     def cell(rates: Mapping[str, float], name: str) -> str:
         if name not in rates:

@@ -129,7 +129,7 @@ def _albumentations_mmseg(size: int) -> Callable[[Any], Any]:
 
 def task_jobs(files: Sequence[Path], threads: int, scratch: Path) -> list[Job]:
     detection, segmentation = _sample("detection"), _sample("semantic_segmentation")
-    items = _annotate(files, scratch / "tasks")
+    items = _annotate(files, scratch)
 
     def segmented() -> Any:
         # The list is repeated, so that epochs' ends are as rare as in training.
@@ -138,7 +138,7 @@ def task_jobs(files: Sequence[Path], threads: int, scratch: Path) -> list[Job]:
 
     entrants = {
         "detection: YOLOv5's mosaic, warp, HSV gains and flip": {
-            OURS: ours(lambda: detection.augmented(scratch / "tasks" / "images"), threads),
+            OURS: ours(lambda: detection.augmented(scratch / "images"), threads),
             "OpenCV": data_loader(_opencv_yolo(detection.SIZE), items, threads),
         },
         "segmentation: mmseg's resize, crop, flip, colours and normalise": {

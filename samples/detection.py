@@ -75,7 +75,7 @@ def main() -> None:
             root = options.folder or draw_yolo(Path(temporary))
             for name, pipe in ("train", train(root)), ("validation", validation(root)):
                 pipe.preview(path := options.output / f"detection_{name}.png")
-                counts = [len(each) for _, boxes, _ in pipe for each in boxes]  # one epoch
+                counts = [shape[0] for _, boxes, _ in pipe for shape in boxes.shape()]  # an epoch
                 print(f"{name}: {len(counts)} images with {sum(counts)} boxes; wrote {path}")
                 pipe.close()
         except (OSError, ValueError) as error:

@@ -55,7 +55,7 @@ def validation(root: Path) -> Any:
 
 
 def run(root: Path, output: Path) -> None:
-    classes = len(classes_of(validation(root)).names)
+    classes = max(len(classes_of(validation(root)).names), 2)  # smoothing needs several
     for name, pipe in ("train", train(root, classes)), ("validation", validation(root)):
         path = output / f"imagenet_{name}.png"
         pipe.preview(path)
