@@ -19,12 +19,13 @@ from dalliance.pipeline.operators.arguments import checked_count
 from dalliance.pipeline.operators.errors import BadFileError
 from dalliance.pipeline.operators.keys import checked_seed, fresh_seed, is_manual
 from dalliance.pipeline.operators.node import DataNode, Identity, Step, scope
+from dalliance.pipeline.operators.roles import Boxes
 from dalliance.pipeline.operators.sample import LASTING
 from dalliance.pipeline.sources.base import input_node
 from dalliance.pipeline.sources.parameters import Layouts, input_paths, layout_for, layouts_by_name
 from dalliance.pipeline.sources.structure import Structure, flatten, spelled, unflatten
 from dalliance.pipeline.sources.targets import with_companions
-from dalliance.pipeline.sources.values import described, is_channels_first
+from dalliance.pipeline.sources.values import check_canvas, described, is_channels_first
 
 _MOST_GRAPHS = 64  # for inputs that differ in structure, dtype or rank
 _LAST_POSITION = 1 << 62
@@ -117,11 +118,11 @@ class Transform:
                     continue
                 if isinstance(leaf, DataNode):  # in a graph, it is the function that it was
                     return self._writer()(*inputs, **named)
-                leaf, layout, role = self._converted(leaf, structure, len(kinds))
+                leaf, layout, role = self._converted(leaf, leaves, structure, len(kinds))
             flags = leaf.flags
             is_plain = flags.c_contiguous and flags.aligned and leaf.dtype in ELEMENT_TYPES
             if not is_plain or leaf.size > MAX_SAMPLE_SIZE:
-                leaf = self._converted(leaf, structure, len(kinds))[0]
+                leaf = self._converted(leaf, leaves, structure, len(kinds))[0]
             arrays.append(leaf)
             kinds.append((leaf.dtype, leaf.ndim, layout, role))
         key = structure, *kinds
@@ -142,10 +143,14 @@ class Transform:
             self._graphs[key] = traced
         return traced.arrange(results, leaves)
 
-    def _converted(self, leaf: Any, structure: Structure, place: int) -> tuple[Array, str, Any]:
+    def _converted(
+        self, leaf: Any, leaves: list[Any], structure: Structure, place: int
+    ) -> tuple[Array, str, Any]:
         try:
             array, layout, role = described(leaf)
             checked_size(array.shape)
+            if isinstance(role, Boxes):
+                check_canvas(leaf, leaves)
             if not array.size and isinstance(leaf, list):  # labels must not become floats
                 array = array.astype(np.int64)
             return plain_array(array), layout or "CHW" * is_channels_first(leaf), role

@@ -1,7 +1,7 @@
 """Turns one value of a user's sample into an array, with the layout and role that it implies."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,18 @@ def is_channels_first(value: Any) -> bool:
 def is_encoded_picture(value: Any) -> bool:
     """Whether a value is a Hugging Face image with decode=False."""
     return isinstance(value, Mapping) and set(value) == {"bytes", "path"}
+
+
+def check_canvas(boxes: Any, values: Sequence[Any]) -> None:
+    """Refuse torchvision's boxes if the values have pictures, but none of the boxes' size."""
+    marked = getattr(sys.modules.get("torchvision.tv_tensors"), "Image", ())
+    sizes = [x.size[::-1] for x in values if isinstance(x, Image.Image)]
+    sizes += [x.shape[-2:] for x in values if isinstance(x, marked) or is_channels_first(x)]
+    if sizes and tuple(boxes.canvas_size) not in sizes:
+        raise ValueError(
+            f"its canvas_size is {tuple(boxes.canvas_size)}, but the picture's height and width "
+            f"are {tuple(sizes[0])}"
+        )
 
 
 def described(value: Any, mode: str = "") -> Described:

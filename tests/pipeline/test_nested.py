@@ -162,6 +162,9 @@ def test_a_tuple_has_its_labels_after_its_boxes_and_rotated_boxes_have_no_role()
     rotated = type(target["boxes"])(np.ones((3, 5)), format="XYWHR", canvas_size=(20, 50))
     with pytest.raises(ValueError, match="have no layout"):
         Transform(lambda *sample: fn.flip(list(sample)))(image, rotated)
+    larger = type(rotated)(np.ones((3, 4)), format="XYXY", canvas_size=(40, 100))
+    with pytest.raises(ValueError, match=r"boxes: its canvas_size is \(40, 100\), .* \(20, 50\)"):
+        Transform(lambda image, boxes: fn.flip([image, boxes]))(image, larger)
 
 
 def test_a_transform_takes_empty_lists_and_names_its_mistakes():
