@@ -10,6 +10,7 @@ import numpy as np
 
 from dalliance.augment.geometry.base import Affine, Geometric, Picture
 from dalliance.augment.geometry.extension import extend
+from dalliance.augment.geometry.framing import Planes, put_in_frame
 from dalliance.augment.geometry.interpolation import BorderMode
 from dalliance.augment.tensors.axes import named, numbered
 from dalliance.augment.tensors.strided import copy_window
@@ -19,9 +20,12 @@ from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import MAX_LANES, Number
 from dalliance.pipeline.operators.arguments import Arg, arg
-from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.context import Context, Region
 from dalliance.pipeline.operators.roles import Mask
 from dalliance.pipeline.operators.sample import Sample
+
+_SMALL_CANVAS = 1 << 16
+"""Up to this many elements, filling a whole canvas is quicker than filling its four margins."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,11 @@ class _Enlarging(Geometric[Canvas]):
             extend(ctx, picture, output, plan.top, plan.left, self.border_mode)
         elif picture.channels:
             fill = picture.fill(np.array(ctx.arg("fill_value"), object))
+            if output.size > _SMALL_CANVAS:
+                source, frame = Planes.of(picture.sample), Region(0, 0, plan.height, plan.width)
+                target = source._replace(sample=output, height=plan.height, width=plan.width)
+                put_in_frame(ctx, source, target, frame, (plan.top, plan.left), fill)
+                return output
             _fill(ctx, output, fill, picture.planes)
             corner = picture.by_axis(plan.top, plan.left, 0)
             copy_window(ctx, picture.sample, output, picture.sample.shape, target_start=corner)

@@ -156,18 +156,27 @@ def _down_kernel(dtype: DType) -> Kernel:
     return store_pixels(kernel, dtype, values)
 
 
+def _nearest(kernel: Kernel, axis: str, index: Expr) -> Expr:
+    start, length, size, extent = (kernel.scalar(f"{axis}{k}", F64) for k in range(4))
+    return cast(minimum(centre(index, start, length, size, extent), extent - 1.0), I32)
+
+
+@functools.cache
+def _offsets_kernel(lanes: int) -> Kernel:
+    """Find each column's place in a row of the source, once for all rows."""
+    kernel = Kernel("nearest_offsets")
+    pixel, channel, channels = _columns(kernel, lanes)
+    kernel.buffer("offsets", I32)[kernel.column] = _nearest(kernel, "x", pixel) * channels + channel
+    return kernel
+
+
 @functools.cache
 def _nearest_kernel(source_type: DType, dtype: DType, lanes: int) -> Kernel:
     kernel = Kernel("resample_nearest")
-    pixel, channel, channels = _columns(kernel, lanes)
-    height = kernel.scalar("height")
-    place = kernel.row // height
-    for axis, index in (("y", kernel.row % height), ("x", pixel)):
-        start, length, size, extent = (kernel.scalar(f"{axis}{k}", F64) for k in range(4))
-        nearest = minimum(centre(index, start, length, size, extent), extent - 1.0)
-        place = place * cast(extent, I32) + cast(nearest, I32)
-    source = kernel.buffer("source", source_type)
-    return store_pixels(kernel, dtype, source.load(place * channels + channel, lanes or 1))
+    height, lines, pitch = map(kernel.scalar, ("height", "lines", "pitch"))
+    line = kernel.row // height * lines + _nearest(kernel, "y", kernel.row % height)
+    place = line * pitch + kernel.buffer("offsets", I32)[kernel.column]
+    return store_pixels(kernel, dtype, kernel.buffer("source", source_type).load(place, lanes or 1))
 
 
 def _grid(channels: int, plan: Resampling) -> tuple[int, Number]:
@@ -186,6 +195,9 @@ def resample_nearest(ctx: Context, picture: Picture, plan: Resampling, target: S
     }
     kernel = _nearest_kernel(picture.sample.dtype, target.dtype, lanes)
     given = {"source": picture.sample, "target": target, "channels": channels, **places}
+    given |= {"offsets": ctx.empty((columns,), I32)}
+    given |= {"lines": plan.y.extent, "pitch": plan.x.extent * channels}
+    ctx.launch(_offsets_kernel(lanes), 1, columns, **given)
     ctx.launch(kernel, planes * plan.y.size, columns, height=plan.y.size, **given)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dalliance import fn, types
-from tests.running import pictures, run, tensors
+from tests.running import make, pictures, run, tensors
 
 
 def padded(sample, shape, value=0):
@@ -113,3 +113,16 @@ def test_samples_may_differ_in_their_number_of_regions():
 def test_bad_arguments_are_named(graph, message):
     with pytest.raises(ValueError, match=message):
         run(graph, pictures())
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1)])
+def test_a_large_canvas_has_only_its_margins_filled(order):
+    (x,), fill = pictures(sizes=[(60, 70)]), (1, 2.6, 300)
+    layout = "".join("HWC"[axis] for axis in order)
+    pipe = make(
+        lambda x: fn.paste(x, ratio=3, fill_value=fill), [x.transpose(order)], layout=layout
+    )
+    wanted = np.full((180, 210, 3), (1, 3, 255))
+    wanted[60:120, 70:140] = x
+    assert np.array_equal(pipe.run()[0].at(0), wanted.transpose(order))
+    assert "fill_rectangle" in pipe.explain()
