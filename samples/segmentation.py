@@ -7,15 +7,13 @@ FOLDER holds the pictures and `annotations.json`, in COCO's format.
 
 import argparse
 import json
-import math
 import random
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from pictures import SHAPES, landscape
-from PIL import ImageDraw
+from pictures import SHAPES, bounds, scene
 
 from dalliance import fn, pipeline_def
 
@@ -45,20 +43,13 @@ def draw_coco(folder: Path, count: int = 16) -> Path:
     rng = random.Random(0)
     images, annotations = [], []
     for number in range(count):
-        picture = landscape(rng)
+        picture, objects = scene(rng)
         width, height = picture.size
-        for third in rng.sample(range(3), rng.randint(2, 3)):
-            category, sides = rng.choice(list(enumerate(SHAPES.values(), 1)))
-            x, y = width * (third + 0.5) / 3, height * rng.uniform(0.3, 0.7)
-            radius, turn = width * rng.uniform(0.1, 0.16), rng.random()
-            angles = [math.tau * (corner + turn) / sides for corner in range(sides)]
-            points = [(x + radius * math.cos(a), y + radius * math.sin(a)) for a in angles]
-            ImageDraw.Draw(picture).polygon(points, f"hsl({rng.randrange(360)}, 20%, 75%)")
-            (left, right), (top, bottom) = ((min(v), max(v)) for v in zip(*points, strict=True))
+        for label, points in objects:
             annotations.append({
                 "image_id": number,
-                "category_id": category,
-                "bbox": [left, top, right - left, bottom - top],
+                "category_id": label + 1,
+                "bbox": bounds(points),
                 "segmentation": [[value for point in points for value in point]],
             })  # fmt: skip
         name = f"{number:03}.jpg"

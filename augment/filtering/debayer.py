@@ -6,7 +6,7 @@ import functools
 from typing import Literal
 
 from dalliance.augment.filtering import demosaicing
-from dalliance.augment.filtering.padding import Margins, padded
+from dalliance.augment.filtering.windows import Margins, padded
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import DType
 from dalliance.kernels.expr import U8, U16, U32, Expr, cast, clamp, where

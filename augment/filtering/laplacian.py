@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 
-from dalliance.augment.filtering.padding import Margins, padded
+from dalliance.augment.filtering.windows import Margins, padded
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.expr import F32, Expr, const, fma, loop, where

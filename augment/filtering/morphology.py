@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from typing import ClassVar
 
-from dalliance.augment.filtering.padding import Margins, Windows, launch_windows, padded
+from dalliance.augment.filtering.windows import Margins, Windows, launch_windows, padded
 from dalliance.augment.geometry.interpolation import BorderMode
 from dalliance.augment.geometry.picture import Picture
 from dalliance.kernels.batch import DType
@@ -81,8 +81,8 @@ class _Morphology(Operator):
         if x.size == 0:
             return output
         # A repeated edge adds no value that the window does not hold already.
-        policy = "clamp" if self.border_mode in ("constant", "replicate") else self.border_mode
-        source = padded(ctx, picture, margins, policy)
+        border: BorderMode = "replicate" if self.border_mode == "constant" else self.border_mode
+        source = padded(ctx, picture, margins, border)
         planes, _, pitch = source.shape
         between = ctx.empty((planes, picture.height, pitch), x.dtype, "CHW")
         down, across = margins.top + margins.bottom, margins.left + margins.right

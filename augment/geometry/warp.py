@@ -102,7 +102,8 @@ class Resizing(Warping[PlanT]):
         if size is None:
             return _sides(picture)
         _check_size(size.shape, isinstance(picture, Volume))
-        return tuple(n.to_int(extent + 0.5) for extent in size)
+        sides = tuple(n.to_int(extent + 0.5) for extent in size.flat)
+        return sides * 2 if len(sides) == 1 else sides
 
 
 def _sides(picture: Picture) -> Shape:
@@ -144,8 +145,8 @@ class _AffineWarping(Resizing[Any]):
 def _check_size(shape: tuple[int, ...], is_volume: bool) -> None:
     if is_volume and shape != (3,):
         raise ValueError(f"size must be a volume's depth, height and width, not of shape {shape}")
-    if not is_volume and shape != (2,):
-        raise ValueError(f"size must be two numbers, the height and width, not of shape {shape}")
+    if not is_volume and shape not in ((), (1,), (2,)):
+        raise ValueError(f"size must be (height, width) or one number, not of shape {shape}")
 
 
 def _check_matrix(shape: tuple[int, ...], is_volume: bool) -> None:
@@ -165,7 +166,8 @@ class WarpAffine(_AffineWarping, kind="warp_affine"):
             `matrix @ (x, y, 1)`. It may be the second positional argument. A volume takes three
             rows of four, for (x, y, z, 1).
         inverse_map: False if the matrix takes the input's points to the output's instead.
-        size: The output's (height, width), or (depth, height, width). By default the input's.
+        size: The output's (height, width), one number for both, or (depth, height, width). By
+            default it is the input's.
 {ORIGIN_ARG}{WARP_ARGS}"""
 
     matrix: Arg = arg()
@@ -212,7 +214,7 @@ class Rotate(_AffineWarping, kind="rotate"):
         angle: Degrees, counter-clockwise. In a volume they turn x towards y, if `axis` is z.
         axis: The (x, y, z) direction about which a volume turns.
         keep_size: Keep the input's size, and so cut off the corners.
-        size: The output's (height, width), or (depth, height, width).
+        size: The output's (height, width), one number for both, or (depth, height, width).
 {WARP_ARGS}"""
 
     angle: Arg = arg(scalar=True)

@@ -1,7 +1,7 @@
 """Turns one value of a user's sample into an array, with the layout and role that it implies."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,18 @@ def is_encoded_picture(value: Any) -> bool:
     return isinstance(value, Mapping) and set(value) == {"bytes", "path"}
 
 
+def check_canvas(boxes: Any, values: Sequence[Any]) -> None:
+    """Refuse torchvision's boxes if the values have pictures, but none of the boxes' size."""
+    marked = getattr(sys.modules.get("torchvision.tv_tensors"), "Image", ())
+    sizes = [x.size[::-1] for x in values if isinstance(x, Image.Image)]
+    sizes += [x.shape[-2:] for x in values if isinstance(x, marked) or is_channels_first(x)]
+    if sizes and tuple(boxes.canvas_size) not in sizes:
+        raise ValueError(
+            f"its canvas_size is {tuple(boxes.canvas_size)}, but the picture's height and width "
+            f"are {tuple(sizes[0])}"
+        )
+
+
 def described(value: Any, mode: str = "") -> Described:
     """A PIL picture is converted to `mode`, unless that is empty."""
     if isinstance(value, Image.Image):
@@ -40,6 +52,8 @@ def described(value: Any, mode: str = "") -> Described:
         value = value["bytes"] or np.fromfile(value["path"], np.uint8)
     array = as_sample(value.encode() if isinstance(value, str) else value, copy=False)
     if array.dtype.kind not in "biuf":
+        if isinstance(value, np.ndarray):
+            raise TypeError(f"an array must hold real numbers or booleans, not {value.dtype}")
         raise TypeError(f"a {type(value).__name__} is not an array of numbers")
     tv_tensors = sys.modules.get("torchvision.tv_tensors")
     if not isinstance(value, getattr(tv_tensors, "TVTensor", ())):
