@@ -105,6 +105,10 @@ _PARTS = {
     "transform": _Part("single:single_jobs", seconds=0.3),
     "decoding": _Part("decoding:decoding_jobs", _decoding),
     "records": _Part("records:record_jobs"),
+    "ssd": _Part("dali_operators:ssd_jobs"),
+    "volumes": _Part("volumes:volume_jobs"),
+    "volume-operators": _Part("volumes:volume_operator_jobs", seconds=0.2),
+    "dali-operators": _Part("dali_operators:dali_operator_jobs", seconds=0.2),
     "operators": _Part("operators:operator_jobs", _operators, seconds=0.2),
     "scaling": _Part("scaling:scaling_figures", _scaling),
 }

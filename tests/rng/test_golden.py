@@ -13,6 +13,8 @@ import pytest
 
 from dalliance import fn
 from dalliance.pipeline.sources.base import Reader
+from tests.augment.detection.test_detection_streams import GOLDEN as DETECTION
+from tests.augment.geometry.test_distortion import GOLDEN as DISTORTIONS
 from tests.augment.recipes.test_recipe_streams import GOLDEN as RECIPES
 from tests.rng.windows import crop_windows
 from tests.running import ROOT
@@ -127,7 +129,8 @@ def test_every_operator_that_draws_is_pinned_and_documented():
     # A reader's seed is the order's, which test_stream_format.py pins exactly.
     kinds = {each.kind for each in seeded if not issubclass(each, Reader)}
     # These two are pinned in test_box_operators.py and test_python_function.py.
-    elsewhere = {*RECIPES, "random_bbox_crop", "python_function"}
+    elsewhere = {"random_bbox_crop", "python_function"}
+    elsewhere |= {*RECIPES, *DISTORTIONS, *DETECTION} - {"class_share"}  # a form of random_crop
     assert kinds == {function.operator.kind for function, _, _ in CALLS.values()} | elsewhere
     page = (ROOT / "docs" / "streams.md").read_text(encoding="utf-8")
     assert not [kind for kind in kinds if f"`{kind}" not in page]

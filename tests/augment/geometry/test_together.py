@@ -53,6 +53,8 @@ MOVES = {
     "perspective": fn.perspective,
     "elastic": lambda s: fn.elastic(s, alpha=150, sigma=9),
     "grid_distortion": fn.grid_distortion,
+    "water": lambda s: fn.water(s, ampl_x=4, ampl_y=3, phase_x=uniform(0, 6)),
+    "sphere": fn.sphere,
     "remap": lambda s: fn.remap(s, *np.indices((90, 70))[::-1] * 1.2 + 7.5),
     "paste": lambda s: fn.paste(s, ratio=uniform(1, 2), paste_x=uniform(0, 1), fill_value=0),
     "pad": lambda s: fn.pad(s, axis_names="HW"),
@@ -78,7 +80,8 @@ MOVES = {
     "transpose-twice": lambda s: fn.transpose(fn.transpose(s, perm=(2, 0, 1)), output_layout="HWC"),
 }
 POLICIES = {
-    name: lambda s, name=name: getattr(fn, name)(s) for name in ("rand_augment", "trivial_augment")
+    name: lambda s, name=name: getattr(fn, name)(s)
+    for name in ("rand_augment", "trivial_augment", "auto_augment")
 }
 
 
@@ -93,7 +96,26 @@ def moved(move, boxes=CORNERS, format="ltrb", relative=False, masks=MASKS):
 def test_every_geometric_operator_is_listed():
     operators = [getattr(each, "operator", object) for each in vars(fn).values()]
     geometric = {each.kind for each in operators if issubclass(each, Geometric)}
-    assert geometric | {"transpose"} == {name.partition("-")[0] for name in MOVES | POLICIES}
+    listed = {name.partition("-")[0] for name in MOVES | POLICIES}
+    tested_below = {"aug_mix", "jitter", "tensor_resize"}
+    assert geometric | {"transpose"} == listed | tested_below
+
+
+def test_tensor_resize_refuses_boxes():
+    with pytest.raises(ValueError, match="one is marked as boxes"):
+        moved(lambda s: fn.tensor_resize(s, sizes=60, axes=(0, 1)))
+
+
+def test_aug_mix_refuses_what_cannot_follow_its_blend():
+    with pytest.raises(ValueError, match="masks and boxes cannot follow"):
+        moved(fn.aug_mix)
+
+
+def test_jitter_moves_the_mask_with_its_pixels_and_leaves_the_boxes():
+    images, masks, boxes, _ = moved(lambda s: fn.jitter(s, nDegree=5))
+    np.testing.assert_equal([image[..., :1] for image in images], list(masks))
+    np.testing.assert_equal(list(boxes), list(CORNERS))
+    assert (masks[0] != MASKS[0]).any()
 
 
 @pytest.mark.parametrize("name", MOVES | POLICIES)
@@ -110,8 +132,8 @@ def test_boxes_bound_their_pixels(name):
                 assert (box[2:] - box[:2]).min() < 8
                 continue
             # The tip of a slanted box holds no pixel's centre.
-            slanted = "rotate", "warp_affine", "perspective", "elastic", *POLICIES
-            slack = 0.51 if name.split("-")[0] not in slanted else 3
+            slanted = "rotate", "warp_affine", "perspective", "elastic", "water", "sphere"
+            slack = 0.51 if name.split("-")[0] not in (*slanted, *POLICIES) else 3
             assert np.abs(box - (x.min(), y.min(), x.max() + 1, y.max() + 1)).max() <= slack
             if name in MOVES:
                 assert np.median(image[y, x]) == pytest.approx(label, rel=0.15)
@@ -257,7 +279,7 @@ def marked(boxes, *labels, relative=False):
         (lambda x, b, n: fn.flip(fn.transpose(x, perm=(1, 0, 2))), "transpose_layout=False"),
         (lambda x, b, n: marked(b, n[1:]), "3 boxes, but labels of shape"),
         (lambda x, b, n: fn.crop([x, marked(b, n)[0]], crop=(9, 9)), "labels must come too"),
-        (lambda x, b, n: fn.flip([x, *marked(b, n)[::-1]]), "right after their boxes"),
+        (lambda x, b, n: fn.flip([x, *marked(b / 9, n)[::-1]]), "right after their boxes"),
         (lambda x, b, n: fn.flip(marked(b)), "move with their picture"),
         (lambda x, b, n: fn.flip([x, b]), "fn.as_boxes"),
         (lambda x, b, n: fn.flip([x, fn.as_mask(x[1:])]), "does not fit its image"),

@@ -31,20 +31,36 @@ REFUSING = (
     "as_boxes",
     "bb",
     "random_bbox",
+    "aug_mix",
+    "box_encoder",
+    "convert_boxes",
+    "io.file.read",
+    "random_crop_generator",
+    "segmentation.select_masks",
 )
 # Their cases have arguments that suit other inputs.
 CALLS = {
     "as_keypoints": lambda x: fn.as_keypoints(x, relative=False),
+    "boxes_from_masks": lambda x: fn.boxes_from_masks(x[:, :, 0]),
+    "colors_to_labels": lambda x: fn.colors_to_labels(
+        x, colors=[(0, 0, 0)], unknown_label=2, fill_value=7
+    ),
     "coord_transform": lambda x: fn.coord_transform(x, M=2),
+    "element_extract": lambda x: fn.element_extract(as_clip(x), element_map=0),
     "python_function": lambda x: fn.python_function(x, function=np.negative),
     "random.normal": fn.random.normal,
     "random.uniform": fn.random.uniform,
     "reductions.std_dev": lambda x: fn.reductions.std_dev(x, 0.0, axes=2),
     "reductions.variance": lambda x: fn.reductions.variance(x, 0.0, axes=2),
     "reinterpret": lambda x: fn.reinterpret(x, dtype=types.INT8),
+    "sequence_rearrange": lambda x: fn.sequence_rearrange(as_clip(x), new_order=(0, 0)),
     "squeeze": lambda x: fn.squeeze(x[None], axes=0),
     "warp_affine": lambda x: fn.warp_affine(x, [1, 0, 0.5, 0, 1, 0.5]),
 }
+
+
+def as_clip(x):
+    return fn.expand_dims(x, axes=0, new_axis_names="F")
 
 
 def labels(channels=3):
