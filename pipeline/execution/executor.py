@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import time
+import weakref
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -61,6 +62,11 @@ class Job:
             self.error = None
 
 
+def _release_errors(errors: dict[int, BaseException]) -> None:
+    while errors:
+        release_frames(errors.popitem()[1])
+
+
 class Executor:
     def __init__(
         self,
@@ -113,6 +119,8 @@ class Executor:
                 job.seconds += time.thread_time() - start
         except BaseException as error:
             table.errors.setdefault(table.count, error)
+        if table.errors:  # a closing pool drops its waiting tasks, and so the last may never run
+            weakref.finalize(job, _release_errors, table.errors)
         if next(finished) < tasks:
             del job, table  # as below
             return
@@ -121,8 +129,7 @@ class Executor:
                 self._finish(job, table)
         except BaseException as error:
             self.fail(job, error)
-        while table.errors:
-            release_frames(table.errors.popitem()[1])
+        _release_errors(table.errors)
         job.bad_files, done = table.bad_files, job.done
         job.table = None
         # The user alone must hold the batch's memory, and an error's traceback leads here.

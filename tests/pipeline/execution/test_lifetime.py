@@ -1,3 +1,4 @@
+import contextlib
 import copy
 import gc
 import pickle
@@ -177,6 +178,35 @@ def test_a_pipeline_dropped_after_an_error_is_freed_without_the_collector(failur
         workers, state = set(threading.enumerate()) - before, weakref.ref(pipe._state)
         del pipe
         assert failed and state() is None
+        while workers:
+            workers.pop().join(60)
+        assert moving_parts() <= known
+    finally:
+        gc.enable()
+
+
+def test_an_error_is_freed_when_its_batchs_other_tasks_never_run(monkeypatch):
+    failures = []
+
+    def run_one_task_and_stop(pool, task):
+        thread = threading.Thread(target=task)
+        thread.start()
+        thread.join()
+        failures.append(len(task.args[0].table.errors))
+        raise KeyboardInterrupt
+
+    gc.collect()
+    gc.disable()
+    try:
+        before, known = set(threading.enumerate()), moving_parts()
+        pipe = make(lambda: FAILURES["operator"](Failing()), num_threads=3)
+        pipe.build()
+        monkeypatch.setattr(ThreadPool, "submit", run_one_task_and_stop)
+        with contextlib.suppress(KeyboardInterrupt):
+            pipe.run()
+        assert failures == [1]
+        workers = set(threading.enumerate()) - before
+        del pipe
         while workers:
             workers.pop().join(60)
         assert moving_parts() <= known
