@@ -12,6 +12,8 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
+from dalliance.kernels.system import others_can_write
+
 COMPILE_LOCK = threading.RLock()
 """Held while compiling. A fork waits for it, so no child inherits a compiler in mid-step."""
 
@@ -26,9 +28,15 @@ if hasattr(os, "register_at_fork"):
 def _make_private(directory: Path) -> None:
     """Make a directory if it is missing, and raise if another user could put code in it."""
     directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-    status = directory.stat()
-    if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
+    if others_can_write(directory.stat()):
         raise PermissionError(f"other users can write to {directory}")
+
+
+def _new_file(directory: Path) -> Path:
+    """Make an empty file. Where Windows denies that, `tempfile` would try other names for hours."""
+    path = directory / f"tmp{os.urandom(16).hex()}"
+    path.touch(0o600, exist_ok=False)
+    return path
 
 
 @functools.cache
@@ -39,7 +47,7 @@ def cache_directory() -> Path:
     try:
         directory = directory.absolute()
         _make_private(directory)
-        tempfile.TemporaryFile(dir=directory).close()
+        _new_file(directory).unlink()
     except OSError as error:
         warnings.warn(
             f"{directory} cannot hold the kernel cache ({error}), so every run compiles anew; "
@@ -58,9 +66,9 @@ def digest(*parts: str) -> str:
 def write_atomically(path: Path, content: bytes) -> None:
     """Write a whole file or, if anything fails or interrupts, none."""
     _make_private(path.parent)
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent)
+    temporary = _new_file(path.parent)
     try:
-        with open(descriptor, "wb") as file:
+        with open(temporary, "r+b") as file:
             file.write(content)
         os.replace(temporary, path)
     except BaseException:
@@ -69,14 +77,20 @@ def write_atomically(path: Path, content: bytes) -> None:
         raise
 
 
-def cached(name: str, build: Callable[[], bytes]) -> bytes:
-    """Return the file `name`, building it if it is missing, unreadable or fails its checksum."""
-    path = cache_directory() / name
+def _stored(path: Path) -> bytes | None:
     with contextlib.suppress(OSError):
         _make_private(path.parent)  # it may have been deleted, and made again by somebody else
         stored = path.read_bytes()
         if hashlib.sha256(stored[32:]).digest() == stored[:32]:
             return stored[32:]
+    return None
+
+
+def cached(name: str, build: Callable[[], bytes]) -> bytes:
+    """Return the file `name`, building it if it is missing, unreadable or fails its checksum."""
+    path = cache_directory() / name
+    if (content := _stored(path)) is not None:
+        return content
     content = build()
     stored = hashlib.sha256(content).digest() + content
     try:
@@ -85,6 +99,8 @@ def cached(name: str, build: Callable[[], bytes]) -> bytes:
         except FileNotFoundError:  # the directory was deleted during the write
             write_atomically(path, stored)
     except OSError as error:
+        if _stored(path) is not None:  # Windows replaces no file that another rank is reading
+            return content
         # Without the temporary file's name the text repeats, so Python shows it once.
         reason = error.strerror or error
         warnings.warn(f"a kernel could not be cached in {path.parent}: {reason}", stacklevel=1)

@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import errno
 import mmap
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -10,6 +9,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from dalliance.kernels.system import private_pages
 
 ALIGNMENT = 64
 _SMALL = 1 << 15  # bytes; the allocator serves less than this without page faults
@@ -88,11 +89,9 @@ class Pool:
 def _mapped(nbytes: int) -> mmap.mmap:
     """Never take the last of the memory: LLVM and the C library abort when they find none."""
     try:
-        with mmap.mmap(-1, _HEADROOM, mmap.MAP_PRIVATE):
-            return mmap.mmap(-1, nbytes, mmap.MAP_PRIVATE)
-    except (OSError, OverflowError) as error:
-        if isinstance(error, OSError) and error.errno != errno.ENOMEM:
-            raise
+        with private_pages(_HEADROOM):
+            return private_pages(nbytes)
+    except MemoryError:
         raise MemoryError(f"no room for {nbytes / 2**20:,.0f} MiB more") from None
 
 

@@ -10,6 +10,7 @@ import llvmlite.binding as llvm
 from dalliance.kernels.cache import COMPILE_LOCK, cached, digest
 from dalliance.kernels.cpu.render import render
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.system import c_symbols
 
 BOUNDS_CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") not in ("", "0")
 """Whether every index is checked. One switch serves our kernels and numba's functions."""
@@ -37,6 +38,8 @@ def _machine() -> Any:
 
 @functools.cache
 def _engine() -> Any:
+    for name, address in c_symbols().items():
+        llvm.add_symbol(name, address)
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
 
 

@@ -98,4 +98,4 @@ def libc(name: str, result_bits: int = 64) -> Any:
     return Primitive(lambda code, *arguments: code.call(f"@{name}", f"i{result_bits}", arguments))
 
 
-memmove, memccpy = libc("memmove"), libc("memccpy")
+memmove = libc("memmove")

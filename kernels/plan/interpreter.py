@@ -1,6 +1,5 @@
 """The native loop that takes samples through a recorded plan, and stops where it needs Python."""
 
-import time
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,8 @@ from dalliance.kernels.batch import MAX_SAMPLE_SIZE, TOO_LARGE
 from dalliance.kernels.blocks import HOST_BLOCK_SIZE
 from dalliance.kernels.cpu import floats as f
 from dalliance.kernels.cpu.atomics import acquire, atomic_add
-from dalliance.kernels.cpu.pointers import View, call, libc, memmove, quotient, span, view
+from dalliance.kernels.cpu.pointers import View, call, memmove, quotient, span, view
+from dalliance.kernels.cpu.system_calls import nanoseconds
 from dalliance.kernels.cpu.translate import Translated
 from dalliance.kernels.kernel import COLUMNS_SLOT, ROWS_SLOT
 from dalliance.kernels.memory import ALIGNMENT
@@ -17,12 +17,10 @@ from dalliance.kernels.plan import instructions as i
 
 _ANY = 1 << 40  # elements of a view whose indices the recorder has checked
 _SIGN = -(1 << 63)
-_clock_gettime = libc("clock_gettime", 32)
 
 
 def _now(state: View) -> Any:
-    _clock_gettime(time.CLOCK_MONOTONIC, span(state, i.TIMESPEC, 2))
-    return state[i.TIMESPEC] * 1_000_000_000 + state[i.TIMESPEC + 1]
+    return nanoseconds(span(state, i.TIMESPEC, 2))
 
 
 def _floor_divide(a: int, b: int) -> int:

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from types import FrameType, GeneratorType
 from typing import Any
 
+from dalliance.kernels.system import interrupt_main_thread
+
 _PATIENCE = 2.0  # seconds; a generator that takes longer to yield counts as stuck
 
 
@@ -35,9 +37,7 @@ class Shield:
         if self.timer or not (self.generator and self.generator.gi_running):
             self.interrupt(frame)
             return
-        self.timer = threading.Timer(
-            _PATIENCE, signal.pthread_kill, (threading.get_ident(), number)
-        )
+        self.timer = threading.Timer(_PATIENCE, interrupt_main_thread)
         self.timer.start()
 
     def interrupt(self, frame: FrameType | None = None) -> None:

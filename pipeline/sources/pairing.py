@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from dalliance.kernels.system import with_slashes
 from dalliance.pipeline.operators.errors import warn_user
 from dalliance.pipeline.sources.base import Reader
 
@@ -38,7 +39,7 @@ class _Names:
 
     def __init__(self, reader: Reader, indices: Sequence[int]):
         self.paths = [reader.item_path(index) or "" for index in indices]
-        parts = [path.rpartition("/") for path in self.paths]
+        parts = [with_slashes(path).rpartition("/") for path in self.paths]
         self.folders = _without_prefix(_without_suffix([folder for folder, _, _ in parts]))
         whole = [name.rpartition(".")[0] or name for _, _, name in parts]
         short = _without_suffix(whole)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from dalliance.kernels.batch import MAX_SAMPLE_SIZE
-from dalliance.kernels.cpu.pointers import View, libc, memccpy, span, view
+from dalliance.kernels.cpu import system_calls
+from dalliance.kernels.cpu.pointers import View, view
 from dalliance.kernels.cpu.translate import Translated
 from dalliance.kernels.expr import I64, U8
 from dalliance.kernels.memory import address_of
@@ -19,11 +20,6 @@ from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.sample import Sample
 
-_open, _lseek, _pread, _close = libc("open", 32), libc("lseek"), libc("pread"), libc("close", 32)
-_FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC  # a FIFO would block the call to open
-_SEEK_END = os.SEEK_END
-_PATH_MAX = 4096
-_SLASH = ord("/")
 _EXPECTED_SIZE = 1 << 19  # bytes; a larger file is opened a second time, once there is room for it
 _FAILED = -1  # in place of a size
 
@@ -75,8 +71,9 @@ class Paths:
 
     def fingerprint(self) -> str:
         """Digest the names, leaving out the folders that all of them share."""
-        names = self._block[self._ends[0] :]
-        shared = self._name(0) if len(self) else b""
+        separator = os.fsencode(os.sep)  # a checkpoint may move to another system
+        names = self._block[self._ends[0] :].replace(separator, b"/")
+        shared = self._name(0).replace(separator, b"/") if len(self) else b""
         while shared:
             shared = shared[: shared.rfind(b"/", 0, -1) + 1]
             if names.count(b"\0" + shared) >= len(self):
@@ -87,37 +84,30 @@ class Paths:
 @Translated
 def _read_file(row: View) -> None:
     """Give the size of a range of a file, and read the range if there is room for it."""
-    root, name = view(row[0], _PATH_MAX, np.uint8), view(row[1], _PATH_MAX, np.uint8)
     offset, size, result = row[2], row[3], view(row[4], 1, np.int64)
-    path, target, room = view(row[6], row[7], np.uint8), row[8], row[9]
-    result[0], length = _FAILED, 0
-    while name[0] != _SLASH and length < _PATH_MAX and root[length]:
-        path[length] = root[length]
-        length += 1
-    left = _PATH_MAX - length
-    if not memccpy(span(path, length, left), span(name, 0, left), 0, left):
-        return
-    file = _open(row[6], _FLAGS)
+    target, room = row[8], row[9]
+    result[0] = _FAILED
+    file = system_calls.open_file(view(row[6], row[7], np.uint8), row[0], row[1])
     if file < 0:
         return
-    available = _lseek(file, 0, _SEEK_END) - offset
+    available = system_calls.size_of_file(file) - offset
     size = available if size < 0 else size
     if offset >= 0 and 0 <= size <= available and size <= MAX_SAMPLE_SIZE:
         done = 0 if size <= room else size
         while done < size:
-            got = _pread(file, target + done, size - done, offset + done)
+            got = system_calls.read_some(file, target + done, size - done, offset + done)
             if got <= 0:
                 break
             done += got
         result[0] = size if done == size else _FAILED
-    _close(file)
+    system_calls.close_file(file)
 
 
 def read_file(
     ctx: Context, paths: Paths, index: Number, offset: Number = 0, length: Number = -1
 ) -> Sample:
     """Return some bytes of `paths[index]`, at a multiple of 64. A length of -1 reads to the end."""
-    result, path = ctx.empty((), I64), ctx.empty((_PATH_MAX,), U8)
+    result, path = ctx.empty((), I64), ctx.empty((system_calls.PATH_SCRATCH,), U8)
     room = n.where(length < 0, _EXPECTED_SIZE, n.minimum(length, MAX_SAMPLE_SIZE))
     for _ in range(2):
         target = ctx.empty((room,), U8)

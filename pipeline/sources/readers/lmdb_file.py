@@ -3,11 +3,11 @@
 The LMDB library maps the file and trusts it, so a cut or damaged one would end the process.
 """
 
-import os
 import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dalliance.kernels.system import read_at
 from dalliance.pipeline.sources.readers.records import file_size
 
 _MAGIC = struct.pack("<I", 0xBEEFC0DE)
@@ -38,7 +38,7 @@ _FORMATS = {1: _Format(16, 0), 3: _Format(24, 24)}  # of LMDB 0.9 and 1.0
 
 def _read_meta(file: int, offset: int) -> _Meta | None:
     for version, (header, _) in _FORMATS.items():
-        data = os.pread(file, _META.size, offset + header).ljust(_META.size, b"\0")
+        data = read_at(file, _META.size, offset + header).ljust(_META.size, b"\0")
         meta = _Meta(*_META.unpack(data))
         if (meta.magic, meta.version) == (_MAGIC, version) and 256 <= meta.page_size <= 1 << 16:
             return meta
@@ -93,7 +93,7 @@ def entries(path: str) -> Iterator[tuple[bytes, int, int]]:
             where = f"{path}: the page at byte {number * meta.page_size}"
             if (number + 1) * meta.page_size > size:
                 raise ValueError(f"{where} is missing: the file is cut off after {size:,} bytes")
-            page = os.pread(file.fileno(), meta.page_size, number * meta.page_size)
+            page = read_at(file.fileno(), meta.page_size, number * meta.page_size)
             try:
                 nodes = list(_nodes(page, number, _FORMATS[meta.version]))
             except struct.error:

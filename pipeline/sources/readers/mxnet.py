@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import struct
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import F32, U32
 from dalliance.kernels.plan import numbers as n
+from dalliance.kernels.system import read_at
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.readers import recordio
@@ -85,7 +85,7 @@ def _without_face_headers(path: str, spans: Array) -> Array:
     ids = {}
     with open(path, "rb") as file:
         for place in np.flatnonzero(spans[:, 1] == _FACE_HEADER.size).tolist():
-            record = os.pread(file.fileno(), _FACE_HEADER.size, spans[place, 0])
+            record = read_at(file.fileno(), _FACE_HEADER.size, spans[place, 0])
             *fields, number = _FACE_HEADER.unpack(record)
             if fields == [recordio.MAGIC, _FACE_HEADER.size - recordio.HEADER, 2]:
                 ids[place] = number

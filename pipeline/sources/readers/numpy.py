@@ -11,6 +11,7 @@ import numpy as np
 
 from dalliance.kernels.batch import Array, checked_size
 from dalliance.kernels.convert import converted
+from dalliance.kernels.system import READ_FLAGS
 from dalliance.pipeline.operators.arguments import Arg, PathArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample
@@ -191,7 +192,7 @@ def _rounded(values: Any) -> Any:
 
 
 def _mapped(path: bytes) -> Array:
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a FIFO would block the call
+    descriptor = os.open(path, READ_FLAGS)
     try:
         if not os.fstat(descriptor).st_size:
             return np.empty(0, np.uint8)

@@ -4,7 +4,6 @@ A part is a magic number, a word of 3 flag bits and 29 bits of length, and its c
 a multiple of 4 bytes. A writer splits a record wherever it holds the magic number at such a place.
 """
 
-import os
 import struct
 from array import array
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from dalliance.kernels.cpu.pointers import View, memmove, span, view
 from dalliance.kernels.cpu.translate import Translated
 from dalliance.kernels.expr import I64
 from dalliance.kernels.plan.numbers import Number
+from dalliance.kernels.system import read_at
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.readers.records import file_size, read_index, refuse
@@ -31,7 +31,7 @@ _CUT, _DAMAGED = -1, -2  # in place of a size
 
 def _part(file: int, offset: int) -> tuple[int, int] | None:
     """Return a part's flag and the place after it, or None if no part starts here."""
-    header = os.pread(file, HEADER, offset)
+    header = read_at(file, HEADER, offset)
     magic, word = struct.unpack("<II", header) if len(header) == HEADER else (0, 0)
     after = offset + HEADER + ((word & _LENGTH) + 3 & ~3)
     return (word >> LENGTH_BITS, after) if magic == MAGIC else None
@@ -39,7 +39,7 @@ def _part(file: int, offset: int) -> tuple[int, int] | None:
 
 def _next_magic(file: int, start: int, size: int) -> int:
     for at in range(start, size, _SEARCHED):
-        data = os.pread(file, _SEARCHED, at)
+        data = read_at(file, _SEARCHED, at)
         if len(found := np.flatnonzero(np.frombuffer(data, "<u4", len(data) // 4) == MAGIC)):
             return at + 4 * int(found[0])
     return size

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import BinaryIO, TypeAlias
 
+from dalliance.kernels.system import read_at
 from dalliance.pipeline.sources.readers.text import text_lines
 
 _BLOCK = 512
@@ -87,7 +88,7 @@ class _Archive:
         """By a link's place among the entries, the path that it leads to."""
 
     def _read(self, place: int, size: int = _BLOCK) -> bytes:
-        return os.pread(self._descriptor, size, place)
+        return read_at(self._descriptor, size, place)
 
     def entries(self, place: int = 0) -> list[Entry]:
         """List the files and links from the header at `place` on, through joined archives."""

@@ -3,7 +3,6 @@
 A record is its length in 8 bytes, a checksum of those, its contents, and a checksum of these.
 """
 
-import os
 from array import array
 from typing import Any
 
@@ -15,6 +14,7 @@ from dalliance.kernels.cpu.pointers import View, view
 from dalliance.kernels.cpu.translate import Translated
 from dalliance.kernels.expr import I64
 from dalliance.kernels.plan.numbers import Number
+from dalliance.kernels.system import read_at
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import warn_user
 from dalliance.pipeline.operators.sample import Sample
@@ -45,7 +45,7 @@ def _follow_lengths(file: int, offset: int, size: int) -> tuple["array[int]", in
     offsets, headers = array("q"), bytearray()
     while offset + _HEADER <= size and len(offsets) < 1024:
         offsets.append(offset)
-        headers += (header := os.pread(file, _HEADER, offset))
+        headers += (header := read_at(file, _HEADER, offset))
         offset += _FRAME + int.from_bytes(header[:8], "little")
     sound = _are_headers(np.frombuffer(headers, np.uint8).reshape(-1, _HEADER))
     if sound.all():
@@ -57,7 +57,7 @@ def _follow_lengths(file: int, offset: int, size: int) -> tuple["array[int]", in
 def _next_header(file: int, start: int, size: int) -> int:
     """Find the first sound header from `start` on, or else the file's end."""
     for at in range(start, size - _HEADER + 1, _SEARCHED):
-        data = np.frombuffer(os.pread(file, _SEARCHED + _HEADER - 1, at), np.uint8)
+        data = np.frombuffer(read_at(file, _SEARCHED + _HEADER - 1, at), np.uint8)
         windows = sliding_window_view(data, _HEADER)
         places = np.flatnonzero((windows[:, 4] | windows[:, 5] | windows[:, 6]) == 0)
         if len(found := places[_are_headers(windows[places])]):

@@ -132,7 +132,8 @@ class YoloReader(Reader, kind="readers.yolo"):
             names = [os.path.relpath(path, root) for path in beside]
             places = [[os.path.abspath(os.path.join(self.label_root, name)) for name in names]]
         else:
-            places = [["/labels/".join(path.rsplit("/images/", 1)) for path in beside], beside]
+            images, labels = (f"{os.sep}{name}{os.sep}" for name in ("images", "labels"))
+            places = [[labels.join(path.rsplit(images, 1)) for path in beside], beside]
         for place in places:
             files = list(map(_as_spelled, place))
             if any(map(os.path.lexists, files)):
@@ -195,7 +196,8 @@ def _warn_of_misnamed(files: Sequence[str], missing: Sequence[str]) -> None:
         for name in os.listdir(folder)
         if name.lower().endswith(".txt") and not name.startswith(".") and name != _CLASS_NAMES
     }
-    if spare := present.difference(files):
+    wanted = set(map(os.path.normcase, files))
+    if spare := [path for path in present if os.path.normcase(path) not in wanted]:
         warn_user(
             f"some label files belong to no picture ({len(spare)}, such as {min(spare)}), while "
             f"pictures that have none count as empty ({len(missing)}, such as the one for "
