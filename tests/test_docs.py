@@ -17,7 +17,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def script(page):
-    return "\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S))
+    return "\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S))
 
 
 def example(page):
@@ -28,7 +28,7 @@ def example(page):
 @pytest.mark.parametrize("page", [example(page) for page in PAGES if script(page)])
 def test_examples_run(page, tmp_path):
     draw_pictures(tmp_path / "photos", per_class=4)
-    (tmp_path / "examples.py").write_text(script(page))
+    (tmp_path / "examples.py").write_text(script(page), "utf-8")
     result = subprocess.run(
         [sys.executable, "examples.py"], cwd=tmp_path, capture_output=True, text=True
     )
@@ -37,12 +37,12 @@ def test_examples_run(page, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", page.read_text(), flags=re.M | re.S)
+    prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.M | re.S)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
 
 

@@ -22,7 +22,7 @@ def test_every_source_folder_is_installed():
 
 def imports(path):
     """Yield the modules of ours that a file imports, also inside functions and for typing alone."""
-    for node in ast.walk(ast.parse(path.read_text())):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.Import):
             yield from (each.name for each in node.names if each.name.startswith("dalliance"))
         elif isinstance(node, ast.ImportFrom) and node.module.startswith("dalliance"):
@@ -65,7 +65,7 @@ def test_the_core_names_no_single_operator():
     for path in core + [
         ROOT / f"pipeline/graph/{name}.py" for name in ("graph", "fusion", "digests")
     ]:
-        nodes = list(ast.walk(ast.parse(path.read_text())))
+        nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
         imported = {
             each.name for node in nodes if isinstance(node, ast.ImportFrom) for each in node.names
         }
@@ -86,4 +86,6 @@ def test_a_cpu_pipeline_imports_no_optional_package():
 
 def test_no_cached_property_holds_a_lock_that_a_fork_could_inherit():
     for path in (path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")):
-        assert not re.search(r"functools(\.| import .*)cached_property", path.read_text()), path
+        assert not re.search(r"functools(\.| import .*)cached_property", path.read_text("utf-8")), (
+            path
+        )

@@ -28,12 +28,16 @@ def _processor() -> tuple[str, str]:
     return name or llvm.get_host_cpu_name(), os.environ.get("NUMBA_CPU_FEATURES", features)
 
 
-def _machine() -> Any:
-    name, features = _processor()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
+def target_machine(triple: str, name: str, features: str) -> Any:
+    """Return LLVM's code generator for a system and a processor."""
+    target = llvm.Target.from_triple(triple)
     # The relocation models are those that numba uses with this JIT.
     reloc = "static" if target.name.startswith("x86") else "default"
     return target.create_target_machine(name, features, 3, reloc, "jitdefault", jit=True)
+
+
+def _machine() -> Any:
+    return target_machine(llvm.get_process_triple(), *_processor())
 
 
 @functools.cache
@@ -77,8 +81,8 @@ def source(kernel: Kernel, lanes: int | None = None) -> str:
     return render(kernel, lanes, BOUNDS_CHECKED, gathers)
 
 
-def _compile(text: str) -> bytes:
-    machine = _machine()
+def compile_for(machine: Any, text: str) -> bytes:
+    """Turn LLVM IR into an object file."""
     module = llvm.parse_assembly(text)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
@@ -94,7 +98,8 @@ def load(text: str) -> int:
     with COMPILE_LOCK:
         name = "k" + digest(text, llvmlite.__version__, llvm.get_process_triple(), *_processor())
         if name not in _addresses:
-            code = cached(f"{name}.o", lambda: _compile(text.replace("@kernel(", f"@{name}(")))
+            named = text.replace("@kernel(", f"@{name}(")
+            code = cached(f"{name}.o", lambda: compile_for(_machine(), named))
             _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
             _engine().finalize_object()
             _addresses[name] = _engine().get_function_address(name)

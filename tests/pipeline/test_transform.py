@@ -13,6 +13,7 @@ from PIL import Image
 import dalliance
 from dalliance import BadFileError, Pipeline, Transform, fn
 from dalliance.pipeline.operators.keys import derive_key
+from tests.systems import needs_posix
 
 RNG = np.random.default_rng(0)
 PICTURES = [RNG.integers(0, 256, (30 + k, 50 - k, 3), np.uint8) for k in range(8)]
@@ -148,7 +149,7 @@ def test_a_pickled_copy_goes_on_where_its_original_is(transform):
     assert three_draws(pickle.loads(pickle.dumps(transform))) == three_draws(transform)
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=needs_posix("fork")), "spawn"])
 def test_copies_in_other_processes_never_repeat_each_other(method):
     transforms = [Transform(draw, seed=3), Transform(draw), decorated]
     found = [three_draws(each) for each in transforms[:2]]

@@ -1,8 +1,6 @@
 """The CPU's own uint8 routines give the bits of the traced kernels, which a GPU runs."""
 
-import ctypes
 import functools
-import mmap
 
 import numpy as np
 import pytest
@@ -15,6 +13,7 @@ from dalliance.pipeline.execution.step_context import StepContext
 from dalliance.pipeline.function import as_function
 from dalliance.pipeline.operators.operator import Operator
 from tests.running import make, pictures
+from tests.systems import fenced
 
 
 @pytest.fixture(params=["native", "portable"])
@@ -90,12 +89,8 @@ def test_blur(monkeypatch, routines, channels, layout):
 
 def guarded(nbytes, at_end):
     """Return bytes that start, or end, at a page whose use kills the process."""
-    page, protect = mmap.PAGESIZE, ctypes.CDLL(None).mprotect
-    room = int(nbytes) + page - 1 & -page
-    whole = np.frombuffer(mmap.mmap(-1, room + 2 * page), np.uint8)
-    for guard in (whole, whole[-page:]):
-        assert protect(ctypes.c_void_p(guard.ctypes.data), ctypes.c_size_t(page), 0) == 0
-    return whole[page + (room - nbytes) * at_end :][:nbytes]
+    pages = fenced(int(nbytes))
+    return pages[(len(pages) - nbytes) * at_end :][:nbytes]
 
 
 @pytest.mark.parametrize("at_end", [False, True])

@@ -16,6 +16,7 @@ from dalliance.pipeline.execution.threads import ThreadPool
 from dalliance.pipeline.execution.worker import Worker
 from tests.pipeline.numbered import numbered
 from tests.running import make, python
+from tests.systems import needs_posix
 
 BUSY = """
     import os, signal, sys, threading, time
@@ -220,7 +221,10 @@ def test_closing_while_batches_are_planned_raises_and_keeps_the_place(when):
 def test_ctrl_c_interrupts_a_stuck_pipeline_and_the_process_exits():
     script = f"""{BUSY}
     def stuck(x):
-        os.kill(os.getpid(), signal.SIGINT)
+        if os.name == "nt":  # where `os.kill` ends the process at once
+            signal.raise_signal(signal.SIGINT)
+        else:
+            os.kill(os.getpid(), signal.SIGINT)
         time.sleep(1000)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     graph = lambda: fn.python_function(fn.random.normal(), function=stuck)
@@ -229,6 +233,7 @@ def test_ctrl_c_interrupts_a_stuck_pipeline_and_the_process_exits():
     assert "KeyboardInterrupt" in python(script, check=False).stderr
 
 
+@needs_posix("fork")
 def test_a_forked_child_raises_for_a_started_pipeline_and_runs_a_new_one():
     script = f"""{BUSY}
     if os.fork() == 0:

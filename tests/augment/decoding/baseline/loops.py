@@ -2,8 +2,6 @@
 
 import ctypes
 import io
-import mmap
-import sys
 import warnings
 
 import numpy as np
@@ -13,6 +11,7 @@ from dalliance.augment.decoding.baseline import progressive, sequential
 from dalliance.augment.decoding.baseline import record as r
 from dalliance.augment.decoding.baseline.header import read_header
 from dalliance.augment.decoding.baseline.window import Variant
+from tests.systems import fenced
 
 _LOOP = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 3)
 _BT601 = np.array([[65.481, 128.553, 24.966], [-37.797, -74.203, 112], [112, -93.786, -18.214]])
@@ -23,12 +22,7 @@ class Fenced:
     """Memory between two pages that cannot be touched."""
 
     def __init__(self, size):
-        page = mmap.PAGESIZE
-        whole = np.frombuffer(mmap.mmap(-1, size + 2 * page), np.uint8)
-        if sys.platform != "win32":
-            for address in (whole.ctypes.data, whole.ctypes.data + page + size):
-                assert not ctypes.CDLL(None).mprotect(*map(ctypes.c_size_t, (address, page, 0)))
-        self.bytes = whole[page:-page]
+        self.bytes = fenced(size)
 
     def take(self, size, at_end):
         assert size <= len(self.bytes)

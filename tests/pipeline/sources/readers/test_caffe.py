@@ -1,3 +1,4 @@
+import mmap
 import os
 from pathlib import Path
 
@@ -61,7 +62,7 @@ def test_a_bad_datum_is_named_by_its_key_and_offset(record, message, tmp_path):
 
 def test_a_cut_or_damaged_tree_is_an_error_when_the_graph_is_built(tmp_path):
     path = Path(files.write_lmdb(tmp_path, [files.datum(bytes(500), 1)] * 40), "data.mdb")
-    page = os.sysconf("SC_PAGE_SIZE")
+    page = mmap.PAGESIZE
     path.write_bytes(path.read_bytes()[: 2 * page] + bytes(page) + path.read_bytes()[3 * page :])
     with pytest.raises(ValueError, match=f"{path}: the page at byte {2 * page} is damaged"):
         make(lambda: fn.readers.caffe(path=tmp_path))

@@ -8,6 +8,7 @@ import pytest
 from dalliance import fn
 from dalliance.pipeline.operators.errors import BadFileError
 from tests.running import make
+from tests.systems import needs_posix
 
 
 def write(root, *names):
@@ -59,6 +60,7 @@ def test_files_beside_class_folders_are_reported(tmp_path):
     assert caught[0].filename == __file__
 
 
+@needs_posix("symbolic links")
 def test_links_are_followed_but_not_in_circles(tmp_path):
     write(tmp_path, "elsewhere/a.jpg", "root/b/b.jpg")
     (tmp_path / "root/a").symlink_to(tmp_path / "elsewhere")
@@ -69,7 +71,7 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
 
 def test_the_home_folder_is_expanded(tmp_path, monkeypatch):
     write(tmp_path, "photos/a.jpg")
-    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(tmp_path))
     assert read(file_root="~/photos") == [("photos/a.jpg", 0)]
 
 
@@ -123,14 +125,15 @@ def test_bad_arguments(arguments, message, tmp_path, monkeypatch):
     [
         ("absent", "No such file"),
         ("folder", "it is a folder"),
-        ("fifo", "not a regular file"),
+        pytest.param("fifo", "not a regular file", marks=needs_posix("FIFOs")),
         ("long" * 2000, "too long"),
     ],
     ids=["absent", "folder", "fifo", "long"],
 )
 def test_what_cannot_be_read_is_a_bad_file(name, reason, tmp_path):
     write(tmp_path, "a", "b", "folder/c")
-    os.mkfifo(tmp_path / "fifo")
+    if name == "fifo":
+        os.mkfifo(tmp_path / name)
     arguments = {"file_root": tmp_path, "files": ["a", name, "b"]}
     with pytest.raises(BadFileError, match=f"{name}: .*{reason}"):
         read(**arguments)

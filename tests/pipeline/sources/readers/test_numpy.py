@@ -1,11 +1,11 @@
 import io
-import os
 
 import numpy as np
 import pytest
 
 from dalliance import BadFileError, fn
 from tests.running import make, run
+from tests.systems import open_files
 
 VOLUME = np.arange(5 * 7 * 3, dtype=np.int16).reshape(5, 7, 3)
 WHOLE = {"roi_start": 0, "roi_axes": [0]}
@@ -179,10 +179,10 @@ def test_bad_files_are_named_and_can_be_skipped(tmp_path, content, reason, regio
 
 def test_regions_leave_no_file_open(tmp_path):
     saved(tmp_path, *[VOLUME] * 20)
-    before = len(os.listdir("/dev/fd"))
+    before = open_files()
     kept = read(20, file_root=tmp_path, **WHOLE)
     prefetching = 2  # the worker's current file and its last one
-    assert len(kept) == 20 and len(os.listdir("/dev/fd")) <= before + prefetching
+    assert len(kept) == 20 and open_files() <= before + prefetching
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 
 import numpy as np
@@ -163,7 +164,8 @@ def test_mistakes_in_the_layout_are_reported(tmp_path):
     (tmp_path / "labels/train/b.png.txt").write_text(BOX)
     with pytest.warns(UserWarning, match=r"belong to no picture \(1, such as .*b\.png\.txt"):
         read(file_root=root)
-    (tmp_path / "labels/train/b.txt").symlink_to("nowhere")
+    label = tmp_path / "labels/train/b.txt"
+    label.symlink_to("nowhere") if os.name == "posix" else label.mkdir()
     with pytest.raises(ValueError, match=r"b\.txt must be a label file"):
         read(file_root=root)
     with pytest.raises(ValueError, match="YAML file is not read"):
