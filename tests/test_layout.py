@@ -86,6 +86,5 @@ def test_a_cpu_pipeline_imports_no_optional_package():
 
 def test_no_cached_property_holds_a_lock_that_a_fork_could_inherit():
     for path in (path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")):
-        assert not re.search(r"functools(\.| import .*)cached_property", path.read_text("utf-8")), (
-            path
-        )
+        text = path.read_text("utf-8")
+        assert not re.search(r"functools(\.| import .*)cached_property", text), path

@@ -54,7 +54,7 @@ def _open_posix(scratch: View, root: View, name: View) -> Any:
 
 
 def _is_separator(byte: int) -> bool:
-    return byte == _SLASH or byte == _BACKSLASH
+    return (byte == _SLASH) | (byte == _BACKSLASH)
 
 
 def _open_windows(scratch: View, root: View, name: View) -> Any:

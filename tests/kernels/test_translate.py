@@ -2,12 +2,14 @@
 
 import ctypes
 import itertools
+import time
 
 import numpy as np
 import pytest
 
 from dalliance.kernels.cpu import translate
 from dalliance.kernels.cpu.pointers import libc, load_word, shift_down, span, view
+from dalliance.kernels.cpu.system_calls import nanoseconds
 from dalliance.kernels.cpu.translate import Translated
 
 SCALE = 3
@@ -130,3 +132,18 @@ def changes_type(row):
 def test_floats_never_mix_with_integers(body):
     with pytest.raises((TypeError, SyntaxError), match="float"):
         call(body, 1)
+
+
+def read_the_clock(row):
+    row[0] = nanoseconds(span(row, 1, 2))
+
+
+def test_the_native_clock_counts_nanoseconds():
+    """Differences are compared, since the clocks may start apart."""
+
+    def reading():
+        return time.perf_counter_ns(), call(read_the_clock, 0, 0, 0)[1][0], time.perf_counter_ns()
+
+    first, _, second = reading(), time.sleep(0.05), reading()
+    least, most = second[0] - first[2], second[2] - first[0]
+    assert 0.999 * least <= second[1] - first[1] <= 1.001 * most

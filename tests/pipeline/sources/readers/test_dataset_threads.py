@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 
 from dalliance import fn, pipeline_def
+from tests.systems import open_files
 
 SIZE, WIDTH = 48, 16
 RECORDS = [bytes([number]) * WIDTH for number in range(SIZE)]
@@ -312,12 +313,11 @@ def test_a_thread_safe_data_set_is_used_itself():
     assert dataset.calls >= SIZE // 2
 
 
-@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="counts files in /proc")
 @pytest.mark.parametrize("is_open", [False, True])
 def test_the_threads_files_are_closed_with_the_pipeline(is_open, tmp_path):
     dataset = written(Plain, tmp_path / "data", is_open)
     gc.collect()
-    before, pipe = len(os.listdir("/proc/self/fd")), reading(dataset)
+    before, pipe = open_files(), reading(dataset)
     assert loaded(pipe) == RECORDS
     pipe.close()
-    assert len(os.listdir("/proc/self/fd")) == before
+    assert open_files() == before
