@@ -13,7 +13,8 @@ if sys.platform == "win32":
 else:
     READ_FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC  # a FIFO would block the call to open
 
-_C_RUNTIME_NAMES = "_wopen", "_lseeki64", "_read", "_close", "cos", "sin", "fmod", "fma", "fmaf"
+_C_FILE_NAMES = "_open_osfhandle", "_lseeki64", "_read", "_close"
+_C_MATH_NAMES = "cos", "sin", "fmod", "fma", "fmaf"
 
 
 def c_symbols() -> dict[str, int]:
@@ -26,7 +27,7 @@ def c_symbols() -> dict[str, int]:
         runtime = ctypes.CDLL("ucrtbase")
         return {
             name: ctypes.cast(runtime[name], ctypes.c_void_p).value or 0
-            for name in _C_RUNTIME_NAMES
+            for name in _C_FILE_NAMES + _C_MATH_NAMES
         }
     return {}
 
@@ -44,6 +45,11 @@ def read_at(descriptor: int, size: int, offset: int) -> bytes:
 def with_slashes(path: str) -> str:
     """Spell a path with the same separator on every system."""
     return path.replace(os.sep, "/")
+
+
+def shown(name: bytes) -> str:
+    """Decode a name for a message. On Windows `os.fsdecode` refuses what is not UTF-8."""
+    return name.decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
 def private_pages(nbytes: int) -> mmap.mmap:

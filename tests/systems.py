@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import mmap
 import os
+import re
 import sys
 
 import numpy as np
@@ -12,6 +13,11 @@ import pytest
 
 def needs_posix(feature):
     return pytest.mark.skipif(os.name != "posix", reason=f"needs POSIX's {feature}")
+
+
+def spelled(pattern):
+    """Give the paths in a regular expression this system's separator."""
+    return pattern.replace("/", re.escape(os.sep))
 
 
 def open_files():

@@ -17,18 +17,20 @@ from dalliance.kernels.system import READ_FLAGS
 source_of(__file__)
 
 _WINDOWS = sys.platform == "win32"
-_PATH_MAX = 4096
-PATH_SCRATCH = 3 * _PATH_MAX if _WINDOWS else _PATH_MAX
+PATH_MAX = 4096
+PATH_SCRATCH = 3 * PATH_MAX if _WINDOWS else PATH_MAX
 """The bytes that `open_file` needs for a path, which Windows takes as UTF-16."""
 
 _SLASH, _BACKSLASH, _COLON = b"/\\:"
 _UTF8, _REFUSE_INVALID = 65001, 8  # CP_UTF8 and MB_ERR_INVALID_CHARS
+_GENERIC_READ, _SHARE_ALL, _OPEN_EXISTING = 1 << 31, 7, 3
 _LONGEST_READ = 1 << 30  # macOS and Windows refuse 2 GiB
 _SECOND = 1_000_000_000
 
 # `open` is variadic, and Apple silicon passes such arguments on the stack, so it is given no mode.
 _open, _pread, _clock_gettime = libc("open", 32), libc("pread"), libc("clock_gettime", 32)
-_wopen, _read, _to_utf16 = libc("_wopen", 32), libc("_read", 32), libc("MultiByteToWideChar", 32)
+_create_file, _descriptor_of = libc("CreateFileW"), libc("_open_osfhandle", 32)
+_read, _to_utf16 = libc("_read", 32), libc("MultiByteToWideChar", 32)
 _counter, _frequency = libc("QueryPerformanceCounter", 32), libc("QueryPerformanceFrequency", 32)
 _lseek = libc("_lseeki64" if _WINDOWS else "lseek")
 close_file = libc("_close" if _WINDOWS else "close", 32)
@@ -40,7 +42,7 @@ def _join(path: View, root: View, kept: int, name: View) -> bool:
     while length < kept and root[length]:
         path[length] = root[length]
         length += 1
-    for at in range(_PATH_MAX - length):
+    for at in range(PATH_MAX - length):
         path[length + at] = name[at]
         if not name[at]:
             return True
@@ -48,9 +50,9 @@ def _join(path: View, root: View, kept: int, name: View) -> bool:
 
 
 def _open_posix(scratch: View, root: View, name: View) -> Any:
-    if not _join(scratch, root, 0 if name[0] == _SLASH else _PATH_MAX, name):
+    if not _join(scratch, root, 0 if name[0] == _SLASH else PATH_MAX, name):
         return -1
-    return _open(span(scratch, 0, _PATH_MAX), READ_FLAGS)
+    return _open(span(scratch, 0, PATH_MAX), READ_FLAGS)
 
 
 def _is_separator(byte: int) -> bool:
@@ -58,15 +60,17 @@ def _is_separator(byte: int) -> bool:
 
 
 def _open_windows(scratch: View, root: View, name: View) -> Any:
-    kept = 0 if name[0] and name[1] == _COLON else _PATH_MAX
+    kept = 0 if name[0] and name[1] == _COLON else PATH_MAX
     if _is_separator(name[0]):  # two start a server's name, and one stays on the root's drive
         kept = 2 if root[0] and root[1] == _COLON and not _is_separator(name[1]) else 0
-    path, wide = span(scratch, 0, _PATH_MAX), span(scratch, _PATH_MAX, 2 * _PATH_MAX)
+    path, wide = span(scratch, 0, PATH_MAX), span(scratch, PATH_MAX, 2 * PATH_MAX)
     if not _join(scratch, root, kept, name):
         return -1
-    if not _to_utf16(_UTF8, _REFUSE_INVALID, path, -1, wide, _PATH_MAX):
+    if not _to_utf16(_UTF8, _REFUSE_INVALID, path, -1, wide, PATH_MAX):
         return -1
-    return _wopen(wide, READ_FLAGS)
+    # Unlike the C library's `open`, this lets others rename or delete a file that is being read.
+    handle = _create_file(wide, _GENERIC_READ, _SHARE_ALL, 0, _OPEN_EXISTING, 0, 0)
+    return -1 if handle == -1 else _descriptor_of(handle, READ_FLAGS)
 
 
 def _read_posix(file: int, address: int, size: int, offset: int) -> Any:
@@ -102,7 +106,7 @@ def open_file(scratch: View, root: int, name: int) -> Any:
 
     The root ends in a separator, and an absolute name ignores it.
     """
-    return _open_joined(scratch, view(root, _PATH_MAX, np.uint8), view(name, _PATH_MAX, np.uint8))
+    return _open_joined(scratch, view(root, PATH_MAX, np.uint8), view(name, PATH_MAX, np.uint8))
 
 
 def size_of_file(file: int) -> Any:

@@ -125,6 +125,8 @@ def read_file(
 
 def _why(path: bytes, end: int) -> str:
     """Say why a file could not be read, at least as far as byte `end`."""
+    if len(path) >= system_calls.PATH_MAX:
+        return f"its path is too long: the limit is {system_calls.PATH_MAX - 1:,} bytes"
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -132,7 +134,9 @@ def _why(path: bytes, end: int) -> str:
         with open(path, "rb") as file:
             file.read(1)
     except OSError as error:
-        return error.strerror or str(error)
+        return os.strerror(error.errno) if error.errno else str(error)
+    except UnicodeError:
+        return "its path is not UTF-8, which Windows requires"
     if status.st_size < end:
         return f"it is truncated: it has {status.st_size:,} bytes, and {end:,} are needed"
     if status.st_size > MAX_SAMPLE_SIZE:

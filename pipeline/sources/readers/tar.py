@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import BinaryIO, TypeAlias
 
-from dalliance.kernels.system import read_at
+from dalliance.kernels.system import read_at, shown
 from dalliance.pipeline.sources.readers.text import text_lines
 
 _BLOCK = 512
@@ -274,7 +274,7 @@ def files_in_index(index: str, path: str, doubt: Doubt) -> tuple[list[Entry], li
                 found = archive.located(offset, size)
             if not found or found + size > archive.end:
                 raise ValueError(
-                    f"{index} does not fit {path}: {os.fsdecode(name)} is not at byte {offset:,}. "
+                    f"{index} does not fit {path}: {shown(name)} is not at byte {offset:,}. "
                     "The archive is truncated or has changed, or the index is of another one"
                 )
             entries[place], stop = (name, found, size), max(stop, found + size)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
+from dalliance.kernels.system import shown
 from dalliance.pipeline.sources.readers.tar import NO_DATA, Doubt, Entry
 
 # The webdataset package keeps a shard's own data under names such as __meta__/.
@@ -75,7 +76,7 @@ class Grouping:
                 if earlier.keys().isdisjoint(files):
                     earlier |= files
                     continue
-                repeated = os.fsdecode(key + b"." + min(earlier.keys() & files.keys()))
+                repeated = shown(key + b"." + min(earlier.keys() & files.keys()))
                 self._doubt(
                     "repeated",
                     f"{archive} has {repeated} more than once. Each repeat starts another sample, "
@@ -94,7 +95,7 @@ class Grouping:
                     continue
                 self._doubt(
                     "no data",
-                    f"{archive}: {os.fsdecode(key + b'.' + extension)} counts as missing, since it "
+                    f"{archive}: {shown(key + b'.' + extension)} counts as missing, since it "
                     "is a sparse file or a link that leads out of the archive; pack the archive "
                     "with tar --dereference, and without --sparse",
                 )
@@ -131,7 +132,7 @@ class Grouping:
             if extension not in self._outputs and extension.lower() in lacking:
                 self._doubt(
                     "case",
-                    f"{archive}: {os.fsdecode(key + b'.' + extension)} is not read, since the case "
+                    f"{archive}: {shown(key + b'.' + extension)} is not read, since the case "
                     "of its extension is not that of ext; give case_sensitive_extensions=False",
                 )
         dotted = self._dotted(archive, key, files) if self._dotted_keys is None else []
@@ -143,8 +144,8 @@ class Grouping:
             if is_whole or any(each.spans[output] for output in missing):
                 self._doubt(
                     "dots",
-                    f"{archive}: the files {os.fsdecode(each.key)}.* are not read, since an "
+                    f"{archive}: the files {shown(each.key)}.* are not read, since an "
                     "extension starts at a name's first dot. Give dotted_keys=True if they are a "
-                    f"sample, or dotted_keys=False if they belong to {os.fsdecode(key)}",
+                    f"sample, or dotted_keys=False if they belong to {shown(key)}",
                 )
         return [sample]

@@ -14,6 +14,7 @@ import numpy as np
 from dalliance.kernels.batch import Array
 from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import U8
+from dalliance.kernels.system import shown
 from dalliance.pipeline.operators.arguments import DTypeArg, static_value
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample, warn_user
@@ -101,13 +102,13 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
             self._doubt(
                 "index",
                 f"{archive} has files after the last one in {index}, such as those of "
-                f"{os.fsdecode(key)}. They are not read; to read them, leave out index_paths",
+                f"{shown(key)}. They are not read; to read them, leave out index_paths",
             )
         return grouping.samples(archive, listed)
 
     def _check_partial(self, archive: str, sample: TarSample, before: TarSample | None) -> None:
         """Check a sample that lacks a file. `before` has its key in the previous archive."""
-        name, lacking = os.fsdecode(sample.key), self.ext[sample.spans.index(None)]
+        name, lacking = shown(sample.key), self.ext[sample.spans.index(None)]
         if self._missing == "error":
             raise ValueError(
                 f"{archive}: the sample {name} has no file with the extension {lacking}"
@@ -152,7 +153,7 @@ class WebdatasetReader(Reader, kind="readers.webdataset"):
         if not self._spans.any():
             raise ValueError(
                 f"no sample has the files {list(self.ext)}; the archives' extensions are "
-                f"{sorted(map(os.fsdecode, grouping.extensions))}"
+                f"{sorted(map(shown, grouping.extensions))}"
             )
 
     @property

@@ -8,6 +8,7 @@ from tests.pipeline.sources.readers.test_file import write
 from tests.pipeline.sources.readers.test_tar import packed
 from tests.pipeline.sources.readers.test_webdataset import rows
 from tests.running import make
+from tests.systems import spelled
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -42,7 +43,9 @@ def written(root, first, second, numbers=NUMBERS):
 )
 def test_stems_out_of_step_get_a_warning_and_can_be_paired(tmp_path, first, second):
     expected = written(tmp_path, first, second)
-    with pytest.warns(UserWarning, match=r"puts .*/x/.* with .*/y/.*pair_by_stem=True") as caught:
+    with pytest.warns(
+        UserWarning, match=spelled(r"puts .*/x/.* with .*/y/.*pair_by_stem=True")
+    ) as caught:
         pipe = paired(tmp_path)
         by_position = rows(pipe)
         pipe.restore(pipe.checkpoint())
@@ -79,7 +82,7 @@ def test_one_missing_file_on_each_side(tmp_path):
     write(tmp_path, "x/7.jpg", "y/8.png")
     with pytest.warns(UserWarning, match=r"7\.jpg with .*8\.png"):
         rows(paired(tmp_path))
-    with pytest.raises(ValueError, match=r"for 1 of the 6 items .* such as .*x/7\.jpg"):
+    with pytest.raises(ValueError, match=spelled(r"for 1 of the 6 items .* such as .*x/7\.jpg")):
         rows(paired(tmp_path, pair_by_stem=True))
 
 
@@ -89,13 +92,13 @@ def test_spare_files_are_reported_and_two_candidates_are_refused(tmp_path):
     with pytest.warns(UserWarning, match=r"leaves out .*\(1, such as .*3_mask\.png"):
         assert rows(paired(tmp_path, pair_by_stem=True)) == expected
     write(tmp_path, "y/2_mask.bmp")
-    with pytest.raises(ValueError, match=r"more than one, .*x/2\.jpg"):
+    with pytest.raises(ValueError, match=spelled(r"more than one, .*x/2\.jpg")):
         rows(paired(tmp_path, pair_by_stem=True))
 
 
 def test_a_file_of_another_folder_does_not_stand_in(tmp_path):
     write(tmp_path, "x/a/1.jpg", "x/b/1.jpg", "x/b/2.jpg", "y/a/1.png", "y/b/2.png")
-    with pytest.raises(ValueError, match=r"such as .*x/b/1\.jpg"):
+    with pytest.raises(ValueError, match=spelled(r"such as .*x/b/1\.jpg")):
         rows(paired(tmp_path, pair_by_stem=True))
 
 

@@ -9,6 +9,7 @@ import pytest
 from dalliance import fn
 from tests.pipeline.sources.readers.test_file import read, reader, write
 from tests.running import make
+from tests.systems import needs_posix
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -58,7 +59,7 @@ def test_file_lists_as_people_save_them(tmp_path, text):
         ("a,1 2", "a,1"),
         ("a;b,c.jpg 2", "a;b,c.jpg"),
         ("a,b.jpg;2", "a,b.jpg"),
-        ('"a, ""b"".jpg",2', 'a, "b".jpg'),
+        pytest.param('"a, ""b"".jpg",2', 'a, "b".jpg', marks=needs_posix("quotes in file names")),
         ("a\\b.jpg 2", "a\\b.jpg"),
         (f"{NAME} 2", DECOMPOSED),
         ("label 2", "label"),
@@ -124,6 +125,7 @@ def test_other_encodings_are_named_by_an_argument(tmp_path, encoding):
     assert listed(tmp_path, f"{NAME}\t1\r\n", encoding, file_list_encoding=encoding) == [(NAME, 1)]
 
 
+@needs_posix("file names of any bytes")
 def test_names_that_are_not_utf8_on_disk_either(tmp_path):
     name = os.fsdecode("é.jpg".encode("cp1252"))
     write(tmp_path, name)

@@ -9,6 +9,7 @@ from PIL import Image
 
 from dalliance import fn
 from tests.running import make, run
+from tests.systems import spelled
 
 BOX, TRIANGLE = "3 0.5 0.25 0.2 0.1", "0 0.1 0.2 0.5 0.2 0.3 0.8"
 BOXES = [[0.5, 0.25, 0.2, 0.1], [0.3, 0.5, 0.4, 0.6]]
@@ -142,7 +143,7 @@ def test_a_flip_moves_the_keypoints_and_swaps_them_by_flip_idx(tmp_path):
 )
 def test_a_bad_row_is_named_by_file_and_line(tmp_path, row, message):
     root = write(tmp_path, {"a": BOX, "b": f"{BOX}\n\n{row}"})
-    with pytest.raises(ValueError, match=rf"labels/train/b\.txt, line 3: .*{message}"):
+    with pytest.raises(ValueError, match=spelled(r"labels/train/b\.txt, line 3: .*") + message):
         read(file_root=root, num_classes=4)
 
 
