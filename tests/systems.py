@@ -20,6 +20,11 @@ def spelled(pattern):
     return pattern.replace("/", re.escape(os.sep))
 
 
+def literal(path):
+    """Return a regular expression for one path, whose backslashes are no escapes."""
+    return re.escape(str(path))
+
+
 def open_files():
     """Count the process's file descriptors."""
     if sys.platform != "win32":

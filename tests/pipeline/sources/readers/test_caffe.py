@@ -10,6 +10,7 @@ from dalliance import BadFileError, fn
 from tests.pipeline.sources.readers import record_files as files
 from tests.pipeline.sources.readers.record_files import field
 from tests.running import make
+from tests.systems import literal
 
 EXTENTS = field(1, 1) + field(2, 2) + field(3, 3)
 RAW = EXTENTS + field(4, b"abcdef") + field(5, -2) + field(7, 0)
@@ -55,7 +56,8 @@ def test_raw_pictures_have_their_shape_and_either_output_can_be_left_out(tmp_pat
 def test_a_bad_datum_is_named_by_its_key_and_offset(record, message, tmp_path):
     path = files.write_lmdb(tmp_path, [RAW, RAW, field(9, b"mark") + record])
     offset = Path(path, "data.mdb").read_bytes().index(field(9, b"mark"))
-    with pytest.raises(BadFileError, match=f"{path} at key 00000002: .* byte {offset} {message}"):
+    wanted = f"{literal(path)} at key 00000002: .* byte {offset} {message}"
+    with pytest.raises(BadFileError, match=wanted):
         files.read(lambda: fn.readers.caffe(path=path))
     assert len(files.read(lambda: fn.readers.caffe(path=path), on_error="skip")) == 2
 
@@ -64,10 +66,11 @@ def test_a_cut_or_damaged_tree_is_an_error_when_the_graph_is_built(tmp_path):
     path = Path(files.write_lmdb(tmp_path, [files.datum(bytes(500), 1)] * 40), "data.mdb")
     page = mmap.PAGESIZE
     path.write_bytes(path.read_bytes()[: 2 * page] + bytes(page) + path.read_bytes()[3 * page :])
-    with pytest.raises(ValueError, match=f"{path}: the page at byte {2 * page} is damaged"):
+    start = f"{literal(path)}: the page at byte"
+    with pytest.raises(ValueError, match=f"{start} {2 * page} is damaged"):
         make(lambda: fn.readers.caffe(path=tmp_path))
     os.truncate(path, 2 * page + 100)
-    with pytest.raises(ValueError, match=f"{path}: the page at byte .* cut off"):
+    with pytest.raises(ValueError, match=f"{start} .* cut off"):
         make(lambda: fn.readers.caffe(path=tmp_path))
 
 

@@ -9,6 +9,7 @@ import pytest
 from dalliance import BadFileError, fn, tfrecord
 from tests.pipeline.sources.readers import record_files as files
 from tests.running import make, python
+from tests.systems import literal
 
 CONTENTS = [np.random.default_rng(k).bytes(20 + 37 * k) for k in range(12)]
 FEATURES = {
@@ -80,7 +81,7 @@ def test_a_damaged_header_costs_only_its_record(kind, record, place, tmp_path):
     data = bytearray(path.read_bytes())
     data[offsets[record] + place] ^= 0x40
     path.write_bytes(data)
-    with pytest.raises(BadFileError, match=f"{path}.*at byte {offsets[record]} "):
+    with pytest.raises(BadFileError, match=f"{literal(path)}.*at byte {offsets[record]} "):
         files.read(reader)
     pipe = make(reader, on_error="skip", last_batch="partial")
     assert labels_of(files.epoch(pipe)) == [k for k in range(12) if k != record]
@@ -92,7 +93,7 @@ def test_a_damaged_header_costs_only_its_record(kind, record, place, tmp_path):
 def test_a_cut_record_is_an_error_with_its_offset(kind, kept, tmp_path):
     reader, path, offsets = written(kind, tmp_path)
     os.truncate(path, offsets[10] + kept)
-    with pytest.raises(BadFileError, match=f"{path}.*at byte {offsets[10]} is cut off"):
+    with pytest.raises(BadFileError, match=f"{literal(path)}.*at byte {offsets[10]} is cut off"):
         files.read(reader)
     assert labels_of(files.read(reader, on_error="skip")) == list(range(10))
     assert len(files.read(reader, on_error="replace")) == 11 + kind.endswith("index")
@@ -103,10 +104,10 @@ def test_another_kind_of_file_is_refused_when_the_graph_is_built(kind, tmp_path)
     reader, path, _ = written(kind, tmp_path)
     path = path / "data.mdb" if path.is_dir() else path
     path.write_bytes(b"some text\n" * 1000)
-    with pytest.raises(ValueError, match=f"{path} is no "):
+    with pytest.raises(ValueError, match=f"{literal(path)} is no "):
         make(reader)
     path.unlink()
-    with pytest.raises(FileNotFoundError, match=str(path)):
+    with pytest.raises(FileNotFoundError, match=literal(repr(str(path)))):
         make(reader)
 
 
@@ -118,7 +119,7 @@ def test_an_index_may_come_from_windows_but_must_hold_numbers(kind, tmp_path):
     assert labels_of(files.read(reader)) == list(range(12))
     for text in "0 1\nx y\n", "0\n", "0 -5\n":
         index.write_text(text)
-        with pytest.raises(ValueError, match=f"{index} is no index"):
+        with pytest.raises(ValueError, match=f"{literal(index)} is no index"):
             make(reader)
 
 

@@ -47,7 +47,7 @@ def test_boxes_and_polygons_mix_and_pictures_may_have_no_objects(tmp_path):
     assert_allclose(vertices[3], [[0.1, 0.2], [0.5, 0.2], [0.3, 0.8]])
 
     (batch, _, labels) = make(lambda: fn.readers.yolo(file_root=root, skip_empty=True)).run()
-    assert [each.rpartition("/")[2] for each in batch.sources] == ["b.v2.png", "e.png"]
+    assert [os.path.basename(each) for each in batch.sources] == ["b.v2.png", "e.png"]
     assert listed(labels.at(at) for at in range(2)) == [[3, 0], [0]]
 
 
