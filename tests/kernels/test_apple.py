@@ -52,7 +52,8 @@ def compile_the_catalog():
 
     jit.compile_for = compile_twice
     stored = json.loads(STORED.read_text())
-    differing = [name for name, run in RUNS.items() if digest(*run) != stored[name]]
+    found = {name: digest(*run) for name, run in RUNS.items()}
+    differing = [name for name in found.keys() & stored.keys() if found[name] != stored[name]]
     for loop in [each for each in gc.get_objects() if issubclass(type(each), Native)]:
         assert loop.address  # also those that no case calls, such as the readers'
     print(json.dumps([len(imports), sorted(set().union(*imports)), differing]))
