@@ -9,10 +9,16 @@ from dataclasses import replace
 
 from dalliance.pipeline.epochs.checkpoint import Checkpoint, describe_start
 from dalliance.pipeline.epochs.order import Cursor, Order
-from dalliance.pipeline.epochs.sharding import OrderRequest, require_runnable, settle_order
+from dalliance.pipeline.epochs.sharding import (
+    OrderRequest,
+    require_runnable,
+    settle_order,
+    would_overlap,
+)
 from dalliance.pipeline.execution.runtime import Runtime
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.inspection.replay import require_seekable
+from dalliance.pipeline.operators.errors import warn_user
 
 
 class State:
@@ -22,7 +28,8 @@ class State:
         self,
         request: OrderRequest,
         checkpoint: str | None,
-        open_runtime: Callable[[Graph, Order, int], Runtime],
+        num_threads: int,
+        open_runtime: Callable[..., Runtime],
     ):
         self._saved = None if checkpoint is None else Checkpoint.loads(checkpoint)
         self.request = replace(request, seed=self._saved.seed) if self._saved else request
@@ -30,7 +37,10 @@ class State:
         self.order: Order | None = None
         self.runtime: Runtime | None = None
         self.start = Cursor()
-        """Where the pipeline was last put, by a restore or by `set_epoch`."""
+        """Where the pipeline was last put: by a restore, by `set_epoch` or by a new order."""
+        self.chosen = Cursor()
+        """Where the user last put it, by a restore or by `set_epoch`."""
+        self.num_threads = num_threads
         self._open_runtime = open_runtime
         self._origin: Checkpoint | None = None
         self._finalizer: weakref.finalize[[], State] | None = None
@@ -53,9 +63,17 @@ class State:
         if self._closed:
             raise RuntimeError("the pipeline is closed")
         if self.runtime is None:
+            if would_overlap(self.planned(), self.request, self.settled()):
+                warn_user(
+                    "shuffled shards need one common seed, and these have none, so they take the "
+                    "same order in every run; give every rank's pipeline the same seed="
+                )
+                self.reorder(replace(self.request, order_seed=0), self.start)
             order = self.settled()
-            require_runnable(self.planned(), self.request, order, self.start.position)
-            runtime = self._open_runtime(self.planned(), order, self.request.seed)
+            require_runnable(self.request, order, self.start.position)
+            runtime = self._open_runtime(
+                self.planned(), order, self.request.seed, num_threads=self.num_threads
+            )
             runtime.schedule.seek(self.start)
             self._finalizer = weakref.finalize(self, runtime.close)
             self.runtime = runtime
@@ -101,4 +119,5 @@ class State:
         request = replace(
             self.request, seed=saved.seed, order_seed=saved.order_seed, seed_is_common=True
         )
-        self.reorder(request, Cursor(saved.epoch, saved.position))
+        self.chosen = Cursor(saved.epoch, saved.position)
+        self.reorder(request, self.chosen)

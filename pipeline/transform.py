@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import sys
 from collections.abc import Callable, Hashable
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,13 @@ from dalliance.pipeline.operators.arguments import checked_count
 from dalliance.pipeline.operators.errors import BadFileError
 from dalliance.pipeline.operators.keys import checked_seed, fresh_seed, is_manual
 from dalliance.pipeline.operators.node import DataNode, Identity, Step, scope
+from dalliance.pipeline.operators.roles import Boxes
 from dalliance.pipeline.operators.sample import LASTING
 from dalliance.pipeline.sources.base import input_node
 from dalliance.pipeline.sources.parameters import Layouts, input_paths, layout_for, layouts_by_name
 from dalliance.pipeline.sources.structure import Structure, flatten, spelled, unflatten
 from dalliance.pipeline.sources.targets import with_companions
-from dalliance.pipeline.sources.values import described, is_channels_first
+from dalliance.pipeline.sources.values import check_canvas, described, is_channels_first
 
 _MOST_GRAPHS = 64  # for inputs that differ in structure, dtype or rank
 _LAST_POSITION = 1 << 62
@@ -71,17 +72,18 @@ class Transform:
         self._graphs: dict[Hashable, TracedFunction] = {}
 
     def __repr__(self) -> str:
-        return f"Transform({getattr(self.function, '__qualname__', self.function)})"
+        name = getattr(self.function, "__qualname__", repr(self.function))
+        return f"Transform({name.removesuffix('.function')})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         function = self.function
-        state: dict[str, Any] = vars(self) | {"_graphs": {}}
         place = getattr(function, "__module__", ""), getattr(function, "__qualname__", "")
         named = getattr(sys.modules.get(place[0]), place[1], None)
         if isinstance(named, Transform) and named.function is function:
-            del state["function"]  # as a decorator, a transform has taken the function's name
-            return _like_decorated, place, state
-        return object.__new__, (type(self),), state
+            # As a decorator, a transform has taken the function's name. By its true name pickle
+            # finds it, and cloudpickle can still send a script's function to another machine.
+            function.__qualname__ += ".function"
+        return object.__new__, (type(self),), vars(self) | {"_graphs": {}}
 
     def __call__(self, /, *inputs: Any, **named: Any) -> Any:
         """Augment one sample with fresh draws."""
@@ -111,16 +113,16 @@ class Transform:
         for leaf in leaves:
             layout = role = None
             if type(leaf) is not np.ndarray:
-                if leaf is None or isinstance(leaf, str):
+                if leaf is None or isinstance(leaf, str | PurePath):
                     kinds.append(leaf is None)
                     continue
                 if isinstance(leaf, DataNode):  # in a graph, it is the function that it was
                     return self._writer()(*inputs, **named)
-                leaf, layout, role = self._converted(leaf, structure, len(kinds))
+                leaf, layout, role = self._converted(leaf, leaves, structure, len(kinds))
             flags = leaf.flags
             is_plain = flags.c_contiguous and flags.aligned and leaf.dtype in ELEMENT_TYPES
             if not is_plain or leaf.size > MAX_SAMPLE_SIZE:
-                leaf = self._converted(leaf, structure, len(kinds))[0]
+                leaf = self._converted(leaf, leaves, structure, len(kinds))[0]
             arrays.append(leaf)
             kinds.append((leaf.dtype, leaf.ndim, layout, role))
         key = structure, *kinds
@@ -133,7 +135,7 @@ class Transform:
                 seed, position = self._counter.take() if traced.draws else (0, 0)
                 results = traced.run(arrays, seed, 0, position)
         except Exception as error:
-            self._explain(error, traced)
+            self._explain(error, traced, is_new=not known)
             raise
         if not known:
             if len(self._graphs) >= _MOST_GRAPHS:
@@ -141,10 +143,14 @@ class Transform:
             self._graphs[key] = traced
         return traced.arrange(results, leaves)
 
-    def _converted(self, leaf: Any, structure: Structure, place: int) -> tuple[Array, str, Any]:
+    def _converted(
+        self, leaf: Any, leaves: list[Any], structure: Structure, place: int
+    ) -> tuple[Array, str, Any]:
         try:
             array, layout, role = described(leaf)
             checked_size(array.shape)
+            if isinstance(role, Boxes):
+                check_canvas(leaf, leaves)
             if not array.size and isinstance(leaf, list):  # labels must not become floats
                 array = array.astype(np.int64)
             return plain_array(array), layout or "CHW" * is_channels_first(leaf), role
@@ -178,16 +184,23 @@ class Transform:
                 signature = Signature((None,) * ndim, dtype, layout, "cpu", LASTING, role)
                 inputs[name] = leaves[-1].step, signature
             positional, named = unflatten(structure, iter(leaves))
-            return TracedFunction(self._writer()(*positional, **named), written, inputs, leaves)
+            try:
+                result = self._writer()(*positional, **named)
+            except TypeError as error:
+                absent = [path for path, leaf in zip(paths, leaves, strict=True) if leaf is None]
+                for path in absent if "None" in str(error) else ():
+                    error.add_note(f"the input {spelled(*path)} is None")
+                raise
+            return TracedFunction(result, written, inputs, leaves)
 
-    def _explain(self, error: Exception, traced: TracedFunction) -> None:
+    def _explain(self, error: Exception, traced: TracedFunction, *, is_new: bool) -> None:
         """Say which inputs the error is about, and how they differ from those that worked."""
         if isinstance(error, BadFileError) and error.files:
             names = " or ".join(traced.encoded) or "an input"
             error.args = (f"{names} cannot be decoded: {error.files[0].reason}",)
         notes = vars(error).get("__notes__", [])
         notes[:] = [note for note in notes if not note.startswith("while working on the sample")]
-        earlier = next(iter(self._graphs.values()), traced).kinds
+        earlier = next(reversed(self._graphs.values()), traced).kinds if is_new else {}
         for name, kind in traced.kinds.items():
             if earlier.get(name, kind) != kind:
                 change = f"the input {name} is {kind}, but was {earlier[name]} in an earlier call"
@@ -200,10 +213,3 @@ class Transform:
 @functools.cache
 def _flat_structure(count: int) -> Structure:
     return flatten(((None,) * count, {}), [])
-
-
-def _like_decorated(module: str, name: str) -> Transform:
-    """Begin to unpickle a transform whose function is known only by its decorator's name."""
-    transform: Transform = object.__new__(Transform)
-    transform.function = getattr(importlib.import_module(module), name).function
-    return transform

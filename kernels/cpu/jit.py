@@ -47,11 +47,6 @@ def _engine() -> Any:
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
 
 
-def has_feature(name: str) -> bool:
-    """Whether code may use one of the processor's features, as LLVM names them."""
-    return f"+{name}" in _processor()[1].split(",")
-
-
 def vector_lanes() -> int:
     """Return how many columns most kernels compute at once: two registers of float32."""
     return 32 if "+avx512bw" in _processor()[1] else 16
@@ -77,7 +72,7 @@ def source(kernel: Kernel, lanes: int | None = None) -> str:
     """Return the kernel's LLVM IR."""
     # Intel's gathers are quick from Sapphire Rapids on, which this feature marks.
     gathers = "+avx512fp16" in _processor()[1]
-    lanes = lanes or (32 if kernel.is_narrow else vector_lanes())
+    lanes = lanes or vector_lanes() * (2 if kernel.is_narrow else 1)
     return render(kernel, lanes, BOUNDS_CHECKED, gathers)
 
 

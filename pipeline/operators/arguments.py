@@ -145,7 +145,9 @@ def static_value(name: str, value: Any, annotation: Any) -> Any:
     if annotation == DTypeArg:
         return value if value is None else as_dtype(name, value)
     if annotation == PathArg:
-        _require(name, value, (str, bytes, os.PathLike, types.NoneType), "a path")
+        if not isinstance(value, str | bytes | os.PathLike | None):
+            shown = f"a {type(value).__name__}" if "://" in repr(value) else repr(value)
+            raise TypeError(f"{name} must be a path, not {shown}")  # a URL may hold a credential
         return value if value is None else os.path.expanduser(os.fsdecode(value))
     if origin is Literal:
         if not isinstance(value, type(options[0])) or value not in options:
@@ -158,6 +160,8 @@ def static_value(name: str, value: Any, annotation: Any) -> Any:
         items = [value] if isinstance(value, str) else items
         if options[-1] is not Ellipsis and len(items) != len(options):
             raise ValueError(f"{name} must have {len(options)} values, not {len(items)}")
+        if typing.get_origin(options[0]) is tuple and any(map(np.isscalar, items)):
+            raise ValueError(f"{name} must be a list of tuples, such as [(0, 1)], not {value!r}")
         return tuple(static_value(name, item, options[0]) for item in items)
     if annotation in _SCALARS:
         _require(name, value, *_SCALARS[annotation])

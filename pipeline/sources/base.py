@@ -13,6 +13,7 @@ from dalliance.pipeline.operators.keys import checked_seed
 from dalliance.pipeline.operators.node import DataNode, Identity, Step, scope
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.sources.samples import Samples
+from dalliance.pipeline.sources.storage.read_ahead import ReadAhead
 
 
 class Classes(NamedTuple):
@@ -20,6 +21,17 @@ class Classes(NamedTuple):
     """The class folders' names, by label. It is empty if the labels come from elsewhere."""
     labels: Array
     """The int32 label of each item, in the reader's own order."""
+
+
+class Interleaving(NamedTuple):
+    """Asks for an order that goes through a few archives at a time."""
+
+    sizes: Array
+    """The number of items in each archive."""
+    lanes: int
+    """The number of archives that are read side by side. With 0, the order stays as it is."""
+    remedy: str = "index_paths in place of samples_per_archive"
+    """What to give the reader so that it can read its items in any order."""
 
 
 class _Origin(Operator):
@@ -90,6 +102,14 @@ class Reader(_Origin):
         """Return the path by which an item is paired with another reader's, if items have one."""
         return None
 
+    def requests_ahead(self) -> ReadAhead | None:
+        """If its items are remote, return what must be told of the coming batches."""
+        return None
+
+    def interleaving(self) -> Interleaving | None:
+        """Return its archives, if it can read them only as a whole."""
+        return None
+
     def pairs_by_stem(self) -> bool | None:
         """Whether it asks for another reader's order. None asks for a warning if they disagree."""
         return None
@@ -125,6 +145,9 @@ class Feed(ABC):
 
     def require_ready(self) -> None:  # noqa: B027
         """Raise if `pull` has nothing to give yet. No feed is pulled until all are ready."""
+
+    def close(self, wait: bool) -> None:  # noqa: B027
+        """Stop whatever works ahead for it. With `wait`, return only when that has stopped."""
 
     def give(self, data: Any, layout: str | None = None) -> None:
         """Take a batch from `run(name=data)` or `feed_input`."""
