@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import sys
 from collections.abc import Callable, Hashable
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -21,10 +20,22 @@ from dalliance.pipeline.operators.node import DataNode, Identity, Step, scope
 from dalliance.pipeline.operators.roles import Boxes
 from dalliance.pipeline.operators.sample import LASTING
 from dalliance.pipeline.sources.base import input_node
-from dalliance.pipeline.sources.parameters import Layouts, input_paths, layout_for, layouts_by_name
-from dalliance.pipeline.sources.structure import Structure, flatten, spelled, unflatten
+from dalliance.pipeline.sources.parameters import (
+    Layouts,
+    input_paths,
+    is_method,
+    layout_for,
+    layouts_by_name,
+)
+from dalliance.pipeline.sources.structure import Path, Structure, flatten, spelled, unflatten
 from dalliance.pipeline.sources.targets import with_companions
-from dalliance.pipeline.sources.values import check_canvas, described, is_channels_first
+from dalliance.pipeline.sources.tv_results import is_tv_tensor
+from dalliance.pipeline.sources.values import (
+    check_canvas,
+    described,
+    is_channels_first,
+    may_hold_numbers,
+)
 
 _MOST_GRAPHS = 64  # for inputs that differ in structure, dtype or rank
 _LAST_POSITION = 1 << 62
@@ -37,7 +48,8 @@ class Transform:
     The function is called once, with nodes in place of the inputs, and again only for inputs of
     another structure, dtype or rank. Inputs are arrays, PIL pictures, CPU tensors, encoded bytes
     and numbers, also inside tuples, lists and dicts. The results have the structure that the
-    function returns. They are NumPy arrays, or tensors if the first input is one.
+    function returns. They are NumPy arrays, or tensors if the first input is one. If any input
+    is one of torchvision's `tv_tensors`, so are the pictures, masks, boxes and keypoints.
 
     Args:
         function: Takes nodes and returns nodes. `Transform` also serves as its decorator.
@@ -62,6 +74,11 @@ class Transform:
     ):
         if not callable(function):
             raise TypeError(f"Transform takes a function that writes a graph, not {function!r}")
+        if is_method(function):
+            raise TypeError(
+                "Transform cannot decorate a method; wrap the bound one in __init__, as in "
+                "self.transform = Transform(self.augment)"
+            )
         given = checked_seed(seed)
         self.function = function
         self.seed: int = fresh_seed() if given is None else given
@@ -110,14 +127,16 @@ class Transform:
             structure = flatten((inputs, named), leaves)
         arrays: list[Array] = []
         kinds: list[Any] = []
+        like = None
         for leaf in leaves:
             layout = role = None
             if type(leaf) is not np.ndarray:
-                if leaf is None or isinstance(leaf, str | PurePath):
-                    kinds.append(leaf is None)
-                    continue
                 if isinstance(leaf, DataNode):  # in a graph, it is the function that it was
                     return self._writer()(*inputs, **named)
+                if not may_hold_numbers(leaf):
+                    kinds.append(leaf is None)
+                    continue
+                like = leaves if is_tv_tensor(leaf) else like
                 leaf, layout, role = self._converted(leaf, leaves, structure, len(kinds))
             flags = leaf.flags
             is_plain = flags.c_contiguous and flags.aligned and leaf.dtype in ELEMENT_TYPES
@@ -130,10 +149,10 @@ class Transform:
         traced = known or self._trace(structure, kinds)
         try:
             if place:
-                results = traced.run(arrays, self.seed, *place)
+                results = traced.run(arrays, self.seed, *place, like)
             else:
                 seed, position = self._counter.take() if traced.draws else (0, 0)
-                results = traced.run(arrays, seed, 0, position)
+                results = traced.run(arrays, seed, 0, position, like)
         except Exception as error:
             self._explain(error, traced, is_new=not known)
             raise
@@ -154,7 +173,7 @@ class Transform:
             if not array.size and isinstance(leaf, list):  # labels must not become floats
                 array = array.astype(np.int64)
             return plain_array(array), layout or "CHW" * is_channels_first(leaf), role
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, RuntimeError) as error:  # the last is PyTorch's
             name = spelled(*input_paths(self.function, structure)[place])
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"the input {name}: {error}") from None
@@ -190,6 +209,11 @@ class Transform:
                 absent = [path for path, leaf in zip(paths, leaves, strict=True) if leaf is None]
                 for path in absent if "None" in str(error) else ():
                     error.add_note(f"the input {spelled(*path)} is None")
+                for name in _split_arrays(paths, kinds):
+                    error.add_note(
+                        f"the input {name} is a tuple, or a list of arrays, so each item is a node "
+                        "of its own; if they are the rows of one array, pass it through np.array"
+                    )
                 raise
             return TracedFunction(result, written, inputs, leaves)
 
@@ -208,6 +232,18 @@ class Transform:
                     error.args = (f"{error.args[0]}; {change}",)
                 else:
                     error.add_note(change)
+
+
+def _split_arrays(paths: list[Path], kinds: list[Any]) -> list[str]:
+    """Name the containers that hold only numbers or vectors, which may be meant as one array."""
+    items: dict[Path, list[Any]] = {}
+    for path, kind in zip(paths, kinds, strict=True):
+        whole = path
+        while type(whole[-1]) is int:
+            whole = whole[:-1]
+        if whole != path:
+            items.setdefault(whole, []).append(not isinstance(kind, bool) and kind[1] < 2)
+    return [spelled(*path) for path, are_rows in items.items() if all(are_rows)]
 
 
 @functools.cache

@@ -78,8 +78,12 @@ class SampleRunner:
                 results[place] = self._found(output, results[place])
         table.owners.clear()
         table.unshared.clear()
-        table.unshared.clear()
         return results
+
+    def forms(self) -> list[tuple[str, Any]]:
+        """Return the layout and role of each of the last results."""
+        signatures = (self._plan.signatures[output.descriptor[0]] for output in self._outputs)
+        return [(each.layout, each.role) for each in signatures]
 
     def _found(self, output: _Output, expected: Array | None) -> Array:
         """Return a result wherever it lies, and expect its shape if that has repeated."""

@@ -18,6 +18,7 @@ from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.operators.node import DataNode, Identity, Step
 from dalliance.pipeline.sources.base import has_own_samples
 from dalliance.pipeline.sources.structure import flatten, unflatten
+from dalliance.pipeline.sources.tv_results import as_tv_tensors
 from dalliance.pipeline.sources.values import is_tensor
 
 _pool = Pool(keep=4)
@@ -71,23 +72,31 @@ class TracedFunction:
         places = {each.step: at for at, each in enumerate(given) if isinstance(each, DataNode)}
         self._scalars = [(at, places[x.step]) for at, x in enumerate(nodes) if x.step in scalars]
         """The places, among the results and the inputs, of single numbers that are passed on."""
+        self._origins = [places.get(x.step) for x in nodes]
+        """For each result that is an input, that input's place."""
         self._first = min(places.values(), default=None)
         self.draws = any(step.operator.is_drawing for step in graph.steps)
         self.kinds = {name: f"{len(s.shape)}-D {s.dtype}" for name, (_, s) in inputs.items()}
         self.encoded = [name for name, kind in self.kinds.items() if kind == "1-D uint8"]
 
-    def run(self, arrays: list[Array], seed: int, epoch: int, position: int) -> list[Array]:
+    def run(
+        self, arrays: list[Array], seed: int, epoch: int, position: int, like: list[Any] | None
+    ) -> list[Any]:
+        """Return the outputs. `like` has the inputs, if any of them is one of `tv_tensors`."""
         try:
             runner = self._idle.pop()
         except IndexError:
             runner = SampleRunner(self._plan, self._inputs, _pool)
         results = runner.run(arrays, seed, epoch, position)
+        if like:
+            originals = [None if at is None else like[at] for at in self._origins]
+            results = as_tv_tensors(results, runner.forms(), originals)
         self._idle.append(runner)
         return results
 
     def arrange(self, results: list[Any], given: list[Any]) -> Any:
         first = None if self._first is None else given[self._first]
-        if type(first) is not np.ndarray and is_tensor(first):
+        if type(first) is not np.ndarray and is_tensor(first) and not is_tensor(results[0]):
             results = list(map(sys.modules["torch"].from_numpy, results))
         for at, place in self._scalars:
             if isinstance(given[place], int | float | np.generic):  # a label stays a number

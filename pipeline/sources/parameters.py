@@ -17,6 +17,11 @@ def _parameters(function: Callable[..., Any]) -> list[str]:
     return [each.name for each in parameters if each.kind < each.VAR_POSITIONAL]
 
 
+def is_method(function: Callable[..., Any]) -> bool:
+    """Whether a function is still to be bound to an object."""
+    return inspect.isfunction(function) and _parameters(function)[:1] == ["self"]
+
+
 def input_paths(function: Callable[..., Any], structure: Any) -> list[Path]:
     """Return the path to each leaf, which starts with the name of its argument."""
     (_, _, positional), (_, keywords, named) = structure[2]

@@ -13,7 +13,9 @@ from dalliance.pipeline.operators.roles import MASK, Boxes, BoxFormat, Keypoints
 from dalliance.pipeline.sources.intake import as_sample
 from dalliance.pipeline.sources.pil_pictures import picture_as_array
 
-_BOX_FORMATS: dict[str, BoxFormat] = {"XYXY": "ltrb", "XYWH": "xywh", "CXCYWH": "cxcywh"}
+BOX_FORMATS: dict[str, BoxFormat] = {"XYXY": "ltrb", "XYWH": "xywh", "CXCYWH": "cxcywh"}
+_ARRAY_TYPES = Image.Image, float, Sequence  # asking a PIL picture for a protocol would copy it
+_ARRAY_PROTOCOLS = "__array__", "__array_interface__", "__dlpack__"
 
 
 def is_tensor(value: Any) -> bool:
@@ -21,9 +23,20 @@ def is_tensor(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
+def may_hold_numbers(value: Any) -> bool:
+    """Whether a value is meant as an array, unlike None, a name, a date or a user's own object."""
+    if isinstance(value, str):
+        return False
+    if isinstance(value, int):
+        return -(1 << 63) <= value < 1 << 64
+    return isinstance(value, _ARRAY_TYPES) or any(hasattr(value, x) for x in _ARRAY_PROTOCOLS)
+
+
 def is_channels_first(value: Any) -> bool:
-    """Whether a value is a PyTorch tensor whose shape can only mean CHW."""
-    return is_tensor(value) and value.ndim == 3 and value.shape[0] <= MAX_LANES < value.shape[2]
+    """Whether a value is a PyTorch tensor of three axes, of which the last cannot be channels."""
+    if not is_tensor(value) or value.ndim != 3:
+        return False
+    return bool(value.shape[2] > MAX_LANES and value.shape[2] >= min(value.shape[:2]))
 
 
 def is_encoded_picture(value: Any) -> bool:
@@ -60,11 +73,13 @@ def described(value: Any, mode: str = "") -> Described:
         return Described(array)
     if isinstance(value, getattr(tv_tensors, "Image", ())):
         return Described(array, "CHW" * (array.ndim == 3))
+    if isinstance(value, getattr(tv_tensors, "Video", ())):
+        return Described(array, "FCHW" * (array.ndim == 4))
     if isinstance(value, getattr(tv_tensors, "Mask", ())):
         # torchvision puts channels first, but people also wrap arrays of shape (H, W, 1).
         return Described(array, "CHW" if array.ndim == 3 and array.shape[2] != 1 else "", MASK)
     if isinstance(value, getattr(tv_tensors, "BoundingBoxes", ())):
-        format = _BOX_FORMATS.get(vars(value)["format"].name)  # rotated boxes stay plain numbers
+        format = BOX_FORMATS.get(vars(value)["format"].name)  # rotated boxes stay plain numbers
         return Described(array, "", format and Boxes(format, relative=False))
     if isinstance(value, getattr(tv_tensors, "KeyPoints", ())):
         return Described(array, "", Keypoints(relative=False, per_box=array.ndim == 3))

@@ -121,6 +121,54 @@ def test_torchvision_targets_are_cropped_as_torchvision_crops_them(format):
 
 
 @pytest.mark.peers
+@pytest.mark.parametrize("format", ["XYXY", "XYWH", "CXCYWH"])
+def test_torchvision_can_go_on_with_a_transforms_results(format):
+    from torchvision.transforms import v2
+
+    def flipped(image, target):
+        names = "boxes", "labels", "masks", "points"
+        image, *moved = fn.flip(fn.pad([image, *map(target.get, names)], shape=60, axis_names="W"))
+        return image, target | dict(zip(names, moved, strict=True))
+
+    item = detection(format=format)
+    upend = v2.RandomVerticalFlip(1)
+    image, target = v2.Compose([Transform(flipped), upend])(*item)
+    theirs = v2.Compose([v2.Pad([0, 0, 10, 0]), v2.RandomHorizontalFlip(1), upend])(*item)
+    assert type(image) is type(theirs[0])
+    for name, wanted in theirs[1].items():
+        assert type(target[name]) is type(wanted)
+        assert getattr(target[name], "canvas_size", 0) == getattr(wanted, "canvas_size", 0)
+        # torchvision's points count from the first pixel's centre, and ours from its corner.
+        shift = np.float32([1, 0]) if name == "points" else 0
+        np.testing.assert_array_equal(target[name].numpy(), wanted.numpy() + shift)
+
+
+@pytest.mark.peers
+def test_each_view_has_its_own_canvas_and_untouched_boxes_keep_theirs():
+    import torch
+    from torchvision.transforms.v2 import functional as F
+
+    def views(image, boxes):
+        return [fn.resize([image, boxes], size=size) for size in ((8, 9), (30, 40))], boxes
+
+    image, target = detection()
+    for picture in image, F.to_pil_image(image):
+        found, untouched = Transform(views)(picture, target["boxes"])
+        assert [boxes.canvas_size for _, boxes in found] == [(8, 9), (30, 40)]
+        assert untouched.canvas_size == (20, 50) and isinstance(found[0][0], torch.Tensor)
+
+
+@pytest.mark.peers
+def test_a_video_is_a_clip():
+    import torch
+    from torchvision import tv_tensors
+
+    video = tv_tensors.Video(torch.rand(2, 3, 6, 8))
+    found = Transform(lambda x: fn.flip(x))(video)
+    assert type(found) is tv_tensors.Video and torch.equal(found, video.flip(3))
+
+
+@pytest.mark.peers
 def test_empty_lists_stand_for_no_objects_in_a_target():
     nothing = {name: [] for name in ("boxes", "labels", "masks", "points")}
     items = [detection(**nothing), detection()]

@@ -1,3 +1,4 @@
+import datetime
 import io
 import multiprocessing
 import pickle
@@ -181,7 +182,14 @@ def test_without_a_seed_two_transforms_differ(monkeypatch):
         (lambda x: fn.flip(x, device="gpu"), [PICTURE], "runs on the CPU"),
         (lambda x: fn.external_source(name="y"), [PICTURE], "is given its inputs"),
         (lambda x: None, [PICTURE], "must return nodes"),
-        (lambda x, t: x, [PICTURE, {"a": object()}], r"the input t\['a'\]: a object is not"),
+        (lambda x, t: x + t["a"], [PICTURE, {"a": object()}], r"input t\['a'\], which holds no"),
+        (lambda self, x: x, [PICTURE], "cannot decorate a method"),
+        (
+            lambda b: fn.as_boxes(b, format="ltrb", relative=True),
+            [[np.ones(4)]],
+            "b is a .*np.array",
+        ),
+        (lambda b: fn.as_boxes(b, format="ltrb", relative=True), [((0, 0, 1, 1),)], "b is a tuple"),
         (lambda x, t: x, [PICTURE, [[1, 2], [3]]], "the input t: "),
         (lambda x, mode: x if mode == "a" else -x, [PICTURE, "a"], "mode is no array"),
         (lambda x: fn.flip(x), [Path("a.jpg")], "the input x, which holds no numbers"),
@@ -197,8 +205,10 @@ def test_mistakes_are_named(function, inputs, message):
         Transform(function)(*inputs)
 
 
-def test_a_path_is_passed_on():
-    assert Transform(lambda x, path: (-x, path))(np.ones(2), Path("a.jpg"))[1] == Path("a.jpg")
+def test_what_holds_no_numbers_is_passed_on():
+    transform = Transform(lambda x, other: (-x, other))
+    for other in Path("a.jpg"), np.str_("a"), object(), datetime.date(2020, 1, 1), 1 << 100:
+        assert transform(np.ones(2), other)[1] is other
 
 
 def test_a_type_that_has_worked_is_not_blamed():
@@ -276,5 +286,11 @@ def test_a_workers_seed_enters_the_key_as_the_format_says():
 def test_tensors_give_tensors():
     import torch
 
+    flip = Transform(lambda x: fn.flip(x))
     planes = torch.from_numpy(PICTURE).permute(2, 0, 1)
-    assert torch.equal(Transform(lambda x: fn.flip(x))(planes), planes.flip(2))
+    assert torch.equal(flip(planes), planes.flip(2))
+    for shape, width in ((13, 20, 30), 2), ((40, 20, 20), 2), ((20, 30, 13), 1), ((2, 9, 3), 1):
+        bands = torch.rand(shape)
+        assert torch.equal(flip(bands), bands.flip(width))
+    with pytest.raises(ValueError, match=r"the input x: .*detach"):
+        flip(torch.ones(3, 5, 5, requires_grad=True))
