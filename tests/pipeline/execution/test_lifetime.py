@@ -1,3 +1,4 @@
+import contextlib
 import copy
 import gc
 import pickle
@@ -16,6 +17,7 @@ from dalliance.pipeline.execution.threads import ThreadPool
 from dalliance.pipeline.execution.worker import Worker
 from tests.pipeline.numbered import numbered
 from tests.running import make, python
+from tests.systems import needs_posix
 
 BUSY = """
     import os, signal, sys, threading, time
@@ -184,6 +186,35 @@ def test_a_pipeline_dropped_after_an_error_is_freed_without_the_collector(failur
         gc.enable()
 
 
+def test_an_error_is_freed_when_its_batchs_other_tasks_never_run(monkeypatch):
+    failures = []
+
+    def run_one_task_and_stop(pool, task):
+        thread = threading.Thread(target=task)
+        thread.start()
+        thread.join()
+        failures.append(len(task.args[0].table.errors))
+        raise KeyboardInterrupt
+
+    gc.collect()
+    gc.disable()
+    try:
+        before, known = set(threading.enumerate()), moving_parts()
+        pipe = make(lambda: FAILURES["operator"](Failing()), num_threads=3)
+        pipe.build()
+        monkeypatch.setattr(ThreadPool, "submit", run_one_task_and_stop)
+        with contextlib.suppress(KeyboardInterrupt):
+            pipe.run()
+        assert failures == [1]
+        workers = set(threading.enumerate()) - before
+        del pipe
+        while workers:
+            workers.pop().join(60)
+        assert moving_parts() <= known
+    finally:
+        gc.enable()
+
+
 def test_closing_ends_a_wait_for_a_batch():
     released = threading.Event()
 
@@ -220,7 +251,10 @@ def test_closing_while_batches_are_planned_raises_and_keeps_the_place(when):
 def test_ctrl_c_interrupts_a_stuck_pipeline_and_the_process_exits():
     script = f"""{BUSY}
     def stuck(x):
-        os.kill(os.getpid(), signal.SIGINT)
+        if os.name == "nt":  # where `os.kill` ends the process at once
+            signal.raise_signal(signal.SIGINT)
+        else:
+            os.kill(os.getpid(), signal.SIGINT)
         time.sleep(1000)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     graph = lambda: fn.python_function(fn.random.normal(), function=stuck)
@@ -229,6 +263,7 @@ def test_ctrl_c_interrupts_a_stuck_pipeline_and_the_process_exits():
     assert "KeyboardInterrupt" in python(script, check=False).stderr
 
 
+@needs_posix("fork")
 def test_a_forked_child_raises_for_a_started_pipeline_and_runs_a_new_one():
     script = f"""{BUSY}
     if os.fork() == 0:
