@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from nvidia import dali
 
 import dalliance
 from benchmarks.timing import BATCH_SIZE, Entrant
@@ -31,6 +30,8 @@ def ours(
 
 def nvidia(graph: Callable[[], Any], threads: int, *, prefetch: bool, **settings: Any) -> Start:
     """A single operator gains nothing from prefetching, since it has all the threads."""
+    from nvidia import dali  # FFCV's environment uses this module without DALI.
+
     if not prefetch:
         settings |= {"exec_async": False, "exec_pipelined": False, "prefetch_queue_depth": 1}
     settings.setdefault("batch_size", BATCH_SIZE)
