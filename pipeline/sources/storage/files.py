@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, BinaryIO, TypeAlias, TypeVar
 
+from dalliance.kernels.system import read_at
 from dalliance.pipeline.sources.storage.event_loop import overlapped, wait_for
 from dalliance.pipeline.sources.storage.protocols import client_for
 from dalliance.pipeline.sources.storage.urls import Url, join
@@ -154,7 +155,7 @@ def random_access(path: str) -> Iterator[ReadAt]:
         yield _Blocks(path)
     else:
         with open(path, "rb", buffering=0) as file:
-            yield partial(os.pread, file.fileno())
+            yield partial(read_at, file.fileno())
 
 
 def for_each(

@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 
 import numpy as np
@@ -8,6 +9,7 @@ from PIL import Image
 
 from dalliance import fn
 from tests.running import make, run
+from tests.systems import spelled
 
 BOX, TRIANGLE = "3 0.5 0.25 0.2 0.1", "0 0.1 0.2 0.5 0.2 0.3 0.8"
 BOXES = [[0.5, 0.25, 0.2, 0.1], [0.3, 0.5, 0.4, 0.6]]
@@ -45,7 +47,7 @@ def test_boxes_and_polygons_mix_and_pictures_may_have_no_objects(tmp_path):
     assert_allclose(vertices[3], [[0.1, 0.2], [0.5, 0.2], [0.3, 0.8]])
 
     (batch, _, labels) = make(lambda: fn.readers.yolo(file_root=root, skip_empty=True)).run()
-    assert [each.rpartition("/")[2] for each in batch.sources] == ["b.v2.png", "e.png"]
+    assert [os.path.basename(each) for each in batch.sources] == ["b.v2.png", "e.png"]
     assert listed(labels.at(at) for at in range(2)) == [[3, 0], [0]]
 
 
@@ -141,7 +143,7 @@ def test_a_flip_moves_the_keypoints_and_swaps_them_by_flip_idx(tmp_path):
 )
 def test_a_bad_row_is_named_by_file_and_line(tmp_path, row, message):
     root = write(tmp_path, {"a": BOX, "b": f"{BOX}\n\n{row}"})
-    with pytest.raises(ValueError, match=rf"labels/train/b\.txt, line 3: .*{message}"):
+    with pytest.raises(ValueError, match=spelled(r"labels/train/b\.txt, line 3: .*") + message):
         read(file_root=root, num_classes=4)
 
 
@@ -163,7 +165,8 @@ def test_mistakes_in_the_layout_are_reported(tmp_path):
     (tmp_path / "labels/train/b.png.txt").write_text(BOX)
     with pytest.warns(UserWarning, match=r"belong to no picture \(1, such as .*b\.png\.txt"):
         read(file_root=root)
-    (tmp_path / "labels/train/b.txt").symlink_to("nowhere")
+    label = tmp_path / "labels/train/b.txt"
+    label.symlink_to("nowhere") if os.name == "posix" else label.mkdir()
     with pytest.raises(ValueError, match=r"b\.txt must be a label file"):
         read(file_root=root)
     with pytest.raises(ValueError, match="YAML file is not read"):
