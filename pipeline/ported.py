@@ -130,7 +130,7 @@ class PortedCalls(ABC):
         """Return the graph, the settings and the seed as JSON, and write that to `filename`.
 
         It holds neither the data that readers read, nor the place, which `checkpoint` gives. A
-        graph that calls Python while it runs is refused.
+        graph that calls Python while it runs is refused, as is a reader with a credential.
         """
         if define_graph is not None:
             with self:

@@ -26,6 +26,8 @@ class Lookahead:
         self._readers = [each for r in readers_of(graph).values() if (each := r.requests_ahead())]
         self._upcoming = partial(_batches_from, replace(order))  # a copy, for another thread
         self._reach = (order.size or 0) // _NEXT_EPOCH
+        lanes = order.interleaving.lanes if order.interleaving else 0
+        self._cycle = -(-lanes * order.repeats // order.batch_size)
         for reader in self._readers:
             reader.open()
 
@@ -34,7 +36,7 @@ class Lookahead:
         for reader in self._readers:
             is_early = newest.position < self._reach  # perhaps only prefetching has got here
             horizon = newest.epoch + (not is_early or oldest.epoch == newest.epoch), self._reach
-            reader.follow(self._upcoming, oldest, newest, horizon)
+            reader.follow(self._upcoming, oldest, newest, horizon, self._cycle)
 
     def close(self) -> None:
         readers, self._readers = self._readers, []

@@ -106,6 +106,11 @@ class Declaration(_Declared):
         return True
 
     @property
+    def secret_arguments(self) -> list[str]:
+        """The arguments that may hold a credential, and so must not be serialized."""
+        return []
+
+    @property
     def own_seed(self) -> int | None:
         """The seed that the user gave to this operator, if it has the field `seed`."""
         seed: int | None = vars(self).get("seed")

@@ -111,6 +111,11 @@ class _Writer:
         }
         if self._operators.find(type(operator).kind, given) is not type(operator):
             raise TypeError(f"{culprit} cannot be serialized, since it is not dalliance's own")
+        if secret := operator.secret_arguments:
+            raise ValueError(
+                f"{culprit} cannot be serialized, since {secret[0]} may hold a credential; give "
+                "credentials by the environment or a profile, and signed URLs in a file_list"
+            )
 
         def other(value: Any) -> Any:
             if has_body and _is_function(value):

@@ -14,6 +14,7 @@ from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.readers.file_access import Paths, read_file
+from dalliance.pipeline.sources.storage.urls import Url, is_url
 
 
 @Translated
@@ -65,4 +66,7 @@ class FileRead(Operator, kind="io.file.read"):
         try:
             return read_file(ctx, path, 0)
         except BadSample as error:
-            raise BadSample(f"{os.fsdecode(path.absolute(0))}: {error}") from None
+            name = os.fsdecode(path.absolute(0))
+            if is_url(name):
+                raise ValueError(f"only readers take a URL, such as {Url(name, {})}") from None
+            raise BadSample(f"{name}: {error}") from None

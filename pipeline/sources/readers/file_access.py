@@ -19,7 +19,14 @@ from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.sample import Sample
-from dalliance.pipeline.sources.storage.urls import SCHEME, Url, is_url, join, spelled_out
+from dalliance.pipeline.sources.storage.urls import (
+    SCHEME,
+    Url,
+    is_url,
+    join,
+    refuse_broken_url,
+    spelled_out,
+)
 
 _open, _lseek, _pread, _close = libc("open", 32), libc("lseek"), libc("pread"), libc("close", 32)
 _FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC  # a FIFO would block the call to open
@@ -69,6 +76,8 @@ class Paths:
             paths = cls(names, root, options)
         except TypeError as error:
             raise TypeError(f"{argument} must be a list of paths: {error}") from None
+        if len(paths):
+            refuse_broken_url(os.fsdecode(paths._name(0)))
         return cls(paths._spelled_out(), root, options) if b"{" in paths._block else paths
 
     def _spelled_out(self) -> Iterator[str]:

@@ -161,6 +161,8 @@ class ParquetReader(RangeReader, kind="readers.parquet"):
 
     def ranges(self, indices: Array) -> list[Range]:
         numbers = dict.fromkeys(map(self._group_of, indices.tolist()))
+        if self._keeps_all:
+            numbers = dict.fromkeys(itertools.filterfalse(self._recent.has, numbers))
         return [
             (file, *span)
             for file, group in map(self._groups.__getitem__, numbers)

@@ -25,6 +25,10 @@ class RecentGroups(Generic[_Group]):
         self._slots: OrderedDict[int, _Slot[_Group]] = OrderedDict()
         self._lock = threading.Lock()
 
+    def has(self, number: int) -> bool:
+        slot = self._slots.get(number)
+        return slot is not None and slot.group is not None
+
     def get(self, number: int, load: Callable[[int], _Group]) -> _Group:
         """A group that is bad is remembered too, so that it is not read again for each item."""
         with self._lock:

@@ -17,9 +17,10 @@ from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.base import Reader
 from dalliance.pipeline.sources.readers.file_access import Paths, read_file
+from dalliance.pipeline.sources.storage.credentials import has_secret_option, has_signed_url
 from dalliance.pipeline.sources.storage.disk_cache import DiskCache
 from dalliance.pipeline.sources.storage.read_ahead import Range, ReadAhead
-from dalliance.pipeline.sources.storage.urls import Url, located
+from dalliance.pipeline.sources.storage.urls import Url, located, refuse_broken_url
 
 _ALIGNMENT = 64  # bytes, as `read_file` gives
 
@@ -43,7 +44,13 @@ class StoredReader(Reader):
 
     def located(self, path: str) -> str:
         """Return a `Url` with this reader's options, or a local path as it is."""
+        refuse_broken_url(path)
         return located(path, self.storage_options)
+
+    @property
+    def secret_arguments(self) -> list[str]:
+        names = [name for name, value in self.given.items() if has_signed_url(value)]
+        return names + ["storage_options"] * has_secret_option(self.storage_options)
 
 
 class RangeReader(StoredReader):

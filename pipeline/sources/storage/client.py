@@ -66,8 +66,11 @@ class Client(ABC):
     async def size(self, url: Url) -> int: ...
 
     @abstractmethod
-    async def names_under(self, folder: Url) -> list[str]:
-        """List the files at any depth, relative to a folder. Folders may be listed, with a "/"."""
+    async def names_under(self, folder: Url, depth: int) -> list[str]:
+        """List files relative to a folder, `depth` levels down, or with 0 at any depth.
+
+        Folders may be listed too, with a "/".
+        """
 
     @abstractmethod
     async def close(self) -> None: ...

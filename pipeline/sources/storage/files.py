@@ -71,19 +71,32 @@ def read_bytes(path: str, offset: int = 0, length: int = -1) -> bytes:
         return file.read(length)
 
 
-def names_under(folder: Url) -> list[str]:
-    """List the files at any depth, relative to a folder. Folders may be listed, with a "/"."""
-    return sorted(_ask("names_under", folder))
+def names_under(folder: Url, depth: int = 0) -> list[str]:
+    """List files relative to a folder, as `Client.names_under` does, and sort them."""
+    return sorted(_ask("names_under", folder, depth))
+
+
+def _fits(names: list[str], patterns: list[str]) -> bool:
+    """Match the parts of a path as `glob` does, whose wildcards pass over hidden names."""
+    if not names or not patterns:
+        return not names and not patterns
+    is_shown = patterns[0].startswith(".") or not names[0].startswith(".")
+    if patterns[0] == "**":
+        rest = patterns[1:] or ["*"]
+        return _fits(names, rest) or (is_shown and _fits(names[1:], patterns))
+    is_match = is_shown and fnmatch.fnmatchcase(names[0], patterns[0])
+    return is_match and _fits(names[1:], patterns[1:])
 
 
 def matches(pattern: Url) -> list[str]:
-    """Return the files that fit a glob pattern, sorted. Its wildcards also match "/"."""
+    """Return the files that fit a glob pattern, sorted."""
     if not (wildcard := _WILDCARD.search(pattern.path)):
         return [pattern]
     cut = pattern.path.rfind("/", 0, wildcard.start()) + 1
-    folder, wanted = pattern.with_path(pattern.path[:cut]), pattern.path[cut:].replace("**/", "*")
-    names = [name for name in names_under(folder) if not name.endswith("/")]
-    return [join(folder, name) for name in names if fnmatch.fnmatchcase(name, wanted)]
+    folder, wanted = pattern.with_path(pattern.path[:cut]), pattern.path[cut:].split("/")
+    found = names_under(folder, 0 if "**" in wanted else len(wanted))
+    names = [name for name in found if not name.endswith("/")]
+    return [join(folder, name) for name in names if _fits(name.split("/"), wanted)]
 
 
 class _RemoteFile(io.RawIOBase):

@@ -20,6 +20,7 @@ from dalliance.pipeline.sources.storage.event_loop import in_thread
 from dalliance.pipeline.sources.storage.urls import Url, redacted
 
 _SHORTEST_SECRET = 4  # characters
+_S3 = ("s3", "s3a")
 
 
 class FsspecClient(Client):
@@ -28,7 +29,7 @@ class FsspecClient(Client):
         self._secrets = sorted(_strings(options), key=len, reverse=True)
         options = self._kind._get_kwargs_from_urls(url.full) | options
         options |= {"skip_instance_cache": True, "use_listings_cache": False}
-        if url.protocol in ("s3", "s3a"):
+        if url.protocol in _S3:
             options.setdefault("max_concurrency", 1)  # or each GET would follow a HEAD
             pool = {"max_pool_connections": MAX_REQUESTS}
             options["config_kwargs"] = pool | (options.get("config_kwargs") or {})
@@ -55,8 +56,10 @@ class FsspecClient(Client):
                 return await asyncio.wrap_future(call)
             if not self._has_session:
                 async with self._first_call:  # s3fs would make a session for each early request
-                    if hasattr(system, "set_session"):
-                        await system.set_session()
+                    if hasattr(system, "set_session") and not self._has_session:
+                        session = await system.set_session()
+                        if url.protocol in _S3:
+                            session.meta.events.register("after-call.s3.GetObject", _check_answer)
                     self._has_session = True
             return await getattr(system, f"_{method}")(path, **arguments)
         except Exception as error:
@@ -64,6 +67,8 @@ class FsspecClient(Client):
         raise failure
 
     def _translated(self, url: Url, error: Exception) -> Exception:
+        if isinstance(error, Transient):
+            return Transient(str(error))
         if isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError):
             return not_found(url)
         if isinstance(error, PermissionError) or getattr(error, "code", None) in (401, 403):
@@ -72,6 +77,8 @@ class FsspecClient(Client):
         for secret in self._secrets:
             text = text.replace(secret, "...")
         reason = f"{type(error).__name__}: {text}"
+        if isinstance(error, TypeError):
+            return TypeError(f"storage_options do not fit {url}: {text}")
         # s3fs does not try again after a body that is cut short.
         if type(error).__name__ in ("ClientPayloadError", "IncompleteReadError"):
             return Transient(reason)
@@ -107,17 +114,27 @@ class FsspecClient(Client):
             raise not_found(url)
         return int(info["size"])
 
-    async def names_under(self, folder: Url) -> list[str]:
+    async def names_under(self, folder: Url, depth: int) -> list[str]:
         # The file systems ask for page after page themselves.
-        found = await retried(
-            folder, lambda: self._call("find", folder, withdirs=True, detail=True)
-        )
+        arguments = {"maxdepth": depth or None, "withdirs": True, "detail": True}
+        found = await retried(folder, lambda: self._call("find", folder, **arguments))
         prefix = self._kind._strip_protocol(folder.full).rstrip("/") + "/"
         names = {
             name.rstrip("/") + "/" if info["type"] == "directory" else name
             for name, info in found.items()
         }
         return [name.removeprefix(prefix) for name in names - {prefix} if name.startswith(prefix)]
+
+
+def _check_answer(http_response: Any, **_: Any) -> None:
+    """Refuse the answers to a GET that botocore would take as whole, or would not try again."""
+    status, headers = http_response.status_code, http_response.headers
+    if status == 408:
+        raise Transient("the server answered 408")
+    is_chunked = "chunked" in headers.get("transfer-encoding", "").lower()
+    if status == 200 and "content-length" not in headers and not is_chunked:
+        http_response.raw.close()
+        raise Transient("the server does not tell the size, so a cut body would pass for whole")
 
 
 def _strings(value: Any) -> Iterator[str]:

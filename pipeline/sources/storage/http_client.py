@@ -142,7 +142,7 @@ class HttpClient(Client):
 
         return await self._get(url, "0-0", take)  # a URL that is signed for GET refuses HEAD
 
-    async def names_under(self, folder: Url) -> list[str]:
+    async def names_under(self, folder: Url, depth: int) -> list[str]:
         """Follow the links of a server's index pages."""
         slots, root = asyncio.Semaphore(MAX_REQUESTS), folder.path.rstrip("/") + "/"
 
@@ -152,6 +152,8 @@ class HttpClient(Client):
                 raise ValueError(f"{folder} has folders more than {_MAX_DEPTH} deep")
             async with slots:
                 found = [prefix + name for name in _linked(page, await self.read(page))]
+            if prefix.count("/") + 1 == depth:
+                return found
             below = await asyncio.gather(*(names(each) for each in found if each.endswith("/")))
             return found + [name for each in below for name in each]
 

@@ -43,9 +43,11 @@ class _Request:
     """The batches and the waiting workers that need it."""
     counted: int | None = None
     """While it is early, the bytes that it counts for."""
-    task: asyncio.Task[None] | None = None
+    task: asyncio.Task[Exception | None] | None = None
+    """Its result is the error, if there is one."""
     parts: dict[Range, memoryview] | None = None
-    error: Exception | None = None
+    met_outage: bool = False
+    """Its tries ran out, so it is made anew when it is next needed."""
 
     @property
     def span(self) -> tuple[int, int]:
@@ -97,7 +99,7 @@ class ReadAhead:
         self._waiting: deque[_Request] = deque()
         self._early: deque[_Request] = deque()
         self._early_bytes = 0
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[Exception | None]] = set()
         self._spare: _Request | None = None
         """The last request that no batch had announced. It may serve a sample's other outputs."""
         self._files_seen = self._bytes_seen = 0
@@ -111,9 +113,15 @@ class ReadAhead:
         """End the requests, and the workers' waits. Finalisers and signal handlers may call it."""
         event_loop().loop.call_soon_threadsafe(self._count_pipelines, -1)
 
-    def follow(self, upcoming: Upcoming, oldest: Place, newest: Place, horizon: Place) -> None:
-        """Say which batches are being computed, and before which place reading should stop."""
-        event_loop().loop.call_soon_threadsafe(self._follow, upcoming, oldest, newest, horizon)
+    def follow(
+        self, upcoming: Upcoming, oldest: Place, newest: Place, horizon: Place, cycle: int
+    ) -> None:
+        """Say which batches are being computed, and before which place reading should stop.
+
+        An archive that is being read is needed again within `cycle` batches, and is kept so long.
+        """
+        loop = event_loop().loop
+        loop.call_soon_threadsafe(self._follow, upcoming, oldest, newest, horizon, cycle)
 
     def take(self, wanted: Range) -> memoryview:
         """Wait for a range. Only the file's end cuts it short."""
@@ -144,7 +152,9 @@ class ReadAhead:
         while self._early:
             self._early.pop().counted = None
 
-    def _follow(self, upcoming: Upcoming, oldest: Place, newest: Place, horizon: Place) -> None:
+    def _follow(
+        self, upcoming: Upcoming, oldest: Place, newest: Place, horizon: Place, cycle: int
+    ) -> None:
         if not self._pipelines:
             return
         self._newest, self._horizon, past = newest, horizon, []
@@ -153,7 +163,7 @@ class ReadAhead:
         if not self._batches:  # the pipeline starts, or has been put elsewhere
             self._forget_order()
             self._upcoming = upcoming(oldest)
-        while not self._batches or self._batches[-1][0] < newest:
+        while len(self._batches) <= min(cycle, _MAX_BATCHES) or self._batches[-1][0] < newest:
             self._announce()
         for _, requests in past:
             for request in requests:
@@ -162,6 +172,9 @@ class ReadAhead:
             request = self._early.popleft()
             self._early_bytes -= request.counted or 0
             request.counted = None
+            if request.met_outage:
+                request.task, request.met_outage = None, False
+                self._waiting.appendleft(request)
         self._start_requests()
 
     def _announce(self) -> None:
@@ -180,14 +193,11 @@ class ReadAhead:
     def _release(self, request: _Request) -> None:
         request.uses -= 1
         if not request.uses:
-            self._forget(request)
+            for each in request.ranges:
+                if self._requests.get(each) is request:
+                    del self._requests[each]
             if request.task:
                 request.task.cancel()
-
-    def _forget(self, request: _Request) -> None:
-        for each in request.ranges:
-            if self._requests.get(each) is request:
-                del self._requests[each]
 
     def _start_requests(self) -> None:
         announced = 0
@@ -217,31 +227,31 @@ class ReadAhead:
         self._early.append(request)
         return True
 
-    def _start(self, request: _Request) -> asyncio.Task[None]:
+    def _start(self, request: _Request) -> asyncio.Task[Exception | None]:
+        request.met_outage = False
         request.task = asyncio.create_task(self._fetch(request))
         self._tasks.add(request.task)
         request.task.add_done_callback(self._end)
         return request.task
 
-    def _end(self, task: asyncio.Task[None]) -> None:
+    def _end(self, task: asyncio.Task[Exception | None]) -> None:
         self._tasks.discard(task)
         if not task.cancelled():
             self._start_requests()
 
-    async def _fetch(self, request: _Request) -> None:
+    async def _fetch(self, request: _Request) -> Exception | None:
         try:
             request.parts = await self._read(self._url_of(request.ranges[0][0]), request)
         except Exception as error:
-            request.error = copy.copy(error)  # without the frames, which hold the full URL
-            if isinstance(error, ConnectionError):  # by its batch's turn the server may be back
-                self._forget(request)
-            return
+            request.met_outage = isinstance(error, ConnectionError)
+            return copy.copy(error)  # without the frames, which hold the full URL
         if request.span[1] < 0:
             size = len(request.parts[request.ranges[0]])
             self._files_seen, self._bytes_seen = self._files_seen + 1, self._bytes_seen + size
             if request.counted is not None:
                 self._early_bytes += size - request.counted
                 request.counted = size
+        return None
 
     async def _read(self, url: Url, request: _Request) -> dict[Range, memoryview]:
         cache, ranges = self._cache, request.ranges
@@ -270,10 +280,11 @@ class ReadAhead:
             self._spare = self._requests[wanted] = request = _Request([wanted], self._newest, 1)
         request.uses += 1
         try:
-            await asyncio.shield(request.task or self._start(request))
+            task = None if request.met_outage else request.task
+            error = await asyncio.shield(task or self._start(request))
         finally:
             self._release(request)
-        if request.error:
-            raise copy.copy(request.error)
+        if error:
+            raise copy.copy(error)
         assert request.parts
         return request.parts[wanted]

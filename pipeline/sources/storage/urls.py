@@ -10,7 +10,10 @@ from typing import Any, Self
 from urllib.parse import quote, unquote
 
 SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+._-]+://")  # one letter would be a Windows drive
-_USER = re.compile(r"(?<=://)[^/?\s]*@")
+# The second form has a password with "/" or "?", which should have been escaped.
+_USER = re.compile(r"(?<=://)(?:[^/?\s]*@|[^/?\s:\[]*:(?!\d*[/?])\S*@)")
+_AS_PATH = re.compile(r"(?:https?|s3a?|gs|gcs):[/\\](?![/\\])")
+_CHAINED = re.compile(r"(?:\w+::)+\w+://")
 _QUERY = re.compile(r"\?[^\s=]*=\S*|(?<=\S)\?\S+")
 _RANGE = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}")
 _MAX_RANGE = 1_000_000
@@ -39,8 +42,9 @@ class Url(str):
 
     def __new__(cls, full: str, options: Mapping[str, Any]) -> Self:
         protocol = full.partition("://")[0].lower()
-        shown = full.partition("?")[0] if protocol in ("http", "https") else _QUERY.sub("", full)
-        self = super().__new__(cls, _USER.sub("", shown, 1))
+        shown = _USER.sub("", full, 1)
+        shown = shown.partition("?")[0] if protocol in ("http", "https") else _QUERY.sub("", shown)
+        self = super().__new__(cls, shown)
         self.full, self.protocol, self.options = full, protocol, options
         return self
 
@@ -73,6 +77,14 @@ class Url(str):
 def located(path: str, options: Mapping[str, Any]) -> str:
     """Return a `Url` for a URL, and a local path as it is."""
     return Url(path, options) if is_url(path) and not isinstance(path, Url) else path
+
+
+def refuse_broken_url(path: str) -> None:
+    """Raise for what was meant as a URL, but would be opened and shown as a local path."""
+    if _AS_PATH.match(path) and not os.path.exists(path):
+        raise ValueError("a URL has lost one of its two slashes; give it as a str, not as a Path")
+    if _CHAINED.match(path) and not os.path.exists(path):
+        raise ValueError('URLs cannot be chained with "::"; to keep files on disk, give cache_dir')
 
 
 def join(folder: str, name: str, options: Mapping[str, Any] | None = None) -> str:

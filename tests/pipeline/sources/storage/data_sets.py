@@ -4,6 +4,8 @@ import io
 import tarfile
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 
 def content(number, size=300):
@@ -34,6 +36,16 @@ def write_archives(folder, counts, size=300):
                     tar.addfile(info, io.BytesIO(data))
                 lines.append(" ".join(cells))
         (folder / f"{archive:02}.idx").write_text("\n".join(lines))
+
+
+def write_parquet(path, numbers, group_rows=20):
+    """Write Hugging Face's layout. A row's label is its number."""
+    images = [{"bytes": content(number, 2000), "path": f"{number}.jpg"} for number in numbers]
+    boxes = [{"bbox": [[number, 1.0, 2.0, 3.0]] * (number % 3)} for number in numbers]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(
+        pa.table({"image": images, "label": numbers, "objects": boxes}), path, group_rows
+    )
 
 
 def first_outputs(pipe):

@@ -3,6 +3,7 @@
 import logging
 import threading
 import traceback
+from collections import Counter
 
 import pytest
 
@@ -47,7 +48,7 @@ def test_a_passing_fault_changes_nothing(data, server, fault):
     assert not server.faults["0002.jpg"]
 
 
-@pytest.mark.parametrize("fault", [429, 503, "reset", "cut"])
+@pytest.mark.parametrize("fault", [408, 429, 503, "reset", "cut", "cut chunks", "cut unsized"])
 def test_a_passing_fault_of_s3_changes_nothing(data, server, fault):
     write_numbered(data / "bucket", 4)
     server.faults["bucket/0002.jpg"] = [fault]
@@ -119,10 +120,25 @@ def test_an_archive_that_has_been_cut_since_it_was_listed_is_a_bad_file(data, se
         pipe.run()
 
 
-def test_close_ends_the_wait_for_a_server_that_stalls(data, server):
-    write_numbered(data, 4)
+def test_archives_that_met_an_outage_before_their_turn_are_read_once(data, server):
+    write_archives(data, [20] * 4)
+    server.faults.update({"01.tar": [503] * 5, "03.tar": [503] * 5})
+    arguments = {"ext": "jpg", "samples_per_archive": [20] * 4, "interleave": 2}
+    pipe = make(lambda: fn.readers.webdataset(paths=f"{server.url}/{{00..03}}.tar", **arguments))
+    pipe.run()
+    server.wait_for(2 + 2 * 5)
+    for _ in range(14):
+        (batch,) = pipe.run()
+    assert batch.at(3).tobytes() == content(69)
+    assert Counter(request.path for request in server.requests)["01.tar"] == 5 + 1
+
+
+@pytest.mark.parametrize("protocol", ["http", "s3"])
+def test_close_ends_the_wait_for_a_server_that_stalls(data, server, protocol):
+    write_numbered(data / "bucket", 4)
     server.always = "stall"
-    pipe = numbered(server.url, num_threads=2)
+    url, options = ("s3:/", as_s3(server)) if protocol == "s3" else (server.url, None)
+    pipe = numbered(f"{url}/bucket", 4, options, num_threads=2)
     closer = threading.Thread(target=lambda: (server.wait_for(4), pipe.close()))
     closer.start()
     with pytest.raises(RuntimeError, match="closed"):

@@ -10,6 +10,7 @@ from tests.pipeline.sources.storage.data_sets import (
     first_outputs,
     write_archives,
     write_numbered,
+    write_parquet,
 )
 from tests.running import make
 
@@ -87,6 +88,24 @@ def test_counted_archives_start_at_once_and_each_rank_reads_its_own(data, server
         pipe.close()
         assert 8 <= len(server.requests) <= 8 + 2  # the next epoch's start is read ahead
     assert sorted(seen) == sorted(content(k) for k in range(320))
+
+
+def test_archives_are_kept_between_the_turns_of_many_lanes(data, server):
+    write_archives(data, [8] * 32)
+    pipe = tar(server, 0, 1, samples_per_archive=[8] * 32, interleave=16, read_ahead_bytes=0)
+    assert len(set(first_outputs(pipe))) == 256
+    assert len(server.requests) <= 32 + 6  # and the next epoch's first batches
+
+
+@pytest.mark.parametrize(("interleave", "next_epoch"), [(None, 0), (8, 3)])
+def test_a_shuffled_epoch_requests_each_row_group_once(data, server, interleave, next_epoch):
+    write_parquet(data / "a.parquet", range(200), 10)
+    arguments = {"random_shuffle": True, "interleave": interleave, "read_ahead_bytes": 0}
+    url = f"{server.url}/a.parquet"
+    pipe = make(lambda: fn.readers.parquet(path=url, columns="image", **arguments), batch_size=1)
+    server.requests.clear()
+    assert len(set(first_outputs(pipe))) == 200
+    assert 20 <= len(server.requests) <= 20 + next_epoch
 
 
 def test_indexed_archives_are_read_by_the_sample(data, server):

@@ -1,15 +1,25 @@
 """Each reader gives from a server what it gives from a local copy."""
 
+import glob
 import io
 import json
+import os
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from dalliance import classes_of, fn, tfrecord
+from dalliance.pipeline.sources.storage.files import matches
+from dalliance.pipeline.sources.storage.urls import Url
 from tests.pipeline.sources.readers import record_files as records
-from tests.pipeline.sources.storage.data_sets import content, first_outputs, write, write_archives
+from tests.pipeline.sources.storage.data_sets import (
+    content,
+    first_outputs,
+    write,
+    write_archives,
+    write_parquet,
+)
 from tests.running import make
 
 pytestmark = pytest.mark.storage
@@ -39,6 +49,7 @@ def write_everything(data):
     write(data, {"yolo/coco.json": json.dumps(document)})
     write_archives(data, [4, 4, 3])
     for part in 0, 1:
+        write_parquet(data / f"rows/{part}.parquet", range(9 * part, 9 * part + 9), 2)
         samples = [(content(k + 9 * part, 100 + k), k) for k in range(4)]
         frames = [records.tf_frame(records.example(x=x, y=[y])) for x, y in samples]
         records.write_frames(data / f"tf{part}.tfrecord", frames)
@@ -55,6 +66,7 @@ def tf(**arguments):
 
 
 TAR = {"paths": "@/{00..02}.tar", "ext": ["jpg", "cls"], "label_ext": "cls"}
+ROWS = {"columns": ["image", "label", "objects.bbox"]}
 CASES = [
     (fn.readers.file, {"file_root": "@/classes"}),
     (fn.readers.file, {"file_root": "@/loose/"}),
@@ -75,6 +87,8 @@ CASES = [
     (fn.readers.mxnet, {"path": "@/mx{0..1}.rec"}),
     (fn.readers.mxnet, {"path": "@/mx{0..1}.rec", "index_path": "@/mx{0..1}.idx"}),
     (fn.readers.caffe, {"path": "@/db"}),
+    (fn.readers.parquet, ROWS | {"path": "@/rows/*.parquet"}),
+    (fn.readers.parquet, ROWS | {"path": "@/rows/{0..1}.parquet", "interleave": 2}),
 ]  # fmt: skip
 
 
@@ -100,11 +114,21 @@ def test_batches_order_and_checkpoints_equal_a_local_copys(data, publish):
         np.testing.assert_equal(history(*case, *remote), wanted, err_msg=str(case))
 
 
+def test_wildcards_match_what_they_match_locally(data, publish):
+    write(data, dict.fromkeys(["a.x", "._a.x", "b.y", "t/a.x", "t/u/b.x", "t-1/a.x", ".c/a.x"], ""))
+    url, options = publish()
+    for pattern in "*.x", "*/a.x", "**/*.x", "t/**", "t*/**/[ab].x", ".*/*", "*/*/*":
+        wanted = sorted(filter(os.path.isfile, glob.glob(f"{data}/{pattern}", recursive=True)))
+        found = matches(Url(f"{url}/{pattern}", options))
+        assert [each.replace(url, str(data)) for each in found] == wanted != []
+
+
 def test_a_listing_goes_on_after_a_thousand_keys(data, on_s3):
     write(data, {f"{k // 1010}/{k}.jpg": "" for k in range(1030)})
     url, options = on_s3()
     files, _ = fn.readers.file(file_root=url, storage_options=options)
     assert np.bincount(classes_of(files).labels).tolist() == [1010, 20]
+    assert len(matches(Url(f"{url}/0/*.jpg", options))) == 1010
 
 
 def test_one_list_may_mix_servers_and_local_files(data, server, on_s3):

@@ -2,10 +2,12 @@
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import numpy as np
 import pytest
 
-from dalliance import BadFileError, fn
+from dalliance import BadFileError, Pipeline, fn
 from dalliance.pipeline.sources.storage.disk_cache import DiskCache
 from dalliance.pipeline.sources.storage.urls import Url, join, located, parent
 from tests.pipeline.sources.storage.data_sets import content, write_archives
@@ -20,6 +22,55 @@ def test_a_url_shows_no_credential_and_passes_them_on():
     assert parent(file).full == root.full
     assert join(Url("s3://bucket", {}), "a b?.jpg").full == "s3://bucket/a b?.jpg"
     assert not any(isinstance(located(path, {}), Url) for path in ("C://a", "a/b://c", "s3:/a"))
+
+
+def test_a_password_that_was_not_escaped_is_not_shown():
+    for password in "a/b", "a?b=c", "a+b/c=":
+        assert Url(f"https://me:{password}@host/x.jpg?sig=1", {}) == "https://host/x.jpg"
+    for plain in "http://host:80/a@2x.jpg", "http://[::1]:80/a@2x.jpg", "s3://bucket/a:b@2x.jpg":
+        assert Url(plain, {}) == plain
+
+
+SIGNED = "http://127.0.0.1:1/a.jpg?sig=hunter2"
+
+
+@pytest.mark.parametrize(
+    ("graph", "message"),
+    [
+        (lambda: fn.readers.file(files=[Path(SIGNED)]), "not as a Path"),
+        (lambda: fn.readers.file(file_root=Path(SIGNED)), "not as a Path"),
+        (lambda: fn.readers.parquet(path=f"simplecache::{SIGNED}", columns="x"), "give cache_dir"),
+        (lambda: fn.io.file.read(np.frombuffer(SIGNED.encode(), np.uint8)), "only readers take"),
+    ],
+)
+def test_a_url_is_not_taken_for_a_local_path(graph, message):
+    with pytest.raises(ValueError, match=message) as caught:
+        make(graph).run()
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"files": ["a.jpg", SIGNED]},
+        {"files": np.array([SIGNED])},
+        {"file_root": "http://me:hunter2@127.0.0.1:1"},
+        {"storage_options": {"s3": {"anon": False, "secret": "hunter2"}}},
+        {"storage_options": {"headers": {"Authorization": "hunter2"}}},
+        {"storage_options": {"endpoint_url": "http://me:hunter2@127.0.0.1:1"}},
+    ],
+)
+def test_a_credential_is_not_serialized(arguments):
+    pipe = make(lambda: fn.readers.file(**{"files": ["a.jpg"]} | arguments))
+    with pytest.raises(ValueError, match=f"since {next(iter(arguments))} may hold a credential"):
+        pipe.serialize()
+
+
+def test_public_options_are_serialized():
+    options = {"s3": {"anon": True, "client_kwargs": {"endpoint_url": "http://127.0.0.1:1"}}}
+    document = make(lambda: fn.readers.file(files="s3://b/a", storage_options=options)).serialize()
+    assert b"http://127.0.0.1:1" in document
+    assert Pipeline.deserialize(document).serialize() == document
 
 
 def test_a_missing_extra_is_named(monkeypatch):
