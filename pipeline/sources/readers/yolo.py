@@ -246,7 +246,8 @@ def _warn_of_misnamed(files: Sequence[str], missing: Sequence[str]) -> None:
         for name in _names_in(folder)
         if name.lower().endswith(".txt") and not name.startswith(".") and name != _CLASS_NAMES
     }
-    if spare := present.difference(files):
+    wanted = set(map(os.path.normcase, files))
+    if spare := [path for path in present if os.path.normcase(path) not in wanted]:
         warn_user(
             f"some label files belong to no picture ({len(spare)}, such as {min(spare)}), while "
             f"pictures that have none count as empty ({len(missing)}, such as the one for "

@@ -99,13 +99,13 @@ def test_archives_are_kept_between_the_turns_of_many_lanes(data, server):
 
 @pytest.mark.parametrize(("interleave", "next_epoch"), [(None, 0), (8, 3)])
 def test_a_shuffled_epoch_requests_each_row_group_once(data, server, interleave, next_epoch):
-    write_parquet(data / "a.parquet", range(200), 10)
+    write_parquet(data / "a.parquet", range(240), 10)  # no group lies across two lanes
     arguments = {"random_shuffle": True, "interleave": interleave, "read_ahead_bytes": 0}
     url = f"{server.url}/a.parquet"
     pipe = make(lambda: fn.readers.parquet(path=url, columns="image", **arguments), batch_size=1)
     server.requests.clear()
-    assert len(set(first_outputs(pipe))) == 200
-    assert 20 <= len(server.requests) <= 20 + next_epoch
+    assert len(set(first_outputs(pipe))) == 240
+    assert 24 <= len(server.requests) <= 24 + next_epoch
 
 
 def test_indexed_archives_are_read_by_the_sample(data, server):
