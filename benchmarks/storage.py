@@ -16,10 +16,13 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
 
 import boto3
 import webdataset
@@ -78,11 +81,29 @@ def _rates(start: Callable[[], Iterable[Any]], count: int, turns: int) -> tuple[
     return max(wall for wall, _ in found), max(cpu for _, cpu in found)
 
 
+def _row(name: str, ours: float, other: float, form: str) -> Row:
+    return [name, format(ours, form), format(other, form), f"{ours / other:.2f}"]
+
+
 def _compared(name: str, ours: tuple[float, float], other: tuple[float, float]) -> list[Row]:
     return [
-        [f"{name}, {unit}", f"{a:,.0f}", f"{b:,.0f}", f"{a / b:.2f}"]
+        _row(f"{name}, {unit}", a, b, ",.0f")
         for unit, a, b in zip(("images/s", "images per CPU second"), ours, other, strict=True)
     ]
+
+
+def _blocking_rate(urls: list[str]) -> float:
+    """Return the files a second of threads that wait for each answer, and decode nothing."""
+
+    def fetch(url: str) -> None:
+        while True:
+            with suppress(HTTPError), opener.open(url) as response:
+                response.read()
+                return
+
+    opener, began = build_opener(ProxyHandler({})), time.perf_counter()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return len(list(pool.map(fetch, urls))) / (time.perf_counter() - began)
 
 
 def _over_http(pictures: list[bytes], scratch: Path) -> list[Row]:
@@ -97,7 +118,20 @@ def _over_http(pictures: list[bytes], scratch: Path) -> list[Row]:
             if not (ours[0].as_array() == wanted[0].as_array()).all():
                 raise RuntimeError("the batches differ from the local ones")
         rates = _rates(remote, _FILES, 3), _rates(local, _FILES, 3)
-    return _compared("HTTP with 50 ms and 5% of 503, against local files", *rates)
+        blocking = _blocking_rate([f"{url}/{number:03}.jpg" for number in range(_FILES // 10)])
+
+        def listed(count: int) -> Pipeline:
+            """More files than there are repeat the same ones."""
+            files = [f"{number % _FILES:03}.jpg" for number in range(count)]
+            return _pipeline(fn.readers.file, file_root=url, files=files, read_ahead_bytes=1 << 25)
+
+        growth = _growth("files over HTTP", listed, 10 * _FILES)
+    name, ours = "HTTP with 50 ms and 5% of 503", rates[0][0]
+    return [
+        *_compared(f"{name}, against local files", *rates),
+        _row(f"{name}, against two blocking readers, images/s", ours, blocking, ",.0f"),
+        *growth,
+    ]
 
 
 def _archive(pictures: Iterable[bytes]) -> bytes:
@@ -140,12 +174,7 @@ def _growth(name: str, start: Callable[[int], Pipeline], count: int) -> list[Row
     units = "seconds to the first batch", "MB at most until then"
     small, large = measured(count), measured(10 * count)
     return [
-        [
-            f"{10 * count:,} {name}, against {count:,}: {unit}",
-            f"{a:.2f}",
-            f"{b:.2f}",
-            f"{a / b:.2f}",
-        ]
+        _row(f"{10 * count:,} {name}, against {count:,}: {unit}", a, b, ".2f")
         for unit, a, b in zip(units, large, small, strict=True)
     ]
 

@@ -31,6 +31,10 @@ class Lookahead:
         for reader in self._readers:
             reader.open()
 
+    @property
+    def has_readers(self) -> bool:
+        return bool(self._readers)
+
     def move(self, oldest: Cursor, newest: Cursor) -> None:
         """Say which batches are being computed."""
         for reader in self._readers:

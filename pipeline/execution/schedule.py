@@ -133,6 +133,7 @@ class Schedule:
     def take(self) -> tuple[TensorList, ...] | None:
         """Deliver the next step: None if all its samples were skipped, or a feed has ended."""
         entries = self._wait()
+        self._stay_after_outage(entries)
         entry, self._entries = entries[0], entries[1:]
         self.cursor, job = entry.after, entry.job
         if job is None:
@@ -144,6 +145,14 @@ class Schedule:
         job.outputs = None  # a worker may still refer to the job
         self.delivered += outputs is not None
         return outputs
+
+    def _stay_after_outage(self, entries: tuple[_Entry, ...]) -> None:
+        """Raise a server's failure without moving on, so that its batch is computed again."""
+        error = entries[0].job.error if entries[0].job else None
+        if isinstance(error, ConnectionError) and self._lookahead.has_readers and not self.feeds:
+            vars(self).update(_planned=self.cursor, _entries=())
+            _cancel(entries)
+            raise error
 
     def require_ready(self) -> None:
         """Raise if an input that must be fed has no batch."""

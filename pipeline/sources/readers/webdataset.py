@@ -34,6 +34,8 @@ from dalliance.pipeline.sources.readers.tar_samples import Grouping, TarSample
 from dalliance.pipeline.sources.storage.files import for_each
 from dalliance.pipeline.sources.storage.read_ahead import Range
 
+_MANY_ARCHIVES = 16
+
 
 class _Listed(NamedTuple):
     """The samples of an archive that was listed when it was first needed."""
@@ -115,6 +117,11 @@ class WebdatasetReader(RangeReader, kind="readers.webdataset"):
         )
         self._is_lazy = self.samples_per_archive is not None
         if not self._is_lazy:
+            if self._archives.is_remote and not indexes and len(archives) >= _MANY_ARCHIVES:
+                warn_user(
+                    f"all {len(archives):,} archives are now downloaded to list their samples; to "
+                    "start at once, give samples_per_archive"
+                )
             self._keys, self._spans, counts = self._list_samples(archives, indexes)
             self._require_samples(self._spans)
         elif indexes:

@@ -53,7 +53,7 @@ class HttpClient(Client):
     async def _get(
         self, url: Url, span: str | None, take: Callable[[aiohttp.ClientResponse], Awaitable[T]]
     ) -> T:
-        arguments = dict(self._system.kwargs)
+        arguments = {**self._system.kwargs, "raise_for_status": False}
         arguments["headers"] = {"Accept-Encoding": "identity", **arguments.get("headers", {})}
         if span:
             arguments["headers"]["Range"] = f"bytes={span}"
@@ -197,7 +197,7 @@ def _translated(url: Url, error: Exception) -> Exception:
     if isinstance(error, TypeError):
         return TypeError(f"storage_options do not fit {url}: {redacted(str(error))}")
     if isinstance(error, ValueError):
-        return ValueError(f"{url} is not a valid URL, or its headers are not valid")
+        return ValueError(f"{url} is not a valid URL, or storage_options hold an invalid value")
     if isinstance(error, TimeoutError):
         return Transient("the request timed out")
     if isinstance(error, aiohttp.ClientPayloadError):

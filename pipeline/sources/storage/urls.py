@@ -14,7 +14,9 @@ SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+._-]+://")  # one letter would be a Win
 _USER = re.compile(r"(?<=://)(?:[^/?\s]*@|[^/?\s:\[]*:(?!\d*[/?])\S*@)")
 _AS_PATH = re.compile(r"(?:https?|s3a?|gs|gcs):[/\\](?![/\\])")
 _CHAINED = re.compile(r"(?:\w+::)+\w+://")
-_QUERY = re.compile(r"\?[^\s=]*=\S*|(?<=\S)\?\S+")
+_COMMAND = re.compile(r"pipe:.*://")
+_PARAMETERS = re.compile(r"\?[^\s=]*=\S*")  # in an object's key, another "?" is a wildcard or text
+_QUERY = re.compile(rf"{_PARAMETERS.pattern}|(?<=\S)\?\S+")
 _RANGE = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}")
 _MAX_RANGE = 1_000_000
 
@@ -43,7 +45,8 @@ class Url(str):
     def __new__(cls, full: str, options: Mapping[str, Any]) -> Self:
         protocol = full.partition("://")[0].lower()
         shown = _USER.sub("", full, 1)
-        shown = shown.partition("?")[0] if protocol in ("http", "https") else _QUERY.sub("", shown)
+        is_http = protocol in ("http", "https")
+        shown = shown.partition("?")[0] if is_http else _PARAMETERS.sub("", shown)
         self = super().__new__(cls, shown)
         self.full, self.protocol, self.options = full, protocol, options
         return self
@@ -85,6 +88,8 @@ def refuse_broken_url(path: str) -> None:
         raise ValueError("a URL has lost one of its two slashes; give it as a str, not as a Path")
     if _CHAINED.match(path) and not os.path.exists(path):
         raise ValueError('URLs cannot be chained with "::"; to keep files on disk, give cache_dir')
+    if _COMMAND.match(path) and not os.path.exists(path):
+        raise ValueError('a "pipe:" command is not run; give the URL alone, and storage_options')
 
 
 def join(folder: str, name: str, options: Mapping[str, Any] | None = None) -> str:

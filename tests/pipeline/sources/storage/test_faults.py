@@ -112,6 +112,27 @@ def test_an_outage_is_an_error_and_no_bad_file(data, server, fault, reason):
     assert first_outputs(pipe) == FOUR
 
 
+@pytest.mark.parametrize("num_threads", [1, 2])
+def test_the_batch_that_met_an_outage_comes_next_and_after_a_checkpoint(data, server, num_threads):
+    write_numbered(data, 12)
+    server.faults["0005.jpg"] = [503] * 999
+    pipe, rest = numbered(server.url, 12, num_threads=num_threads), map(content, range(4, 12))
+    pipe.run()
+    for _ in range(2):
+        with pytest.raises(ConnectionError, match=r"0005\.jpg"):
+            pipe.run()
+    server.faults.clear()
+    resumed = numbered(server.url, 12, checkpoint=pipe.checkpoint())
+    batches = [pipe.run()[0] for _ in range(2)]
+    seen = [batch.at(k).tobytes() for batch in batches for k in range(4)]
+    assert seen == first_outputs(resumed) == list(rest)
+
+
+def test_a_session_that_raises_for_a_status_keeps_404_a_bad_file(server):
+    with pytest.raises(BadFileError, match="No such file"):
+        numbered(server.url, 4, {"client_kwargs": {"raise_for_status": True}}).run()
+
+
 def test_an_archive_that_has_been_cut_since_it_was_listed_is_a_bad_file(data, server):
     write_archives(data, [4])
     pipe = make(lambda: fn.readers.webdataset(paths=f"{server.url}/00.tar", ext="jpg"))

@@ -90,6 +90,12 @@ def test_counted_archives_start_at_once_and_each_rank_reads_its_own(data, server
     assert sorted(seen) == sorted(content(k) for k in range(320))
 
 
+def test_listing_many_remote_archives_is_warned_of(data, server):
+    write_archives(data, [1] * 32)
+    with pytest.warns(UserWarning, match="all 32 archives .* give samples_per_archive"):
+        tar(server, 0, 1)
+
+
 def test_archives_are_kept_between_the_turns_of_many_lanes(data, server):
     write_archives(data, [8] * 32)
     pipe = tar(server, 0, 1, samples_per_archive=[8] * 32, interleave=16, read_ahead_bytes=0)

@@ -31,6 +31,11 @@ def test_a_password_that_was_not_escaped_is_not_shown():
         assert Url(plain, {}) == plain
 
 
+def test_a_question_mark_in_a_key_is_shown_unless_it_starts_parameters():
+    assert Url("s3://bucket/train-?.parquet", {}) == "s3://bucket/train-?.parquet"
+    assert Url("az://container/a.jpg?sig=hunter2", {}) == "az://container/a.jpg"
+
+
 SIGNED = "http://127.0.0.1:1/a.jpg?sig=hunter2"
 
 
@@ -40,6 +45,7 @@ SIGNED = "http://127.0.0.1:1/a.jpg?sig=hunter2"
         (lambda: fn.readers.file(files=[Path(SIGNED)]), "not as a Path"),
         (lambda: fn.readers.file(file_root=Path(SIGNED)), "not as a Path"),
         (lambda: fn.readers.parquet(path=f"simplecache::{SIGNED}", columns="x"), "give cache_dir"),
+        (lambda: fn.readers.webdataset(paths=f"pipe:curl {SIGNED}", ext="jpg"), "the URL alone"),
         (lambda: fn.io.file.read(np.frombuffer(SIGNED.encode(), np.uint8)), "only readers take"),
     ],
 )
