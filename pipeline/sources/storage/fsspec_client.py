@@ -71,7 +71,7 @@ class FsspecClient(Client):
             return Transient(str(error))
         if isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError):
             return not_found(url)
-        if isinstance(error, PermissionError) or getattr(error, "code", None) in (401, 403):
+        if _is_refusal(error):
             return forbidden(url)
         text = redacted(str(error))
         for secret in self._secrets:
@@ -124,6 +124,13 @@ class FsspecClient(Client):
             for name, info in found.items()
         }
         return [name.removeprefix(prefix) for name in names - {prefix} if name.startswith(prefix)]
+
+
+def _is_refusal(error: Exception) -> bool:
+    """gcsfs gives 401 as a code, and 403 only in the text of a plain OSError."""
+    if type(error) is OSError and str(error).startswith("Forbidden"):
+        return True
+    return isinstance(error, PermissionError) or getattr(error, "code", None) in (401, 403)
 
 
 def _check_answer(http_response: Any, **_: Any) -> None:

@@ -99,6 +99,18 @@ def test_403_and_404_are_bad_files(data, server, protocol):
     assert first_outputs(remote) == first_outputs(numbered(data / "bucket", 8, on_error="replace"))
 
 
+def test_403_as_gcsfs_words_it_is_a_bad_file():
+    import fsspec
+
+    class Refusing(fsspec.AbstractFileSystem):
+        def cat_file(self, path):
+            raise OSError(f"Forbidden: {path}\nThe caller does not have access")
+
+    fsspec.register_implementation("refusing", Refusing, clobber=True)
+    with pytest.raises(BadFileError, match=r"0000\.jpg: Permission denied"):
+        numbered("refusing://bucket").run()
+
+
 @pytest.mark.parametrize(("fault", "reason"), [(503, "answered 503"), ("cut", "ended early")])
 def test_an_outage_is_an_error_and_no_bad_file(data, server, fault, reason):
     write_numbered(data, 4)
@@ -249,6 +261,7 @@ def test_no_credential_is_shown(data, server, caplog):
     failure(lambda: fn.readers.file(files="x", storage_options=secret))
     failure(lambda: fn.readers.coco(annotations_file=f"{host}/0000.jpg{query}"))
     failure(lambda: fn.readers.webdataset(paths=f"{host}/0000.jpg{query}", ext="jpg"))
+    failure(lambda: fn.readers.parquet(path=f"{host}/0000.jpg{query}", columns="x"))
     failure(lambda: fn.readers.mxnet(path=f"{host}/0000.jpg{query}"))
     for server.always in 400, 403, 503, "reset", "cut":
         failure(make(lambda: files(["0000.jpg"])).run)
