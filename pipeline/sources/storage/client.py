@@ -30,6 +30,13 @@ class Transient(Exception):
         """The seconds that the server asked for."""
 
 
+def check_busy(status: int, retry_after: str) -> None:
+    """Raise for an HTTP status that asks for another try."""
+    if status in (408, 429) or status >= 500:
+        pause = float(retry_after) if retry_after.isdecimal() else 0
+        raise Transient(f"the server answered {status}", pause)
+
+
 def not_found(url: Url) -> OSError:
     return FileNotFoundError(errno.ENOENT, "No such file or directory", str(url))
 

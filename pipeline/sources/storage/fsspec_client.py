@@ -12,6 +12,7 @@ from dalliance.pipeline.sources.storage.client import (
     MAX_REQUESTS,
     Client,
     Transient,
+    check_busy,
     forbidden,
     not_found,
     retried,
@@ -21,6 +22,8 @@ from dalliance.pipeline.sources.storage.urls import Url, redacted
 
 _SHORTEST_SECRET = 4  # characters
 _S3 = ("s3", "s3a")
+# s3fs does not try again after a body that is cut short, and gives up a server within seconds.
+_PASSING = ("ClientPayloadError", "IncompleteReadError", "EndpointConnectionError")
 
 
 class FsspecClient(Client):
@@ -59,7 +62,7 @@ class FsspecClient(Client):
                     if hasattr(system, "set_session") and not self._has_session:
                         session = await system.set_session()
                         if url.protocol in _S3:
-                            session.meta.events.register("after-call.s3.GetObject", _check_answer)
+                            session.meta.events.register("after-call.s3", _check_answer)
                     self._has_session = True
             return await getattr(system, f"_{method}")(path, **arguments)
         except Exception as error:
@@ -79,8 +82,7 @@ class FsspecClient(Client):
         reason = f"{type(error).__name__}: {text}"
         if isinstance(error, TypeError):
             return TypeError(f"storage_options do not fit {url}: {text}")
-        # s3fs does not try again after a body that is cut short.
-        if type(error).__name__ in ("ClientPayloadError", "IncompleteReadError"):
+        if type(error).__name__ in _PASSING:
             return Transient(reason)
         return ConnectionError(f"{url} could not be read: {reason}")
 
@@ -133,13 +135,13 @@ def _is_refusal(error: Exception) -> bool:
     return isinstance(error, PermissionError) or getattr(error, "code", None) in (401, 403)
 
 
-def _check_answer(http_response: Any, **_: Any) -> None:
-    """Refuse the answers to a GET that botocore would take as whole, or would not try again."""
+def _check_answer(http_response: Any, model: Any, **_: Any) -> None:
+    """Refuse a body that botocore would take as whole, and go on where its few tries end."""
     status, headers = http_response.status_code, http_response.headers
-    if status == 408:
-        raise Transient("the server answered 408")
+    check_busy(status, headers.get("retry-after", ""))
     is_chunked = "chunked" in headers.get("transfer-encoding", "").lower()
-    if status == 200 and "content-length" not in headers and not is_chunked:
+    is_delimited = is_chunked or "content-length" in headers
+    if model.name == "GetObject" and status == 200 and not is_delimited:
         http_response.raw.close()
         raise Transient("the server does not tell the size, so a cut body would pass for whole")
 

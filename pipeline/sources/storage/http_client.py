@@ -21,6 +21,7 @@ from dalliance.pipeline.sources.storage.client import (
     MAX_REQUESTS,
     Client,
     Transient,
+    check_busy,
     forbidden,
     not_found,
     retried,
@@ -183,9 +184,7 @@ def _check_status(url: Url, response: aiohttp.ClientResponse, *, is_range: bool)
         raise not_found(url)
     if status in (401, 403):
         raise forbidden(url)
-    if status in (408, 429) or status >= 500:
-        pause = response.headers.get("Retry-After", "")
-        raise Transient(f"the server answered {status}", float(pause) if pause.isdecimal() else 0)
+    check_busy(status, response.headers.get("Retry-After", ""))
     if status >= 300 and not (is_range and status == _PAST_END):
         raise ConnectionError(f"{url} could not be read: the server answered {status}")
 

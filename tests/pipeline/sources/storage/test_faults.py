@@ -1,9 +1,11 @@
 """What servers and networks do wrong, and what must never be shown."""
 
 import logging
+import socket
 import threading
 import traceback
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -54,6 +56,23 @@ def test_a_passing_fault_of_s3_changes_nothing(data, server, fault):
     server.faults["bucket/0002.jpg"] = [fault]
     assert first_outputs(numbered("s3://bucket", options=as_s3(server))) == FOUR
     assert not server.faults["bucket/0002.jpg"]
+
+
+@pytest.mark.parametrize("fault", [429, 500, 503])
+def test_s3_is_tried_again_when_botocore_has_given_up(data, server, fault):
+    write_numbered(data / "bucket", 4)
+    server.faults["bucket/0002.jpg"] = [fault] * 4
+    options = as_s3(server) | {"config_kwargs": {"retries": {"total_max_attempts": 1}}}
+    assert first_outputs(numbered("s3://bucket", options=options)) == FOUR
+
+
+def test_an_s3_server_that_is_down_is_tried_again():
+    with socket.socket() as unopened:
+        unopened.bind(("127.0.0.1", 0))
+        server = SimpleNamespace(url=f"http://127.0.0.1:{unopened.getsockname()[1]}")
+        options = as_s3(server) | {"config_kwargs": {"retries": {"total_max_attempts": 1}}}
+        with pytest.raises(ConnectionError, match="in 5 tries: EndpointConnectionError"):
+            read_bytes(Url("s3://bucket/0000.jpg", options))
 
 
 @pytest.mark.filterwarnings("ignore:the server of .* ignores ranges")
