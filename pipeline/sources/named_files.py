@@ -1,5 +1,7 @@
 """`io.file.read`: the bytes of a file whose path another node gives."""
 
+import os
+
 import numpy as np
 
 from dalliance.kernels.cpu.pointers import View, view
@@ -13,6 +15,7 @@ from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.readers.file_access import Paths, read_file
+from dalliance.pipeline.sources.storage.urls import Url, is_url
 
 
 @Translated
@@ -64,4 +67,6 @@ class FileRead(Operator, kind="io.file.read"):
         try:
             return read_file(ctx, path, 0)
         except BadSample as error:
+            if is_url(name := os.fsdecode(path.absolute(0))):
+                raise ValueError(f"only readers take a URL, such as {Url(name, {})}") from None
             raise BadSample(f"{shown(path.absolute(0))}: {error}") from None

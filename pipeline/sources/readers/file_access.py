@@ -20,7 +20,14 @@ from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.sample import Sample
-from dalliance.pipeline.sources.storage.urls import SCHEME, Url, is_url, join, spelled_out
+from dalliance.pipeline.sources.storage.urls import (
+    SCHEME,
+    Url,
+    is_url,
+    join,
+    refuse_broken_url,
+    spelled_out,
+)
 
 _EXPECTED_SIZE = 1 << 19  # bytes; a larger file is opened a second time, once there is room for it
 _URL = re.compile(b"\0" + SCHEME.pattern.encode())
@@ -65,6 +72,8 @@ class Paths:
             paths = cls(names, root, options)
         except TypeError as error:
             raise TypeError(f"{argument} must be a list of paths: {error}") from None
+        if len(paths):
+            refuse_broken_url(os.fsdecode(paths._name(0)))
         return cls(paths._spelled_out(), root, options) if b"{" in paths._block else paths
 
     def _spelled_out(self) -> Iterator[str]:

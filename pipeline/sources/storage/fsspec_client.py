@@ -12,6 +12,7 @@ from dalliance.pipeline.sources.storage.client import (
     MAX_REQUESTS,
     Client,
     Transient,
+    check_busy,
     forbidden,
     not_found,
     retried,
@@ -20,6 +21,9 @@ from dalliance.pipeline.sources.storage.event_loop import in_thread
 from dalliance.pipeline.sources.storage.urls import Url, redacted
 
 _SHORTEST_SECRET = 4  # characters
+_S3 = ("s3", "s3a")
+# s3fs does not try again after a body that is cut short, and gives up a server within seconds.
+_PASSING = ("ClientPayloadError", "IncompleteReadError", "EndpointConnectionError")
 
 
 class FsspecClient(Client):
@@ -28,7 +32,7 @@ class FsspecClient(Client):
         self._secrets = sorted(_strings(options), key=len, reverse=True)
         options = self._kind._get_kwargs_from_urls(url.full) | options
         options |= {"skip_instance_cache": True, "use_listings_cache": False}
-        if url.protocol in ("s3", "s3a"):
+        if url.protocol in _S3:
             options.setdefault("max_concurrency", 1)  # or each GET would follow a HEAD
             pool = {"max_pool_connections": MAX_REQUESTS}
             options["config_kwargs"] = pool | (options.get("config_kwargs") or {})
@@ -55,8 +59,10 @@ class FsspecClient(Client):
                 return await asyncio.wrap_future(call)
             if not self._has_session:
                 async with self._first_call:  # s3fs would make a session for each early request
-                    if hasattr(system, "set_session"):
-                        await system.set_session()
+                    if hasattr(system, "set_session") and not self._has_session:
+                        session = await system.set_session()
+                        if url.protocol in _S3:
+                            session.meta.events.register("after-call.s3", _check_answer)
                     self._has_session = True
             return await getattr(system, f"_{method}")(path, **arguments)
         except Exception as error:
@@ -64,16 +70,19 @@ class FsspecClient(Client):
         raise failure
 
     def _translated(self, url: Url, error: Exception) -> Exception:
+        if isinstance(error, Transient):
+            return Transient(str(error))
         if isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError):
             return not_found(url)
-        if isinstance(error, PermissionError) or getattr(error, "code", None) in (401, 403):
+        if _is_refusal(error):
             return forbidden(url)
         text = redacted(str(error))
         for secret in self._secrets:
             text = text.replace(secret, "...")
         reason = f"{type(error).__name__}: {text}"
-        # s3fs does not try again after a body that is cut short.
-        if type(error).__name__ in ("ClientPayloadError", "IncompleteReadError"):
+        if isinstance(error, TypeError):
+            return TypeError(f"storage_options do not fit {url}: {text}")
+        if type(error).__name__ in _PASSING:
             return Transient(reason)
         return ConnectionError(f"{url} could not be read: {reason}")
 
@@ -107,17 +116,34 @@ class FsspecClient(Client):
             raise not_found(url)
         return int(info["size"])
 
-    async def names_under(self, folder: Url) -> list[str]:
+    async def names_under(self, folder: Url, depth: int) -> list[str]:
         # The file systems ask for page after page themselves.
-        found = await retried(
-            folder, lambda: self._call("find", folder, withdirs=True, detail=True)
-        )
+        arguments = {"maxdepth": depth or None, "withdirs": True, "detail": True}
+        found = await retried(folder, lambda: self._call("find", folder, **arguments))
         prefix = self._kind._strip_protocol(folder.full).rstrip("/") + "/"
         names = {
             name.rstrip("/") + "/" if info["type"] == "directory" else name
             for name, info in found.items()
         }
         return [name.removeprefix(prefix) for name in names - {prefix} if name.startswith(prefix)]
+
+
+def _is_refusal(error: Exception) -> bool:
+    """gcsfs gives 401 as a code, and 403 only in the text of a plain OSError."""
+    if type(error) is OSError and str(error).startswith("Forbidden"):
+        return True
+    return isinstance(error, PermissionError) or getattr(error, "code", None) in (401, 403)
+
+
+def _check_answer(http_response: Any, model: Any, **_: Any) -> None:
+    """Refuse a body that botocore would take as whole, and go on where its few tries end."""
+    status, headers = http_response.status_code, http_response.headers
+    check_busy(status, headers.get("retry-after", ""))
+    is_chunked = "chunked" in headers.get("transfer-encoding", "").lower()
+    is_delimited = is_chunked or "content-length" in headers
+    if model.name == "GetObject" and status == 200 and not is_delimited:
+        http_response.raw.close()
+        raise Transient("the server does not tell the size, so a cut body would pass for whole")
 
 
 def _strings(value: Any) -> Iterator[str]:

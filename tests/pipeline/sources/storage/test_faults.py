@@ -1,8 +1,11 @@
 """What servers and networks do wrong, and what must never be shown."""
 
 import logging
+import socket
 import threading
 import traceback
+from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -47,12 +50,29 @@ def test_a_passing_fault_changes_nothing(data, server, fault):
     assert not server.faults["0002.jpg"]
 
 
-@pytest.mark.parametrize("fault", [429, 503, "reset", "cut"])
+@pytest.mark.parametrize("fault", [408, 429, 503, "reset", "cut", "cut chunks", "cut unsized"])
 def test_a_passing_fault_of_s3_changes_nothing(data, server, fault):
     write_numbered(data / "bucket", 4)
     server.faults["bucket/0002.jpg"] = [fault]
     assert first_outputs(numbered("s3://bucket", options=as_s3(server))) == FOUR
     assert not server.faults["bucket/0002.jpg"]
+
+
+@pytest.mark.parametrize("fault", [429, 500, 503])
+def test_s3_is_tried_again_when_botocore_has_given_up(data, server, fault):
+    write_numbered(data / "bucket", 4)
+    server.faults["bucket/0002.jpg"] = [fault] * 4
+    options = as_s3(server) | {"config_kwargs": {"retries": {"total_max_attempts": 1}}}
+    assert first_outputs(numbered("s3://bucket", options=options)) == FOUR
+
+
+def test_an_s3_server_that_is_down_is_tried_again():
+    with socket.socket() as unopened:
+        unopened.bind(("127.0.0.1", 0))
+        server = SimpleNamespace(url=f"http://127.0.0.1:{unopened.getsockname()[1]}")
+        options = as_s3(server) | {"config_kwargs": {"retries": {"total_max_attempts": 1}}}
+        with pytest.raises(ConnectionError, match="in 5 tries: EndpointConnectionError"):
+            read_bytes(Url("s3://bucket/0000.jpg", options))
 
 
 @pytest.mark.filterwarnings("ignore:the server of .* ignores ranges")
@@ -98,6 +118,18 @@ def test_403_and_404_are_bad_files(data, server, protocol):
     assert first_outputs(remote) == first_outputs(numbered(data / "bucket", 8, on_error="replace"))
 
 
+def test_403_as_gcsfs_words_it_is_a_bad_file():
+    import fsspec
+
+    class Refusing(fsspec.AbstractFileSystem):
+        def cat_file(self, path):
+            raise OSError(f"Forbidden: {path}\nThe caller does not have access")
+
+    fsspec.register_implementation("refusing", Refusing, clobber=True)
+    with pytest.raises(BadFileError, match=r"0000\.jpg: Permission denied"):
+        numbered("refusing://bucket").run()
+
+
 @pytest.mark.parametrize(("fault", "reason"), [(503, "answered 503"), ("cut", "ended early")])
 def test_an_outage_is_an_error_and_no_bad_file(data, server, fault, reason):
     write_numbered(data, 4)
@@ -111,6 +143,27 @@ def test_an_outage_is_an_error_and_no_bad_file(data, server, fault, reason):
     assert first_outputs(pipe) == FOUR
 
 
+@pytest.mark.parametrize("num_threads", [1, 2])
+def test_the_batch_that_met_an_outage_comes_next_and_after_a_checkpoint(data, server, num_threads):
+    write_numbered(data, 12)
+    server.faults["0005.jpg"] = [503] * 999
+    pipe, rest = numbered(server.url, 12, num_threads=num_threads), map(content, range(4, 12))
+    pipe.run()
+    for _ in range(2):
+        with pytest.raises(ConnectionError, match=r"0005\.jpg"):
+            pipe.run()
+    server.faults.clear()
+    resumed = numbered(server.url, 12, checkpoint=pipe.checkpoint())
+    batches = [pipe.run()[0] for _ in range(2)]
+    seen = [batch.at(k).tobytes() for batch in batches for k in range(4)]
+    assert seen == first_outputs(resumed) == list(rest)
+
+
+def test_a_session_that_raises_for_a_status_keeps_404_a_bad_file(server):
+    with pytest.raises(BadFileError, match="No such file"):
+        numbered(server.url, 4, {"client_kwargs": {"raise_for_status": True}}).run()
+
+
 def test_an_archive_that_has_been_cut_since_it_was_listed_is_a_bad_file(data, server):
     write_archives(data, [4])
     pipe = make(lambda: fn.readers.webdataset(paths=f"{server.url}/00.tar", ext="jpg"))
@@ -119,10 +172,25 @@ def test_an_archive_that_has_been_cut_since_it_was_listed_is_a_bad_file(data, se
         pipe.run()
 
 
-def test_close_ends_the_wait_for_a_server_that_stalls(data, server):
-    write_numbered(data, 4)
+def test_archives_that_met_an_outage_before_their_turn_are_read_once(data, server):
+    write_archives(data, [20] * 4)
+    server.faults.update({"01.tar": [503] * 5, "03.tar": [503] * 5})
+    arguments = {"ext": "jpg", "samples_per_archive": [20] * 4, "interleave": 2}
+    pipe = make(lambda: fn.readers.webdataset(paths=f"{server.url}/{{00..03}}.tar", **arguments))
+    pipe.run()
+    server.wait_for(2 + 2 * 5)
+    for _ in range(14):
+        (batch,) = pipe.run()
+    assert batch.at(3).tobytes() == content(69)
+    assert Counter(request.path for request in server.requests)["01.tar"] == 5 + 1
+
+
+@pytest.mark.parametrize("protocol", ["http", "s3"])
+def test_close_ends_the_wait_for_a_server_that_stalls(data, server, protocol):
+    write_numbered(data / "bucket", 4)
     server.always = "stall"
-    pipe = numbered(server.url, num_threads=2)
+    url, options = ("s3:/", as_s3(server)) if protocol == "s3" else (server.url, None)
+    pipe = numbered(f"{url}/bucket", 4, options, num_threads=2)
     closer = threading.Thread(target=lambda: (server.wait_for(4), pipe.close()))
     closer.start()
     with pytest.raises(RuntimeError, match="closed"):
@@ -212,6 +280,7 @@ def test_no_credential_is_shown(data, server, caplog):
     failure(lambda: fn.readers.file(files="x", storage_options=secret))
     failure(lambda: fn.readers.coco(annotations_file=f"{host}/0000.jpg{query}"))
     failure(lambda: fn.readers.webdataset(paths=f"{host}/0000.jpg{query}", ext="jpg"))
+    failure(lambda: fn.readers.parquet(path=f"{host}/0000.jpg{query}", columns="x"))
     failure(lambda: fn.readers.mxnet(path=f"{host}/0000.jpg{query}"))
     for server.always in 400, 403, 503, "reset", "cut":
         failure(make(lambda: files(["0000.jpg"])).run)
