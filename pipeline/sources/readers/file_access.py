@@ -17,6 +17,7 @@ from dalliance.kernels.expr import I64, U8
 from dalliance.kernels.memory import address_of
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
+from dalliance.kernels.system import with_slashes
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.sample import Sample
@@ -62,7 +63,7 @@ class Paths:
             raise TypeError(f"{argument} must be in a fixed order, unlike a set; use sorted()")
         try:
             names = [value] if isinstance(value, str | bytes | os.PathLike) else value
-            paths = cls(names, root, options)
+            paths = cls(map(_as_key, names) if isinstance(root, Url) else names, root, options)
         except TypeError as error:
             raise TypeError(f"{argument} must be a list of paths: {error}") from None
         return cls(paths._spelled_out(), root, options) if b"{" in paths._block else paths
@@ -119,6 +120,11 @@ class Paths:
             if names.count(b"\0" + shared) >= len(self):
                 break
         return hashlib.sha256(names.replace(b"\0" + shared, b"\0")).hexdigest()
+
+
+def _as_key(name: Any) -> Any:
+    """Spell a name under a URL. On Windows a path object would give it backslashes."""
+    return with_slashes(os.fsdecode(name)) if isinstance(name, os.PathLike) else name
 
 
 @Translated

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dalliance.kernels.batch import Array
+from dalliance.kernels.system import with_slashes
 from dalliance.pipeline.operators.arguments import MAX_OUTPUTS, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample
@@ -105,7 +106,8 @@ class ParquetReader(RangeReader, kind="readers.parquet"):
             else:
                 pattern = os.path.abspath(os.path.expanduser(pattern))
                 is_literal = os.path.exists(pattern)
-                found = [pattern] if is_literal else sorted(glob.glob(pattern, recursive=True))
+                found = [pattern] if is_literal else glob.glob(pattern, recursive=True)
+                found.sort(key=with_slashes)
                 if os.path.isdir(pattern):
                     raise ValueError(
                         f"{pattern} is a folder, which may hold several splits; give a pattern, "

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from dalliance.kernels.system import with_slashes
 from dalliance.pipeline.operators.arguments import PathArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import warn_user
@@ -118,7 +119,7 @@ class YoloReader(RangeReader, kind="readers.yolo"):
             paths = read_list(self.file_list, root, self.file_list_encoding, self.storage_options)
         elif self.file_root:
             names = list(walk(self.file_root, "", name_filter(IMAGE_FILTERS, False)))
-            folders = {part for name in names for part in name.split(os.sep)[:-1][:2]}
+            folders = {part for name in names for part in with_slashes(name).split("/")[:-1][:2]}
             if all(any(each.startswith(split) for each in folders) for split in ("train", "val")):
                 warn_user(
                     f"{self.file_root} holds the training and the validation pictures, and all are "
@@ -207,7 +208,7 @@ def _absolute(path: str) -> str:
 def _moved(path: str, change: Callable[[str], str]) -> str:
     """Change a local path, made absolute, or the path inside a URL."""
     changed = change(_absolute(path))
-    return path.with_path(changed.replace(os.sep, "/")) if isinstance(path, Url) else changed
+    return path.with_path(with_slashes(changed)) if isinstance(path, Url) else changed
 
 
 def _in_labels_folder(path: str) -> str:

@@ -50,6 +50,13 @@ def shards(tmp_path):
     return str(tmp_path / "train-*.parquet")
 
 
+def test_matches_in_several_folders_have_one_order_on_every_system(tmp_path):
+    for number, folder in enumerate(["a-", "a", "a1", "aa"]):  # "/" sorts before digits, "\" after
+        (tmp_path / folder).mkdir()
+        write(tmp_path / folder / "0.parquet", n=[number])
+    assert numbers(reading(tmp_path / "*" / "0.parquet", "n")) == [0, 1, 2, 3]
+
+
 @pytest.mark.parametrize("objects_first", [False, True])
 def test_pictures_and_objects(tmp_path, objects_first):
     boxes = [[[1.0 + k, 2, 3, 4]] * (k % 3) for k in range(5)]

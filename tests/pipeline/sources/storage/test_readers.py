@@ -2,6 +2,8 @@
 
 import io
 import json
+import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +15,8 @@ from tests.pipeline.sources.storage.data_sets import content, first_outputs, wri
 from tests.running import make
 
 pytestmark = pytest.mark.storage
-NAMES = ["b/z.jpg", "b/a/1.jpg", "b/a b#%20?.jpg", "a/é.jpg", "a-1/0.jpg", "a/2.png", "d/3.jpg"]
+ESCAPED = "b/a b#%20?.jpg" if os.name == "posix" else "b/a b#%20.jpg"  # Windows allows no "?"
+NAMES = ["b/z.jpg", "b/a/1.jpg", ESCAPED, "a/é.jpg", "a-1/0.jpg", "a/2.png", "d/3.jpg"]
 
 
 def write_everything(data):
@@ -61,6 +64,7 @@ CASES = [
     (fn.readers.file, {"file_list": "@/classes/list.txt"}),
     (fn.readers.file, {"files": "@/loose/{8..12}.jpg"}),
     (fn.readers.file, {"files": NAMES, "file_root": "@/classes"}),
+    (fn.readers.file, {"files": list(map(Path, NAMES)), "file_root": "@/classes"}),
     (fn.readers.numpy, {"file_root": "@/arrays"}),
     (fn.readers.numpy, {"file_list": "@/arrays/list.txt", "roi_start": [1, 2]}),
     (fn.readers.coco, {"annotations_file": "@/yolo/coco.json", "ratio": True}),
@@ -126,6 +130,20 @@ def test_readers_are_paired_by_stem(data, server):
         )
     )
     assert first_outputs(pipe) == [b"m1", b"m10"]
+
+
+def test_a_root_with_both_splits_is_reported(data, server):
+    write(data, {"images/train/a.jpg": "", "images/val/b.jpg": "", "labels/val/b.txt": ""})
+    with pytest.warns(UserWarning, match="the training and the validation pictures"):
+        fn.readers.yolo(file_root=server.url)
+
+
+def test_a_local_folder_may_be_given_as_a_url(data):
+    write(data, {"a/0.jpg": content(0), "b/1.jpg": content(1), "list.txt": "b/1.jpg 0"})
+    folder = make(lambda: fn.readers.file(file_root=data.as_uri()))
+    assert first_outputs(folder) == [content(0), content(1)]
+    listed = make(lambda: fn.readers.file(file_list=(data / "list.txt").as_uri()))
+    assert first_outputs(listed) == [content(1)]
 
 
 def test_a_file_system_that_blocks_is_read_too():
