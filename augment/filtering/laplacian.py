@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import re
 
 import numpy as np
 
@@ -16,12 +15,12 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.layout import Frames, implied_layout
+from dalliance.pipeline.operators.layout import Frames, spatial_axes
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import SPARES_ALL
 from dalliance.pipeline.operators.sample import Sample
 
-_WIDEST = 23
+_WIDEST = 31
 
 
 @functools.cache
@@ -76,17 +75,6 @@ def _mirrored(place: Expr, extent: Expr) -> Expr:
     return loop(_WIDEST, [where(extent > 1, abs(place), 0)], turn, until=is_inside)[0]
 
 
-def _spatial_axes(x: Sample) -> range:
-    layout = implied_layout(x) or "*" * x.ndim
-    found = re.fullmatch(r"([FC]*)([^FC]{1,3})(C?)", layout)
-    if found is None:
-        raise ValueError(
-            "the input must have one to three axes of space, after any frames, and channels before "
-            f"or after those; it has the shape {x.shape} and the layout {x.layout!r}"
-        )
-    return range(*found.span(2))
-
-
 def _per_axis(ctx: Context, name: str, count: int) -> list[Number] | None:
     if (given := ctx.arg(name)) is None:
         return None
@@ -112,8 +100,8 @@ class Laplacian(Operator, kind="laplacian"):
     as they are.
 
     Args:
-        window_size: The odd size of the derivative's window, from 3 to 23, or one for each axis.
-        smoothing_size: The odd size, from 1 to 23, of the window that smooths along an axis while
+        window_size: The odd size of the derivative's window, from 3 to 31, or one for each axis.
+        smoothing_size: The odd size, from 1 to 31, of the window that smooths along an axis while
             the derivative is taken along another. By default it is that derivative's size.
         scale: Multiplies all derivatives, or each.
         normalized_kernel: Instead, scale them so that the windows' sizes do not change the level.
@@ -127,7 +115,7 @@ class Laplacian(Operator, kind="laplacian"):
     dtype: DTypeArg = None
 
     role_rules = SPARES_ALL
-    frames = Frames.ON_DEMAND
+    frames = Frames.PLANES
 
     def validate(self) -> None:
         if self.normalized_kernel and self.scale is not None:
@@ -148,7 +136,7 @@ class Laplacian(Operator, kind="laplacian"):
         return terms
 
     def run(self, ctx: Context, x: Sample) -> Sample:
-        axes, dtype = _spatial_axes(x), x.dtype if self.dtype is None else self.dtype
+        axes, dtype = spatial_axes(x), x.dtype if self.dtype is None else self.dtype
         if dtype not in (x.dtype, F32):
             raise TypeError(f"dtype must be the input's, {x.dtype}, or types.FLOAT, not {dtype}")
         terms, output = self._terms(ctx, len(axes)), ctx.output(x.shape, dtype, x.layout)

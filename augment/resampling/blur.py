@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from dalliance.augment.geometry.picture import Picture
 from dalliance.augment.resampling import separable
 from dalliance.augment.resampling.fast_blur import blur_bytes
 from dalliance.augment.resampling.filters import fraction_bits
 from dalliance.augment.resampling.sizing import per_axis
-from dalliance.augment.volumes.volume import depth_of, picture_or_volume
 from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.elementary import exp
 from dalliance.kernels.expr import (
@@ -29,10 +29,10 @@ from dalliance.kernels.expr import (
 )
 from dalliance.kernels.kernel import Kernel
 from dalliance.kernels.plan import numbers as n
-from dalliance.kernels.plan.numbers import Number
+from dalliance.kernels.plan.numbers import MAX_LANES, Number
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.layout import Frames
+from dalliance.pipeline.operators.layout import Frames, spatial_axes
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import SPARES_ALL
 from dalliance.pipeline.operators.sample import Sample
@@ -138,9 +138,17 @@ def _weights(ctx: Context, windows: Sequence[tuple[Number, Number]], kind: DType
     return given
 
 
-def _blur_depth(ctx: Context, x: Sample, window: tuple[Number, Number], kind: DType) -> Sample:
+def _blurred_axes(x: Sample) -> range:
+    """Without a layout, a sample must plainly be HWC or a volume, and not CHW or a single row."""
+    if not x.layout and (x.ndim != 3 or x.shape[0] <= MAX_LANES):
+        Picture(x)  # which asks for a layout
+    return spatial_axes(x)
+
+
+def _blur_depth(
+    ctx: Context, x: Sample, axis: int, window: tuple[Number, Number], kind: DType
+) -> Sample:
     """Blur a volume along its depth, as if each slice were one row of a picture."""
-    axis = x.layout.index("D")
     given = _weights(ctx, [window] * 2, kind) | {"height": x.shape[axis], "channels": 1}
     target = ctx.empty(x.shape, U8 if kind == I16 else F32)
     rows, columns = n.size_of(x.shape[: axis + 1]), n.size_of(x.shape[axis + 1 :])
@@ -152,6 +160,7 @@ def _blur_depth(ctx: Context, x: Sample, window: tuple[Number, Number], kind: DT
 class GaussianBlur(Operator, kind="gaussian_blur"):
     """Blur pictures with a Gaussian. Beyond its edges a picture is mirrored, as in `dcb|abcd|cba`.
 
+    It runs along the one to three axes that are neither frames nor channels.
     Takes uint8, uint16, int16, int32, float16 and float32. Masks and boxes stay as they are.
 
     Args:
@@ -168,7 +177,7 @@ class GaussianBlur(Operator, kind="gaussian_blur"):
     dtype: DTypeArg = None
 
     role_rules = SPARES_ALL
-    frames = Frames.ON_DEMAND
+    frames = Frames.PLANES
 
     def validate(self) -> None:
         if isinstance(self.sigma, np.ndarray) and isinstance(self.window_size, np.ndarray):
@@ -179,18 +188,19 @@ class GaussianBlur(Operator, kind="gaussian_blur"):
             )
 
     def run(self, ctx: Context, x: Sample) -> Sample:
-        picture, dtype = picture_or_volume(x), x.dtype if self.dtype is None else self.dtype
+        axes, dtype = _blurred_axes(x), x.dtype if self.dtype is None else self.dtype
         if x.dtype != I32 or dtype not in (I32, F32):  # bytes times an int32 coin are int32
             separable.check_filtered_type(x.dtype, dtype)
-        count = 2 if depth_of(picture) is None else 3
-        *deep, down, across = _windows(ctx.arg("sigma"), ctx.arg("window_size"), count)
-        height, width = picture.height, picture.width
-        output = picture.output(ctx, height, width, dtype)
-        planes, channels = picture.planes, picture.lanes
+        windows = _windows(ctx.arg("sigma"), ctx.arg("window_size"), len(axes))
+        *deep, down, across = windows if len(axes) > 1 else (_window(0, 1), *windows)
+        height, width = x.shape[axes[-2]] if len(axes) > 1 else 1, x.shape[axes[-1]]
+        planes = n.size_of(x.shape[: axes[-2:][0]])
+        channels = n.fixed(n.size_of(x.shape[axes.stop :]))
+        output = ctx.output(x.shape, dtype, x.layout)
         if x.size == 0:
             raise ValueError("an empty picture cannot be blurred")
         kind = separable.weight_type(x.dtype, dtype)
-        x = _blur_depth(ctx, x, deep[0], kind) if deep else x
+        x = _blur_depth(ctx, x, axes[0], deep[0], kind) if deep else x
         given = _weights(ctx, (down, across), kind)
         given |= {"height": height, "width": width, "channels": channels}
         radii, bits, weights = (

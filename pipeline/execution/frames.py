@@ -74,6 +74,8 @@ def run_step(emitter: Emitter, step: Step, ctx: Context, inputs: Sequence[Any]) 
             raise ValueError(f"{names} is the same for a whole clip, so it cannot be per_frame")
     if whole or not (varying or (clips and operator.frames is Frames.EACH)):
         return run_with_roles(operator, ctx, inputs)
+    if operator.frames is Frames.PLANES and inputs[0].layout.startswith("CF"):
+        return [_run_planes(emitter, step, ctx, inputs[0], varying)]
     if varying and len(clips) < len(inputs) and not operator.host_only:
         raise ValueError(
             f"{', '.join(varying)} is per_frame, so each input must be a clip, with a layout such "
@@ -84,6 +86,21 @@ def run_step(emitter: Emitter, step: Step, ctx: Context, inputs: Sequence[Any]) 
     for each in contexts if varying else ():
         each.siblings, each.shared = contexts, contexts[0].shared
     return _run_frames(step, ctx, contexts, inputs, {at: ctx.place(x) for at, x in clips.items()})
+
+
+def _run_planes(
+    emitter: Emitter, step: Step, ctx: Context, x: Sample, varying: dict[str, Sample]
+) -> Sample:
+    """Run a clip whose channels come first, as one clip of all the channels' frames."""
+    channels, frames, *rest = x.shape
+    planes = x.reshape((channels * frames, *rest), x.layout[1:])
+    count = _frame_count([_frame(x, 0)], varying)
+    contexts = [
+        _FrameContext(emitter, step, number % count, list(varying))
+        for number in range(_frame_count([planes], {}))
+    ]
+    (output,) = _run_frames(step, ctx, contexts, [planes], {0: ctx.place(planes)})
+    return output.reshape(x.shape, x.layout)
 
 
 def _frame_count(clips: Sequence[Sample], varying: dict[str, Sample]) -> int:
@@ -108,13 +125,11 @@ def _run_frames(
 ) -> list[Sample]:
     outputs: list[Sample] = []
     joined: dict[int, Sample] = {}
-    for each in contexts:
-        frames = [
-            _frame(clips[at], each.number) if at in clips else x for at, x in enumerate(inputs)
-        ]
-        each.places = {at: _frame(clip, each.number) for at, clip in joined.items()}
+    for number, each in enumerate(contexts):
+        frames = [_frame(clips[at], number) if at in clips else x for at, x in enumerate(inputs)]
+        each.places = {at: _frame(clip, number) for at, clip in joined.items()}
         results = run_with_roles(step.operator, each, frames)
-        if each.number == 0:
+        if number == 0:
             outputs = list(results)
             for at, x in enumerate(results):
                 # Boxes or a single picture in a list with a clip are the same for all frames.
@@ -122,7 +137,7 @@ def _run_frames(
                     shape, layout = (len(contexts), *x.shape), "F" + (x.layout or "*" * x.ndim)
                     outputs[at] = joined[at] = ctx.output(shape, x.dtype, layout, at).marked(x.role)
         for at, clip in joined.items():
-            x, place = results[at], _frame(clip, each.number)
+            x, place = results[at], _frame(clip, number)
             if x.shape != place.shape:
                 raise ValueError(
                     f"a clip's frames must stay of one shape, not {place.shape} and {x.shape}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import re
 from typing import NamedTuple
 
 from dalliance.kernels.plan.numbers import MAX_LANES, Number
@@ -30,6 +31,8 @@ class Frames(enum.Enum):
     """It gets the clip, and refuses arguments from `fn.per_frame`."""
     ON_DEMAND = enum.auto()
     """It gets one frame at a time if an argument is from `fn.per_frame`, and else the clip."""
+    PLANES = enum.auto()
+    """As `ON_DEMAND`. It treats all channels alike, so they may also come before the frames."""
     EACH = enum.auto()
     """It gets one frame at a time, with the same draws."""
 
@@ -51,6 +54,18 @@ def implied_layout(x: Sample, *, is_mask: bool = False) -> str:
     if x.ndim == 2 and is_mask:
         return "HW"
     return "HWC" if x.ndim == 3 and x.shape[2] <= MAX_LANES else ""
+
+
+def spatial_axes(x: Sample) -> range:
+    """Return the axes that a separable filter runs along: all but the frames and the channels."""
+    layout = implied_layout(x) or "*" * x.ndim
+    found = re.fullmatch(r"(FC|CF|[FC]?)([^FC]{1,3})(C?)", layout)
+    if found is None:
+        raise ValueError(
+            "the input must have one to three axes of space, after any frames, and channels before "
+            f"or after those; it has the shape {x.shape} and the layout {x.layout!r}"
+        )
+    return range(*found.span(2))
 
 
 def sides(x: Sample) -> Shape | None:
