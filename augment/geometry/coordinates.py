@@ -81,7 +81,7 @@ class CoordTransform(Operator, kind="coord_transform"):
     dtype: DTypeArg = F32
 
     role_rules = _ROLES
-    frames = Frames.ON_DEMAND
+    frames = Frames.SPREADS
 
     def validate(self) -> None:
         if self.MT is not None and (self.M is not None or self.T is not None):

@@ -67,6 +67,8 @@ def constant(
     shape: Any = None,
     layout: str | None = None,
     device: Any = None,
+    *,
+    name: str | None = None,
 ) -> ConstantNode:
     """Return a node that gives `value` for every sample, spread or reshaped to `shape`.
 
@@ -77,7 +79,7 @@ def constant(
     array = as_constant(value, None if dtype is None else as_dtype("dtype", dtype))
     array = _shaped(array, static_value("shape", shape, tuple[int, ...] | None))
     check_layout(layout or "", array.ndim)
-    node = ConstantNode(Constant(value=array, layout=layout or "", device=device)().step)
+    node = ConstantNode(Constant(value=array, layout=layout or "", device=device, name=name)().step)
     node.value = value
     return node
 

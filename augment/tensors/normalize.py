@@ -15,6 +15,7 @@ from dalliance.kernels.batch import Array, Batch, DType
 from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import F32, F64, Expr, cast, sqrt, where
 from dalliance.kernels.kernel import Kernel
+from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.fused_kernel import Site
@@ -122,7 +123,9 @@ class Normalize(Pointwise, kind="normalize"):
     ) -> Sample:
         result, length = ctx.empty(folded_extents(x, axes), F64), fold_length(x, axes)
         if not self.batch:
-            return fold_into(ctx, fold, x, axes, result, centre, length - ddof)
+            # As in DALI, too few elements have a variance of 0, to which `epsilon` is added.
+            divisor = n.where(length > ddof, n.to_float(length - ddof), np.inf)
+            return fold_into(ctx, fold, x, axes, result, centre, divisor)
         fold_into(ctx, "mean" if fold == "mean" else "variance", x, axes, result, centre, 1)
 
         def over_batch(totals: Batch, lengths: Array) -> Batch:
@@ -131,7 +134,7 @@ class Normalize(Pointwise, kind="normalize"):
                     "with batch=True, the samples must agree on the axes that are kept"
                 )
             count = lengths.sum() - ddof
-            average = totals.array().sum(axis=0) / (count if count > 0 else np.nan)
+            average = totals.array().sum(axis=0) / (count if count > 0 else np.inf)
             return Batch.repeat(average if fold == "mean" else np.sqrt(average), len(totals))
 
         measured: Sample = ctx.across(over_batch, ctx.on_host(result), length)

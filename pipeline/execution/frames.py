@@ -76,7 +76,8 @@ def run_step(emitter: Emitter, step: Step, ctx: Context, inputs: Sequence[Any]) 
         return run_with_roles(operator, ctx, inputs)
     if operator.frames is Frames.PLANES and inputs[0].layout.startswith("CF"):
         return [_run_planes(emitter, step, ctx, inputs[0], varying)]
-    if varying and len(clips) < len(inputs) and not operator.host_only:
+    spreads = operator.host_only or (operator.frames is Frames.SPREADS and not inputs[0].role)
+    if varying and len(clips) < len(inputs) and not spreads:
         raise ValueError(
             f"{', '.join(varying)} is per_frame, so each input must be a clip, with a layout such "
             "as FHWC; boxes and single pictures cannot follow"

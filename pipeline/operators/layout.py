@@ -33,6 +33,8 @@ class Frames(enum.Enum):
     """It gets one frame at a time if an argument is from `fn.per_frame`, and else the clip."""
     PLANES = enum.auto()
     """As `ON_DEMAND`. It treats all channels alike, so they may also come before the frames."""
+    SPREADS = enum.auto()
+    """As `ON_DEMAND`. An input without frames serves for each frame of the arguments."""
     EACH = enum.auto()
     """It gets one frame at a time, with the same draws."""
 
