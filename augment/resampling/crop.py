@@ -11,7 +11,12 @@ from dalliance.augment.geometry.interpolation import BorderMode
 from dalliance.augment.ranges import check_statistics
 from dalliance.augment.resampling.sizing import axis_pair
 from dalliance.augment.resampling.transfer import Levels, Window, transfer
-from dalliance.augment.tensors.borders import copy_over_fill, copy_with_border
+from dalliance.augment.tensors.borders import (
+    OutOfBounds,
+    copy_over_fill,
+    copy_with_border,
+    main_name,
+)
 from dalliance.augment.volumes.volume import Volume, depth_of, picture_or_volume
 from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import F32
@@ -206,9 +211,7 @@ class Crop(_Windowed, DeepCropping, kind="crop"):
         dtype: The output's type, by default the input's. Values are not rescaled.
 """
 
-    out_of_bounds_policy: Literal[
-        "error", "pad", "constant", "trim_to_shape", "clamp", "reflect", "reflect_101", "wrap"
-    ] = "error"
+    out_of_bounds_policy: OutOfBounds = "error"
     fill_values: Arg = arg(0.0, finite=False)
     dtype: DTypeArg = None
 
@@ -249,7 +252,7 @@ class Crop(_Windowed, DeepCropping, kind="crop"):
         values = []
         if picture.is_mask:
             values = [picture.sample.role.fill_for(picture.sample.dtype)] * target.channels
-        elif self.out_of_bounds_policy in ("pad", "constant"):
+        elif main_name(self.out_of_bounds_policy) == "pad":
             values = _per_channel(ctx, "fill_values", picture.channels, target.channels)
         values += [0.0] * (target.channels - len(values))
         return ctx.tensor(list(map(n.to_float, values)), target.sample.dtype)
@@ -258,11 +261,11 @@ class Crop(_Windowed, DeepCropping, kind="crop"):
         self, ctx: Context, picture: Picture, plan: Window, output: Sample | None = None
     ) -> tuple[Picture, Window]:
         """Where the policy continues the picture, do so, in `output` if that is given."""
-        if not plan.overhangs or self.out_of_bounds_policy not in _BORDERS:
+        policy = main_name(self.out_of_bounds_policy)
+        if not plan.overhangs or policy not in _BORDERS:
             return picture, plan
         x, shape = picture.sample, _shape(picture, plan)
         canvas = output or ctx.empty(shape, x.dtype, picture.layout).marked(x.role)
-        policy = self.out_of_bounds_policy
         if isinstance(picture, Volume):
             corner = picture.corner(plan.top, plan.left, plan.front)
             copy_with_border(ctx, x, canvas, corner, policy, np.zeros(1, x.dtype))

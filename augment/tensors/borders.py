@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -15,6 +16,17 @@ from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import MAX_LANES, Number
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.sample import Sample
+
+OutOfBounds: TypeAlias = Literal[
+    "error", "trim_to_shape", "pad", "constant", "const", "clamp", "edge",
+    "reflect", "reflect_1001", "reflect_101", "wrap",
+]  # fmt: skip
+_SYNONYMS = {"constant": "pad", "const": "pad", "edge": "clamp", "reflect_1001": "reflect"}
+
+
+def main_name(policy: OutOfBounds) -> str:
+    """Return one name for each policy that DALI has several names for."""
+    return _SYNONYMS.get(policy, policy)
 
 
 def _wrapped(place: Expr, period: Expr) -> Expr:

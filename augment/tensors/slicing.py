@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from dalliance.augment.tensors.axes import (
     numbered,
     vector_argument,
 )
-from dalliance.augment.tensors.borders import copy_with_border
+from dalliance.augment.tensors.borders import OutOfBounds, copy_with_border, main_name
 from dalliance.augment.tensors.strided import gathered, strides
 from dalliance.kernels.convert import converted
 from dalliance.kernels.plan import numbers as n
@@ -27,7 +27,6 @@ from dalliance.pipeline.operators.layout import Frames, implied_layout
 from dalliance.pipeline.operators.roles import Mask
 from dalliance.pipeline.operators.sample import Sample
 
-_SYNONYMS = {"constant": "pad", "edge": "clamp", "reflect_1001": "reflect"}
 _FARTHEST = 2**30 - 1  # twice a coordinate must fit in 32 bits
 
 
@@ -96,10 +95,7 @@ class Slice(Geometric[_Window], kind="slice"):
     axis_names: str | None = None
     normalized_anchor: bool = True
     normalized_shape: bool = True
-    out_of_bounds_policy: Literal[
-        "error", "trim_to_shape", "pad", "constant", "clamp", "edge",
-        "reflect", "reflect_1001", "reflect_101", "wrap",
-    ] = "error"  # fmt: skip
+    out_of_bounds_policy: OutOfBounds = "error"
     fill_values: tuple[float, ...] = (0.0,)
     dtype: DTypeArg = None
 
@@ -240,6 +236,6 @@ class Slice(Geometric[_Window], kind="slice"):
             start = sum(first * gap for first, gap in zip(window.starts, gaps, strict=True))
             return gathered(ctx, x, start, window.shape, gaps, x.layout, dtype, index)
         output = ctx.output(window.shape, dtype, x.layout, index)
-        policy = _SYNONYMS.get(self.out_of_bounds_policy, self.out_of_bounds_policy)
+        policy = main_name(self.out_of_bounds_policy)
         copy_with_border(ctx, x, output, window.starts, policy, converted(np.array(fill), dtype))
         return output

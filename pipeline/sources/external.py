@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from dalliance.kernels.batch import Batch
 from dalliance.pipeline.operators.arguments import MAX_OUTPUTS, DTypeArg, arg, static_value
 from dalliance.pipeline.operators.node import DataNode, Identity
@@ -132,9 +134,10 @@ class ExternalSource(Source, kind="external_source"):
         """Return an item's part for each output."""
         if self.num_outputs is None:
             return (item,)
-        if not isinstance(item, tuple | list) or len(item) != self.num_outputs:
+        is_stack = not self.batch and isinstance(item, np.ndarray) and item.ndim > 0
+        if not (is_stack or isinstance(item, tuple | list)) or len(item) != self.num_outputs:
             raise ValueError(f"each item must be a tuple of num_outputs={self.num_outputs} values")
-        return item
+        return list(item)
 
     def convert(
         self, values: Sequence[Any], *, copy: bool, layout: str | None = None

@@ -204,7 +204,7 @@ def test_grid_mask(options, channels):
     ("layout", "shape", "options"),
     [
         ("HWC", (31, 40, 3), {}),
-        ("HWC", (4, 1, 3), {"window_size": 23, "normalized_kernel": True}),
+        ("HWC", (4, 1, 3), {"window_size": 31, "normalized_kernel": True}),
         ("CHW", (2, 9, 40), {"window_size": [3, 7]}),
         ("", (50,), {"window_size": 5}),
         ("", (20, 30), {"smoothing_size": 1, "scale": [0.5, 2.0]}),
@@ -291,6 +291,68 @@ def test_clips_with_an_argument_for_each_frame(name, argument, values, options):
 
     clip = np.stack(pictures(channels=1, sizes=[(8, 10)] * 3))
     assert_same(graph, [clip], [np.int32(values)], layout="FHWC")
+
+
+@pytest.mark.parametrize("name", ["gaussian_blur", "laplacian"])
+def test_clips_whose_channels_come_first(name):
+    def graph(fn, x, sizes):
+        return getattr(fn, name)(x, window_size=fn.per_frame(sizes))
+
+    clips = [np.random.default_rng(0).random((2, 3, side, 10), np.float32) for side in (8, 5)]
+    sizes = [np.int32([3, 7, 5]), np.int32([5])]
+    assert_same(graph, clips, sizes, layout="CFHW", tolerance=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("layout", "shape", "sigma"),
+    [
+        ("", (6, 9, 20), [1.0, 2.0, 0.5]),
+        ("CWH", (3, 9, 20), [1.0, 2.0]),
+        ("FXC", (2, 20, 3), 2.0),
+        ("W", (20,), 1.0),
+    ],
+)
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.uint8, 1), (np.float32, 1e-3)])
+def test_gaussian_blur_runs_along_any_axes_of_space(layout, shape, sigma, dtype, tolerance):
+    data = [np.random.default_rng(0).integers(0, 256, shape).astype(dtype)]
+    assert_same(
+        lambda fn, x: fn.gaussian_blur(x, sigma=sigma), data, layout=layout, tolerance=tolerance
+    )
+
+
+def test_the_same_points_under_a_matrix_for_each_frame():
+    rng = np.random.default_rng(0)
+    points, matrices = ([rng.random(shape, np.float32)] for shape in ((5, 2), (4, 2, 3)))
+    assert_same(
+        lambda fn, x, given: fn.coord_transform(x, MT=fn.per_frame(given)),
+        points,
+        matrices,
+        tolerance=1e-5,
+    )
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_normalize_has_only_epsilon_when_ddof_leaves_no_elements(batch):
+    options = {"mean": 1.0, "ddof": 2, "epsilon": 0.25, "batch": batch}
+    assert_same(lambda fn, x: fn.normalize(x, **options), [np.float32([3, 7])], tolerance=1e-5)
+
+
+@pytest.mark.parametrize("policy", ["const", "edge", "reflect_1001"])
+def test_other_names_of_the_out_of_bounds_policies(policy):
+    def graph(fn, x):
+        options = {"out_of_bounds_policy": policy, "fill_values": 9}
+        sliced = fn.slice(x, start=[-3, -2], shape=[80, 90], **options)
+        return sliced, fn.crop(x, crop=(80, 90), **options)
+
+    assert_same(graph, pictures())
+
+
+def test_a_named_constant_and_an_array_with_a_row_for_each_output():
+    def graph(fn, _):
+        rows = fn.external_source(lambda: np.eye(2, 3), num_outputs=2, batch=False)
+        return *rows, type_of(fn, "Constant")(5.5, shape=(2, 3), name="level")
+
+    assert_same(graph, [np.zeros(1)])
 
 
 def test_dalis_experimental_names_are_here():
