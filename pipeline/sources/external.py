@@ -134,7 +134,7 @@ class ExternalSource(Source, kind="external_source"):
         """Return an item's part for each output."""
         if self.num_outputs is None:
             return (item,)
-        is_stack = not self.batch and isinstance(item, np.ndarray) and item.ndim > 0
+        is_stack = not self.gives_batches and isinstance(item, np.ndarray) and item.ndim > 0
         if not (is_stack or isinstance(item, tuple | list)) or len(item) != self.num_outputs:
             raise ValueError(f"each item must be a tuple of num_outputs={self.num_outputs} values")
         return list(item)

@@ -327,6 +327,7 @@ def test_the_same_points_under_a_matrix_for_each_frame():
         lambda fn, x, given: fn.coord_transform(x, MT=fn.per_frame(given)),
         points,
         matrices,
+        layout="",
         tolerance=1e-5,
     )
 
