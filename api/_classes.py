@@ -1,5 +1,6 @@
 """Makes the classes of `ops` from the functions of `fn`."""
 
+import inspect
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from types import ModuleType
@@ -8,6 +9,7 @@ from typing import Any, ClassVar
 from dalliance._old_names import renamed
 from dalliance.pipeline.operators.errors import blame, user_line
 from dalliance.pipeline.operators.hints import without_hints
+from dalliance.pipeline.signatures import TypeText
 
 _SPELLINGS = {
     word.lower(): word
@@ -20,10 +22,45 @@ _POSITIONAL = {
 }
 
 
+def constructor_signature(function: Any) -> inspect.Signature:
+    """Return what a function's class takes: its arguments, any of which may wait for the call."""
+    operator, parameter = function.operator, inspect.Parameter
+    places = _POSITIONAL.get(operator.kind, operator.positional)
+    known = {field.name for field in operator.offered_fields()}
+    arguments = {
+        name: each.replace(
+            kind=parameter.POSITIONAL_OR_KEYWORD if name in places else parameter.KEYWORD_ONLY,
+            default=None if each.default is each.empty else each.default,
+            annotation=_optional(repr(each.annotation)),
+        )
+        for name, each in inspect.signature(function).parameters.items()
+        if name in known
+    }
+    if operator.kind == "resize":
+        flag = parameter("save_attrs", parameter.KEYWORD_ONLY, default=False)
+        arguments[flag.name] = flag.replace(annotation=_optional("BoolLike"))
+    return inspect.Signature([arguments[name] for name in dict.fromkeys([*places, *arguments])])
+
+
+def _optional(text: str) -> TypeText:
+    return TypeText(text if text == "Any" or text.endswith("| None") else f"{text} | None")
+
+
+class _LazySignature:
+    """Gives `inspect.signature` and `help()` a class's arguments."""
+
+    def __get__(self, instance: object, owner: Any) -> inspect.Signature | None:
+        function: Any = getattr(owner, "function", None)
+        if instance is not None or not hasattr(function, "operator"):
+            return None
+        return constructor_signature(function)
+
+
 class OperatorClass:
     """Keeps some of an operator's arguments until a call gives its inputs and the others."""
 
     function: ClassVar[Any]
+    __signature__ = _LazySignature()
 
     def __init__(self, /, *by_place: Any, **arguments: Any):
         operator = getattr(self.function, "operator", None)
@@ -84,6 +121,10 @@ class Compose:
         return inputs[0] if len(inputs) == 1 else inputs
 
 
+def class_name(function_name: str) -> str:
+    return "".join(_SPELLINGS.get(word, word.capitalize()) for word in function_name.split("_"))
+
+
 def fill(module: ModuleType, functions: Mapping[str, Callable[..., Any]]) -> None:
     """Give a module a class for each function, with submodules for the dotted names."""
     for dotted, function in functions.items():
@@ -92,7 +133,7 @@ def fill(module: ModuleType, functions: Mapping[str, Callable[..., Any]]) -> Non
         for part in path:
             name = f"{home.__name__}.{part}"
             home = vars(home).setdefault(part, sys.modules.setdefault(name, ModuleType(name)))
-        name = "".join(_SPELLINGS.get(word, word.capitalize()) for word in last.split("_"))
+        name = class_name(last)
         members = {
             "function": staticmethod(function),
             "__doc__": function.__doc__,

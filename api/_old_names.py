@@ -85,19 +85,19 @@ def _refusal(name: str) -> Callable[..., NoReturn]:
     return refuse
 
 
-def _members(module: ModuleType, prefix: str = "") -> Iterator[tuple[str, ModuleType, Any]]:
+def operators_in(module: ModuleType, prefix: str = "") -> Iterator[tuple[str, ModuleType, Any]]:
     """Yield each operator's dotted name, module and function."""
     for name, value in list(vars(module).items()):
         if inspect.ismodule(value) and value.__name__ == f"{module.__name__}.{name}":
             if not name.startswith("_"):
-                yield from _members(value, f"{prefix}{name}.")
+                yield from operators_in(value, f"{prefix}{name}.")
         elif inspect.isfunction(value) and hasattr(value, "operator"):
             yield prefix + name, module, value
 
 
 def all_names(fn: ModuleType) -> dict[str, Callable[..., Any]]:
     """Return the functions of `fn` by every dotted name that a DALI script may use for them."""
-    names = {name: function for name, _, function in _members(fn)}
+    names = {name: function for name, _, function in operators_in(fn)}
     names = {name: _refusal(name) for name in _SUBJECTS} | names
     names = {f"experimental.{name}": function for name, function in names.items()} | names
     return {old: names[new] for old, new in OPERATORS.items() if new in names} | names
@@ -130,7 +130,7 @@ def _under(name: str, members: Mapping[str, Any]) -> dict[str, Any]:
 def add_to(fn: ModuleType) -> None:
     """Make `fn` take the old names of operators and of arguments."""
     translated = {kind for _, kinds in ARGUMENTS.values() for kind in kinds.split()}
-    for name, module, function in _members(fn):
+    for name, module, function in operators_in(fn):
         if function.operator.kind in translated:
             setattr(module, name.rpartition(".")[2], _with_old_arguments(function))
     offer(fn, all_names(fn))

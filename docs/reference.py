@@ -1,8 +1,7 @@
-"""Writes operators.md from the operators' declarations: `python docs/reference.py`."""
+"""Writes operators.md and the stubs from the operators' declarations: `python docs/reference.py`."""
 
 import enum
 import inspect
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
@@ -11,28 +10,10 @@ from typing import Any
 import numpy as np
 
 import dalliance
+from dalliance._help import SHARED_ARGUMENTS, arguments
+from dalliance.pipeline.signatures import call_only
 
 PAGE = Path(__file__).with_name("operators.md")
-SHARED_ARGUMENTS = {
-    "name": "Names the operator in errors and reports, and keys its draws.",
-    "device": '"cpu", "gpu", or for a decoder "mixed". By default it follows its input.',
-    "seed": "Replaces the pipeline's seed for this operator; on a reader it seeds the order.",
-    "shape": "A generator's sample shape. Give it, or an input whose shape to copy.",
-    "dtype": "The output's element type: `types.FLOAT` and its like, or a NumPy dtype.",
-    "return_noise": "Also return the noise that was drawn.",
-    "noise": "Apply this noise, and draw none.",
-    "random_shuffle": "Read in a new order in each epoch.",
-    "shuffle_after_epoch": "The same as `random_shuffle`.",
-    "shuffle_after_epoch_seed": "With `shuffle_after_epoch`, the same as `seed`.",
-    "shard_id": "Which part of each epoch to read, from 0.",
-    "num_shards": "The number of parts.",
-    "pad_last_batch": 'The same as the pipeline\'s `last_batch="pad"`.',
-    "stick_to_shard": "Accepted from DALI scripts. A shard always keeps its positions.",
-    "storage_options": "What fsspec needs to read [URLs](storage.md), such as keys and headers.",
-    "read_ahead_bytes": "For URLs, the memory that requests for later batches may take.",
-    "cache_dir": "For URLs, a local folder that keeps what was read. Ranks may share it.",
-    "cache_bytes": "The most that `cache_dir` may hold.",
-}
 _INTRODUCTION = """\
 # Operator reference
 
@@ -58,13 +39,6 @@ def functions(module: ModuleType) -> Iterator[tuple[str, Any]]:
             yield from functions(value)
 
 
-def arguments(function: Any) -> dict[str, str]:
-    """Return the entries under `Args:`, each keyed by the one or more names that it covers."""
-    section = (inspect.getdoc(function) or "").partition("\nArgs:\n")[2]
-    entries = re.findall(r"^    (\S[^:\n]*): (.*(?:\n {8}.*)*)", section, re.M)
-    return {names: " ".join(text.split()) for names, text in entries}
-
-
 def _default(value: Any) -> str:
     if isinstance(value, enum.Enum):
         return f"types.{value.name}"
@@ -75,9 +49,14 @@ def _default(value: Any) -> str:
 
 def _signature(name: str, function: Any) -> str:
     per_sample = function.operator.per_sample() if hasattr(function, "operator") else {}
+    omitted = [
+        "name",
+        "device",
+        *(call_only(function.operator) if hasattr(function, "operator") else ()),
+    ]
     parts = []
     for each in inspect.signature(function).parameters.values():
-        if each.name not in ("name", "device"):
+        if each.name not in omitted:
             part = "*" * (each.kind == each.VAR_POSITIONAL) + each.name
             part += "°" * (each.name in per_sample)
             parts.append(part if each.default is each.empty else f"{part}={_default(each.default)}")
@@ -102,9 +81,13 @@ def reference() -> str:
         for name, function in members:
             text = (inspect.getdoc(function) or "").partition("\nArgs:\n")[0].strip()
             blocks += [f"### {name}", _signature(name, function), text]
-            blocks.append(_bullets(arguments(function)))
+            own = {k: v for k, v in arguments(function).items() if v != SHARED_ARGUMENTS.get(k)}
+            blocks.append(_bullets(own))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 if __name__ == "__main__":
-    PAGE.write_text(reference(), "utf-8")
+    from stubs import stubs
+
+    for path, text in {PAGE: reference(), **stubs()}.items():
+        path.write_text(text, "utf-8", newline="\n")

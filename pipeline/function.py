@@ -1,6 +1,5 @@
 """Makes an operator's `fn` function, with its signature and help text, from its declaration."""
 
-import dataclasses
 import inspect
 from collections.abc import Callable
 from typing import Any, ParamSpec, Protocol, cast, overload
@@ -9,12 +8,13 @@ from dalliance.pipeline.execution.direct import call
 from dalliance.pipeline.operators.errors import blame, user_line
 from dalliance.pipeline.operators.hints import without_hints
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.signatures import call_only, signature_of
 
 P = ParamSpec("P")
 
 
 class Function(Protocol[P]):
-    """What a type checker sees: the inputs, then the declared arguments."""
+    """What a type checker sees where there is no stub: the inputs, then the declared arguments."""
 
     operator: type[Operator]
 
@@ -30,40 +30,23 @@ class Function(Protocol[P]):
     def __call__(
         self, x: Any, y: Any, z: Any, w: Any, /, *args: P.args, **kwargs: P.kwargs
     ) -> Any: ...
-
-
-def _signature(operator: type[Operator]) -> inspect.Signature:
-    parameter = inspect.Parameter
-    parameters = [
-        each.replace(
-            kind=each.kind if each.kind == each.VAR_POSITIONAL else each.POSITIONAL_ONLY,
-            annotation=each.empty,
-        )
-        for each in operator.input_parameters()
-    ]
-    fields = {field.name: field for field in operator.offered_fields()}
-    required = [name for name, field in fields.items() if field.default is dataclasses.MISSING]
-    own_first = [name for base in operator.__mro__ for name in inspect.get_annotations(base)]
-    names = dict.fromkeys([*operator.positional, *required, *own_first])
-    for field in (fields[name] for name in names if name in fields):
-        by_place = field.name in operator.positional
-        kind = parameter.POSITIONAL_OR_KEYWORD if by_place else parameter.KEYWORD_ONLY
-        default = parameter.empty if field.default is dataclasses.MISSING else field.default
-        parameters.append(parameter(field.name, kind, default=default))
-    return inspect.Signature(parameters)
+    @overload
+    def __call__(self, *inputs: Any, batch_size: int, **arguments: Any) -> Any: ...
+    @overload
+    def __call__(self, *inputs: Any, layout: str, **arguments: Any) -> Any: ...
 
 
 def as_function(declaration: Callable[P, Operator]) -> Function[P]:
     """Return `f(inputs, arguments)` for an operator class, as the functions in `fn` are."""
     operator = cast(type[Operator], declaration)
-    signature = _signature(operator)
+    signature = signature_of(operator)
     known = {field.name for field in operator.offered_fields()}
-    call_only = {"batch_size", "layout"} - known if operator.runs_at_once else set()
+    of_the_call = call_only(operator)
     input_count = len(operator.input_parameters())
     optional = {at for at, each in enumerate(operator.input_parameters()) if each.default is None}
 
     def function(*inputs: Any, **given: Any) -> Any:
-        at_once = {name: given.pop(name) for name in call_only if name in given}
+        at_once = {name: given.pop(name) for name in of_the_call if name in given}
         while len(inputs) - 1 in optional and inputs[-1] is None:
             inputs = inputs[:-1]
         try:

@@ -25,6 +25,7 @@ from dalliance.pipeline.operators.fused_kernel import Parameter, Site
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator, as_node
 from dalliance.pipeline.operators.pointwise import Pointwise, broadcast_shapes
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import SPARES_MASKS, Rule, Rules
 from dalliance.pipeline.operators.sample import Sample, Shape
 from dalliance.rng.stream import Stream, site_stream, stream_values
@@ -67,6 +68,7 @@ class RNGBase(Pointwise):
             if taken and name not in fields and "ClassVar" not in str(annotation):
                 raise TypeError(f"RNGBase uses the name {name}, so rename it in {cls.__name__}")
         super().__init_subclass__(kind)
+        cls.result_form = ResultForm(1, cls.noise_fields[1], 2)
         if cls.is_generator():  # its input gives only a shape
             cls.role_rules = Rules(Rule.DROPPED)
         elif cls.role_rules is not SPARES_MASKS and "role_rules" not in vars(cls):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dalliance import fn, types
+from dalliance._typing import Nodes
 from dalliance.augment.recipes.policies import Suite
 from dalliance.auto_aug import augmentations as standard
 from dalliance.auto_aug.core import Policy, select, signed_bin
@@ -56,13 +57,13 @@ def _one_round(
 
 def apply_rand_augment(
     augmentations: Sequence[Any],
-    data: Any,
+    data: Nodes,
     n: int,
     m: int,
     num_magnitude_bins: int = 31,
     seed: int | None = None,
     **kwargs: Any,
-) -> Any:
+) -> Nodes:
     """Apply `n` of these augmentations, drawn for each sample, at the bin `m`."""
     if n < 0 or m not in range(num_magnitude_bins):
         raise ValueError(f"n must be 0 or more, and m from 0 to {num_magnitude_bins - 1}")
@@ -75,11 +76,11 @@ def apply_rand_augment(
 
 def apply_trivial_augment(
     augmentations: Sequence[Any],
-    data: Any,
+    data: Nodes,
     num_magnitude_bins: int = 31,
     seed: int | None = None,
     **kwargs: Any,
-) -> Any:
+) -> Nodes:
     """Apply one of these augmentations, drawn for each sample, at a random bin."""
     draws = _draws(augmentations, kwargs, seed, 3)
     index = _below(num_magnitude_bins, draws[2])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from dalliance import fn, math
-from dalliance.auto_aug.core import augmentation
+from dalliance.auto_aug.core import _Augmentation, augmentation
 
 __all__ = [
     "auto_contrast", "brightness", "color", "contrast", "equalize", "identity", "invert",
@@ -65,7 +65,7 @@ def _shift_down(
     return _shift(data, shares * shape[0], fill_value, interp_type)
 
 
-def _signed(function: Any, name: str, largest: float, convert: Any = None) -> Any:
+def _signed(function: Any, name: str, largest: float, convert: Any = None) -> _Augmentation:
     return augmentation(
         function, mag_range=(0, largest), randomly_negate=True, mag_to_param=convert, name=name
     )

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from dalliance._typing import Data, OneOrSeveral, PerSample
 from dalliance.augment.recipes import found_policies
 from dalliance.augment.recipes.auto_augment import AutoAugment
 from dalliance.augment.recipes.policies import ENHANCEMENTS, Span, Suite
@@ -42,21 +43,27 @@ def _policy(name: str, use_shape: bool, pixels: Any, share: Any) -> _Policy:
 
 
 def get_image_net_policy(
-    use_shape: bool = False, max_translate_abs: Any = None, max_translate_rel: Any = None
+    use_shape: bool = False,
+    max_translate_abs: OneOrSeveral[float] | None = None,
+    max_translate_rel: OneOrSeveral[float] | None = None,
 ) -> _Policy:
     """Return the policy "image_net", for `apply_auto_augment`."""
     return _policy("image_net", use_shape, max_translate_abs, max_translate_rel)
 
 
 def get_reduced_cifar10_policy(
-    use_shape: bool = False, max_translate_abs: Any = None, max_translate_rel: Any = None
+    use_shape: bool = False,
+    max_translate_abs: OneOrSeveral[float] | None = None,
+    max_translate_rel: OneOrSeveral[float] | None = None,
 ) -> _Policy:
     """Return the policy "reduced_cifar10", for `apply_auto_augment`."""
     return _policy("reduced_cifar10", use_shape, max_translate_abs, max_translate_rel)
 
 
 def get_svhn_policy(
-    use_shape: bool = False, max_translate_abs: Any = None, max_translate_rel: Any = None
+    use_shape: bool = False,
+    max_translate_abs: OneOrSeveral[float] | None = None,
+    max_translate_rel: OneOrSeveral[float] | None = None,
 ) -> _Policy:
     """Return the policy "svhn", for `apply_auto_augment`."""
     return _policy("svhn", use_shape, max_translate_abs, max_translate_rel)
@@ -68,8 +75,8 @@ def get_reduced_image_net_policy() -> _Policy:
 
 
 def apply_auto_augment(
-    policy: _Policy | Policy, data: Any, seed: int | None = None, **kwargs: Any
-) -> Any:
+    policy: _Policy | Policy, data: Data, seed: int | None = None, **kwargs: Any
+) -> Data:
     """Apply a `core.Policy`, or a policy that one of the `get_` functions gave.
 
     Args:
@@ -84,8 +91,8 @@ def _apply_found(
     policy: _Policy,
     data: Any,
     seed: int | None,
-    shape: Any = None,
-    fill_value: Any = 128,
+    shape: PerSample | None = None,
+    fill_value: PerSample | None = 128,
     interp_type: DALIInterpType | None = None,
 ) -> Any:
     """`shape` is ignored, since relative translations use each picture's own sides."""
@@ -103,15 +110,15 @@ def _apply_found(
 
 
 def auto_augment(
-    data: Any,
+    data: Data,
     policy_name: str = "image_net",
-    shape: Any = None,
-    fill_value: Any = 128,
+    shape: PerSample | None = None,
+    fill_value: PerSample | None = 128,
     interp_type: DALIInterpType | None = None,
-    max_translate_abs: Any = None,
-    max_translate_rel: Any = None,
+    max_translate_abs: OneOrSeveral[float] | None = None,
+    max_translate_rel: OneOrSeveral[float] | None = None,
     seed: int | None = None,
-) -> Any:
+) -> Data:
     """`fn.auto_augment` with DALI's policies, ranges and defaults: grey fill, linear interpolation.
 
     Args:
@@ -125,14 +132,14 @@ def auto_augment(
 
 
 def auto_augment_image_net(
-    data: Any,
-    shape: Any = None,
-    fill_value: Any = 128,
+    data: Data,
+    shape: PerSample | None = None,
+    fill_value: PerSample | None = 128,
     interp_type: DALIInterpType | None = None,
-    max_translate_abs: Any = None,
-    max_translate_rel: Any = None,
+    max_translate_abs: OneOrSeveral[float] | None = None,
+    max_translate_rel: OneOrSeveral[float] | None = None,
     seed: int | None = None,
-) -> Any:
+) -> Data:
     """`auto_augment` with the policy "image_net"."""
     limits = max_translate_abs, max_translate_rel
     return auto_augment(data, "image_net", shape, fill_value, interp_type, *limits, seed)

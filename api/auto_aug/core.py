@@ -6,7 +6,7 @@ import functools
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -106,6 +106,20 @@ class _Augmentation:
         return types.Constant(table[0])
 
 
+class _Scale(TypedDict, total=False):
+    mag_range: Any
+    randomly_negate: bool | None
+    mag_to_param: Callable[[Any], Any] | None
+    param_device: str | None
+    name: str | None
+
+
+@overload
+def augmentation(function: Callable[..., Any], **scale: Unpack[_Scale]) -> _Augmentation: ...
+@overload
+def augmentation(
+    function: None = None, **scale: Unpack[_Scale]
+) -> Callable[[Callable[..., Any]], _Augmentation]: ...
 def augmentation(
     function: Callable[..., Any] | None = None,
     *,

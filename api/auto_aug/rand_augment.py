@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from dalliance._typing import Data, OneOrSeveral, PerSample
 from dalliance.augment.recipes.policies import ENHANCEMENTS, RandAugment, Span, Suite
 from dalliance.auto_aug._custom import apply_rand_augment, listed
 from dalliance.auto_aug._suites import dali_suite
@@ -14,7 +15,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _suite(shape: Any, pixels: Any, share: Any, monotonic: bool) -> Suite:
+def _suite(shape: PerSample | None, pixels: Any, share: Any, monotonic: bool) -> Suite:
     suite = dali_suite(RandAugment.default_suite, shape, pixels, share, defaults=(100, 100 / 224))
     if monotonic:
         return suite
@@ -23,33 +24,37 @@ def _suite(shape: Any, pixels: Any, share: Any, monotonic: bool) -> Suite:
 
 
 def get_rand_augment_suite(
-    use_shape: bool = False, max_translate_abs: Any = None, max_translate_rel: Any = None
+    use_shape: bool = False,
+    max_translate_abs: OneOrSeveral[float] | None = None,
+    max_translate_rel: OneOrSeveral[float] | None = None,
 ) -> list[Any]:
     """Return RandAugment's augmentations, for `apply_rand_augment`."""
     return listed(_suite(use_shape or None, max_translate_abs, max_translate_rel, True))
 
 
 def get_rand_augment_non_monotonic_suite(
-    use_shape: bool = False, max_translate_abs: Any = None, max_translate_rel: Any = None
+    use_shape: bool = False,
+    max_translate_abs: OneOrSeveral[float] | None = None,
+    max_translate_rel: OneOrSeveral[float] | None = None,
 ) -> list[Any]:
     """Return the augmentations of `monotonic_mag=False`, for `apply_rand_augment`."""
     return listed(_suite(use_shape or None, max_translate_abs, max_translate_rel, False))
 
 
 def rand_augment(
-    data: Any,
+    data: Data,
     n: int,
-    m: Any,
+    m: PerSample,
     num_magnitude_bins: int = 31,
-    shape: Any = None,
-    fill_value: Any = 128,
+    shape: PerSample | None = None,
+    fill_value: PerSample | None = 128,
     interp_type: DALIInterpType | None = None,
-    max_translate_abs: Any = None,
-    max_translate_rel: Any = None,
+    max_translate_abs: OneOrSeveral[float] | None = None,
+    max_translate_rel: OneOrSeveral[float] | None = None,
     seed: int | None = None,
     monotonic_mag: bool = True,
-    excluded: Any = None,
-) -> Any:
+    excluded: OneOrSeveral[str] | None = None,
+) -> Data:
     """`fn.rand_augment` with DALI's defaults: grey fill, and linear interpolation.
 
     Args:

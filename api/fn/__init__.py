@@ -1,8 +1,12 @@
-"""The operators. Each is made from its declaration; `help(fn.resize)` shows its arguments."""
+"""The operators. Each is made from its declaration; `help(fn.resize)` shows its arguments.
+
+All take `name`, for errors, reports and the key of their draws, and `device`. Called on arrays
+outside a pipeline they run at once, and then also take `batch_size` and `layout`.
+"""
 
 import sys as _sys
 
-from dalliance import _old_names
+from dalliance import _help, _old_names
 from dalliance.fn import decoders as decoders
 from dalliance.fn import experimental as experimental
 from dalliance.fn import io as io
@@ -28,3 +32,4 @@ from dalliance.fn._volumes import *  # noqa: F403
 from dalliance.fn._warping import *  # noqa: F403
 
 _old_names.add_to(_sys.modules[__name__])
+_help.add_to(_sys.modules[__name__])

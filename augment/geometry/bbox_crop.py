@@ -26,6 +26,7 @@ from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import LABELS, Boxes, Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.rng.stream import stream_values
@@ -90,6 +91,7 @@ class RandomBoxCrop(Operator, kind="random_bbox_crop"):
 
     role_rules = Rules(Rule.ASSIGNED)
     host_only = True
+    result_form = ResultForm("tuple")
 
     def validate(self) -> None:
         for name in ("scaling", "aspect_ratio"):

@@ -15,6 +15,7 @@ from dalliance.kernels.kernel import Buffer, Kernel
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import Boxes, Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 
@@ -139,10 +140,7 @@ class BoxEncoder(Operator, kind="box_encoder"):
     stds: tuple[float, float, float, float] = arg((1.0, 1.0, 1.0, 1.0), above=0, max=_LARGEST)
 
     role_rules = Rules(Rule.REFUSED, boxes=Rule.DROPPED, labels=Rule.DROPPED)
-
-    @property
-    def output_count(self) -> int:
-        return 2
+    result_form = ResultForm(2)
 
     def validate(self) -> None:
         if not isinstance(self.anchors, np.ndarray):

@@ -23,6 +23,7 @@ from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import Boxes, BoxFormat, Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 
@@ -91,6 +92,7 @@ class BoxRotate(Operator, kind="bbox_rotate"):
 
     role_rules = Rules(Rule.REFUSED, boxes=Rule.ASSIGNED, labels=Rule.ASSIGNED)
     host_only = True
+    result_form = ResultForm(1, "labels", "tuple")
 
     def validate(self) -> None:
         if not {"H", "W"} <= set(self.shape_layout):

@@ -18,6 +18,7 @@ from dalliance.pipeline.operators.arguments import arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import (
     Boxes,
     BoxFormat,
@@ -107,6 +108,7 @@ class AsBoxes(Operator, kind="as_boxes"):
     host_only = True
     role_rules = Rules(Rule.ASSIGNED)
     runs_at_once = False
+    result_form = ResultForm(1, "labels", "tuple")
 
     def connect(self, identity: Identity, *inputs: DataNode) -> Any:
         step = super().connect(identity, *inputs).step

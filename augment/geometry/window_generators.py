@@ -11,6 +11,7 @@ from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 
@@ -31,10 +32,7 @@ class RandomCropGenerator(RandomWindow, kind="random_crop_generator"):
 
     role_rules = Rules(Rule.REFUSED)
     host_only = True
-
-    @property
-    def output_count(self) -> int:
-        return 2
+    result_form = ResultForm(2)
 
     def run(self, ctx: Context, shape: Sample) -> list[Sample]:
         if shape.ndim != 1 or shape.size < 2:

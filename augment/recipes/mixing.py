@@ -24,6 +24,7 @@ from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context, Region
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import Mask, Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.rng.basic import Beta
@@ -35,10 +36,7 @@ class PairMixing(Operator):
 
     role_rules = Rules(Rule.REFUSED)
     mixes_samples = True
-
-    @property
-    def output_count(self) -> int:
-        return 2
+    result_form = ResultForm(2)
 
     def connect_group(self, identity: Identity, groups: list[list[DataNode]]) -> Any:
         raise TypeError("give the images and the labels as two inputs, not as a list")

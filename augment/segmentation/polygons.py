@@ -12,6 +12,7 @@ from dalliance.kernels.cpu.translate import Translated
 from dalliance.kernels.expr import I32, I64
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 
@@ -72,10 +73,7 @@ class SelectMasks(Operator, kind="segmentation.select_masks"):
 
     role_rules = Rules(Rule.REFUSED, labels=Rule.DROPPED, keypoints=Rule.SELECTED)
     host_only = True
-
-    @property
-    def output_count(self) -> int:
-        return 2
+    result_form = ResultForm(2)
 
     def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
         return inputs[2] if index else None

@@ -13,6 +13,7 @@ from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, Limits
 from dalliance.pipeline.operators.context import Context, Region
 from dalliance.pipeline.operators.layout import Frames
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 
@@ -39,6 +40,8 @@ class Declaration(_Declared):
     """The dotted type, as in `fn`. It names random streams, so it never changes."""
     positional: ClassVar[tuple[str, ...]] = ()
     """Arguments that may follow the inputs without a keyword."""
+    result_form: ClassVar[ResultForm] = ResultForm()
+    """What a call returns. If the arguments decide the number of outputs, define `output_count`."""
     role_rules: ClassVar[Rules] = Rules(Rule.KEPT)
     """What becomes of an input that is a mask, boxes or their labels."""
     frames: ClassVar[Frames] = Frames.WHOLE
@@ -64,6 +67,8 @@ class Declaration(_Declared):
 
     def __init_subclass__(cls, kind: str | None = None) -> None:
         cls.kind = kind or cls.__name__
+        if "output_count" in vars(cls) and "result_form" not in vars(cls):
+            cls.result_form = ResultForm("any")
         inherited = (vars(base).get("free_arguments", ()) for base in cls.__mro__)
         cls.free_arguments = frozenset().union(*inherited)
         super().__init_subclass__()
@@ -98,7 +103,8 @@ class Declaration(_Declared):
 
     @property
     def output_count(self) -> int:
-        return 1
+        usual = self.result_form.usual
+        return usual if isinstance(usual, int) else 1
 
     @property
     def reads_inputs(self) -> bool:

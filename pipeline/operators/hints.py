@@ -25,8 +25,13 @@ _HINTS = {
 }
 
 
+def hints_of(kind: str) -> list[str]:
+    groups = (hints for start, hints in _HINTS.items() if kind.startswith(start))
+    return [name for hints in groups for name in hints.split()]
+
+
 def is_hint(kind: str, name: str) -> bool:
-    return any(kind.startswith(start) and name in hints.split() for start, hints in _HINTS.items())
+    return name in hints_of(kind)
 
 
 def without_hints(kind: str, given: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from dalliance.pipeline.operators.declaration import Declaration
 
@@ -151,15 +151,19 @@ class DataNode:
     def __hash__(self) -> int:
         return id(self)
 
-    def __bool__(self) -> NoReturn:
+    def __bool__(self) -> bool:  # not NoReturn, which would refuse `if` in conditional pipelines
         raise TypeError(
             "a graph node holds a value for each sample, so `if`, `and`, `or` and `not` cannot "
             "test it. Use @pipeline_def(enable_conditionals=True), fn.random_apply, or & and |, "
             "which also stand in for `in`, any() and all()"
         )
 
-    def __iter__(self) -> NoReturn:
-        raise TypeError(f"{self.step.identity.kind} gave one output, which cannot be unpacked")
+    if TYPE_CHECKING:
+        __iter__: ClassVar[None]  # or checkers would iterate through `__getitem__`
+    else:
+
+        def __iter__(self):
+            raise TypeError(f"{self.step.identity.kind} gave one output, which cannot be unpacked")
 
     gpu, cpu, shape = _method("gpu"), _method("cpu"), _method("shape")
     __getitem__ = _method("getitem")

@@ -10,6 +10,7 @@ from typing import Any
 from dalliance.kernels.batch import Batch
 from dalliance.pipeline.operators.arguments import MAX_OUTPUTS, DTypeArg, arg, static_value
 from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.sources.base import Feed, Source
 from dalliance.pipeline.sources.external_feeds import (
     Called,
@@ -64,6 +65,7 @@ class ExternalSource(Source, kind="external_source"):
     positional = ("source", "num_outputs")
     calls_user = True
     free_arguments = frozenset(["source", "no_copy", "parallel"])
+    result_form = ResultForm(1, "num_outputs", "tuple")
 
     @property
     def output_count(self) -> int:

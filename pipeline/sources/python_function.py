@@ -11,6 +11,7 @@ from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.operators.arguments import MAX_OUTPUTS, arg, static_value
 from dalliance.pipeline.operators.context import Context, Described
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import MASK, Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.intake import as_batch, as_sample, call_user
@@ -45,6 +46,7 @@ class PythonFunction(Operator, kind="python_function"):
     role_rules = Rules(Rule.DROPPED, mask=Rule.SELECTED)
     host_only = True
     calls_user = True
+    result_form = ResultForm(1, "num_outputs", "any")
 
     @property
     def output_count(self) -> int:

@@ -10,6 +10,7 @@ from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import I32, U8
 from dalliance.pipeline.operators.arguments import PathArg
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import LABELS, MASK, Boxes, Instances, Keypoints, Role
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.readers.coco_annotations import (
@@ -84,6 +85,7 @@ class CocoReader(RangeReader, kind="readers.coco"):
     crowd_flags: bool = False
 
     free_arguments = frozenset(["images"])
+    result_form = ResultForm("tuple")
 
     def validate(self) -> None:
         super().validate()

@@ -10,6 +10,7 @@ from dalliance.kernels.batch import Array
 from dalliance.pipeline.operators.arguments import PathArg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import warn_user
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.base import Classes
 from dalliance.pipeline.sources.readers.file_access import Paths
@@ -67,6 +68,7 @@ class FileReader(RangeReader, kind="readers.file"):
             "pair_by_stem",
         ]
     )
+    result_form = ResultForm(2)
 
     def validate(self) -> None:
         super().validate()
@@ -118,10 +120,6 @@ class FileReader(RangeReader, kind="readers.file"):
                 f"({len(loose)}, such as {loose[0]}); move them into one, or give files="
             )
         return paths, labels
-
-    @property
-    def output_count(self) -> int:
-        return 2
 
     @property
     def sample_files(self) -> Paths:

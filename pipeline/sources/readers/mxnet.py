@@ -11,6 +11,7 @@ from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import F32, U32
 from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.readers import recordio
 from dalliance.pipeline.sources.readers.records import RecordReader, refuse
@@ -38,6 +39,8 @@ class MXNetReader(RecordReader, kind="readers.mxnet"):
 
     index_path: Any = None
 
+    result_form = ResultForm(2)
+
     def validate(self) -> None:
         super().validate()
         paths = self.listed_paths("path")
@@ -52,10 +55,6 @@ class MXNetReader(RecordReader, kind="readers.mxnet"):
         else:
             raise ValueError(f"path has {len(paths)} files, but index_path has {len(indexes)}")
         self.list_records(paths, list(for_each(_without_face_headers, paths, spans)))
-
-    @property
-    def output_count(self) -> int:
-        return 2
 
     def ranges(self, indices: Array) -> list[Range]:
         return [

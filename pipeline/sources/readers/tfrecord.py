@@ -8,6 +8,7 @@ from typing import Any
 from dalliance.pipeline.operators.arguments import MAX_OUTPUTS
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.readers.records import RecordReader
 from dalliance.pipeline.sources.readers.tf_example import parse_example
@@ -37,6 +38,8 @@ class TFRecordReader(RecordReader, kind="readers.tfrecord"):
 
     features: Any
     index_path: Any = None
+
+    result_form = ResultForm("dict")
 
     def validate(self) -> None:
         super().validate()

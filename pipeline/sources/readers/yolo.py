@@ -9,6 +9,7 @@ from contextlib import suppress
 from dalliance.pipeline.operators.arguments import PathArg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import warn_user
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import LABELS, Boxes, BoxFormat, Keypoints
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.readers.coco_annotations import Ragged
@@ -73,6 +74,7 @@ class YoloReader(RangeReader, kind="readers.yolo"):
     file_list_encoding: str = "utf-8"
 
     free_arguments = frozenset(["num_classes", "file_list_encoding"])
+    result_form = ResultForm("tuple")
 
     def validate(self) -> None:
         super().validate()
