@@ -4,10 +4,10 @@ Operands may be nodes, numbers or arrays, and broadcast as in NumPy. Functions o
 float64 for float64, and float32 for any other type. Outside a pipeline they run at once on arrays.
 """
 
-from typing import Any
+from typing import Any, TypeVar
 
 from dalliance._typing import Data, Nodes
-from dalliance.augment.tensors.arithmetic import apply as _apply
+from dalliance.augment.tensors import arithmetic as _arithmetic
 
 __all__ = [
     "abs",
@@ -42,6 +42,13 @@ __all__ = [
     "tanh",
     "where",
 ]  # fmt: skip
+
+_T = TypeVar("_T")
+
+
+def _apply(name: str, first: _T, *others: Any) -> _T:
+    result: _T = _arithmetic.apply(name, first, *others)
+    return result
 
 
 def sqrt(input: Data) -> Data:

@@ -1,4 +1,4 @@
-"""What it takes to write a random operator: subclass `RNGBase`, and compute with `Expr`."""
+"""What it takes to write an operator: `RNGBase` if it draws, else `Elementwise`, and `Expr`."""
 
 from dalliance.kernels.expr import Expr, where
 from dalliance.pipeline.function import as_function
@@ -6,10 +6,12 @@ from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.rng.base import RNGBase
 from dalliance.rng.continuous import beta, exponential, gamma, truncated_normal
 from dalliance.rng.discrete import binomial, poisson
+from dalliance.rng.elementwise import Elementwise
 from dalliance.rng.stream import Stream
 
 __all__ = [
     "Arg",
+    "Elementwise",
     "Expr",
     "RNGBase",
     "Stream",

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -85,7 +85,7 @@ def apply_trivial_augment(
     draws = _draws(augmentations, kwargs, seed, 3)
     index = _below(num_magnitude_bins, draws[2])
     kwargs["num_magnitude_bins"] = num_magnitude_bins
-    return _one_round(augmentations, data, draws[0], draws[1], index, **kwargs)
+    return cast(Nodes, _one_round(augmentations, data, draws[0], draws[1], index, **kwargs))
 
 
 def apply_policy(policy: Policy, data: Any, seed: int | None = None, **kwargs: Any) -> Any:

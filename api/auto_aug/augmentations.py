@@ -1,5 +1,6 @@
 """The operations of the policies, one by one, with DALI's names and ranges."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,9 @@ def _shift_down(
     return _shift(data, shares * shape[0], fill_value, interp_type)
 
 
-def _signed(function: Any, name: str, largest: float, convert: Any = None) -> _Augmentation:
+def _signed(
+    function: Callable[..., Any], name: str, largest: float, convert: Any = None
+) -> _Augmentation:
     return augmentation(
         function, mag_range=(0, largest), randomly_negate=True, mag_to_param=convert, name=name
     )

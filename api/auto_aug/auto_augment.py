@@ -1,6 +1,6 @@
 """DALI's `auto_aug.auto_augment`."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from dalliance._typing import Data, OneOrSeveral, PerSample
 from dalliance.augment.recipes import found_policies
@@ -83,8 +83,8 @@ def apply_auto_augment(
         kwargs: What the policy's augmentations take, such as `fill_value`, `interp_type`, `shape`.
     """
     if isinstance(policy, Policy):
-        return apply_policy(policy, data, seed, **kwargs)
-    return _apply_found(policy, data, seed, **kwargs)
+        return cast(Data, apply_policy(policy, data, seed, **kwargs))
+    return cast(Data, _apply_found(policy, data, seed, **kwargs))
 
 
 def _apply_found(

@@ -1,6 +1,6 @@
 """DALI's `auto_aug.rand_augment`."""
 
-from typing import Any
+from typing import Any, cast
 
 from dalliance._typing import Data, OneOrSeveral, PerSample
 from dalliance.augment.recipes.policies import ENHANCEMENTS, RandAugment, Span, Suite
@@ -72,7 +72,7 @@ def rand_augment(
         fill_value=fill_value,
         interp_type=DALIInterpType.INTERP_LINEAR if interp_type is None else interp_type,
         seed=seed,
-        excluded=excluded,
+        excluded=cast(Any, excluded),
         _suite=suite,
     )
-    return call(policy, data)
+    return cast(Data, call(policy, data))

@@ -1,6 +1,6 @@
 """DALI's `auto_aug.trivial_augment`."""
 
-from typing import Any
+from typing import Any, cast
 
 from dalliance._typing import Data, OneOrSeveral, PerSample
 from dalliance.augment.recipes.policies import ENHANCEMENTS, Span, Suite, TrivialAugment
@@ -49,7 +49,7 @@ def trivial_augment_wide(
         fill_value=fill_value,
         interp_type=DALIInterpType.INTERP_LINEAR if interp_type is None else interp_type,
         seed=seed,
-        excluded=excluded,
+        excluded=cast(Any, excluded),
         _suite=_suite(shape, max_translate_abs, max_translate_rel),
     )
-    return call(policy, data)
+    return cast(Data, call(policy, data))
