@@ -13,7 +13,6 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from dalliance.kernels.batch import DType
-from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import F16, F32, F64, U64, Expr, cast, unify
 from dalliance.kernels.plan import numbers as n
 from dalliance.pipeline.execution.direct import call
@@ -62,11 +61,7 @@ class RNGBase(Pointwise):
     """The arguments that give the noise and that ask for it."""
 
     def __init_subclass__(cls, kind: str | None = None) -> None:
-        fields = {field.name for field in dataclasses.fields(RNGBase)}
-        for name, annotation in inspect.get_annotations(cls).items():
-            taken = name in ("given", "site") or hasattr(RNGBase, name)
-            if taken and name not in fields and "ClassVar" not in str(annotation):
-                raise TypeError(f"RNGBase uses the name {name}, so rename it in {cls.__name__}")
+        require_free_names(cls, RNGBase)
         super().__init_subclass__(kind)
         cls.result_form = ResultForm(1, cls.noise_fields[1], 2)
         if cls.is_generator():  # its input gives only a shape
@@ -243,13 +238,6 @@ class RNGBase(Pointwise):
     def host_arguments(cls) -> frozenset[str]:
         return frozenset(["shape"])
 
-    @cached_property
-    def variant(self) -> object:
-        # A user's methods may read what `validate` derived from an `Arg`, so no other instance
-        # can share their kernel.
-        derived = vars(self).keys() - {"given", *self.given}
-        return self if derived and not self.__module__.startswith("dalliance.") else super().variant
-
     def stream(self) -> Stream:
         """Return what `generate` draws from."""
         return site_stream(self.site, vars(self)["_key"], vars(self)["_position"])
@@ -257,13 +245,22 @@ class RNGBase(Pointwise):
     def compute(self, site: Site, x: Expr | None = None, noise: Expr | None = None) -> Expr:
         self.site = site  # this is a copy, made for tracing
         if x is None:
-            return _traced(self.generate(self.stream())).astype(self.output_dtype)
+            return traced(self.generate(self.stream())).astype(self.output_dtype)
         value = x if self.keeps_type else cast(x, site.real)
         if noise is None:
-            noise = _traced(self.generate(self.stream(), value))
+            noise = traced(self.generate(self.stream(), value))
         if self._steps == "generate":
             return noise
-        return _traced(self.apply(value, noise)).astype(x.dtype)
+        return traced(self.apply(value, noise)).astype(x.dtype)
+
+
+def require_free_names(cls: type, base: type[Pointwise]) -> None:
+    """Refuse an argument that would hide an attribute of the base class."""
+    fields = {field.name for field in dataclasses.fields(base)}
+    for name, annotation in inspect.get_annotations(cls).items():
+        taken = name in ("given", "site") or hasattr(base, name)
+        if taken and name not in fields and "ClassVar" not in str(annotation):
+            raise TypeError(f"{base.__name__} uses the name {name}, so rename it in {cls.__name__}")
 
 
 def require_one_shape(shape: Any, shape_like: Sequence[DataNode]) -> None:
@@ -303,7 +300,7 @@ def _require_within(name: str, values: Any, ceiling: float) -> None:
         )
 
 
-def _traced(value: Any) -> Expr:
+def traced(value: Any) -> Expr:
     if value is None:
         raise TypeError("generate and apply must return a value")
     return value if isinstance(value, Expr) else unify(value)[0]

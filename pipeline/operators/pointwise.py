@@ -110,6 +110,11 @@ class Pointwise(Operator):
     @cached_property
     def variant(self) -> object:
         """What, apart from its operands, decides the code that this operator traces."""
+        # A user's methods may read what `validate` derived from an `Arg`, so no other instance
+        # can share their kernel.
+        derived = vars(self).keys() - {"given", *self.given}
+        if derived and not self.__module__.startswith("dalliance."):
+            return self
         ignored = {"name", "device", "seed", *self.per_sample()}
         values = tuple(
             getattr(self, field.name)
