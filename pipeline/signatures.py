@@ -59,6 +59,8 @@ class _ArgumentType:
     def __repr__(self) -> str:
         name = self.field.name
         text = "Device" if name == "device" else _accepted(self.operator.annotations()[name])
+        if "also_takes" in self.field.metadata:  # what the operator checks by itself
+            text += f" | {_accepted(self.field.metadata['also_takes'])}"
         is_required = self.field.default is dataclasses.MISSING
         return text if is_required or text == "Any" else f"{text} | None"
 

@@ -53,7 +53,7 @@ class Transform:
 
     def __init__(
         self,
-        function: Callable[..., Any],
+        function: Callable[..., Any] | None = None,  # without it, `__new__` gives a decorator
         /,
         *,
         seed: int | None = None,
@@ -63,7 +63,7 @@ class Transform:
         if not callable(function):
             raise TypeError(f"Transform takes a function that writes a graph, not {function!r}")
         given = checked_seed(seed)
-        self.function = function
+        self.function: Callable[..., Any] = function
         self.seed: int = fresh_seed() if given is None else given
         """The seed of `at`."""
         self._counter = CallCounter(self.seed if given is not None or is_manual() else None)

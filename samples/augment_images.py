@@ -68,7 +68,7 @@ def images_per_second(pipe: Pipeline, batches: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=str(__doc__).splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path, help="by default, pictures that it draws")
     parser.add_argument("--output", type=Path, default=Path("contact_sheet.jpg"))
     parser.add_argument("--batches", type=int, default=100)

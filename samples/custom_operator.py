@@ -42,7 +42,7 @@ def grainy(root: Path) -> Any:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=str(__doc__).splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path, help="by default, drawn pictures")
     parser.add_argument("--output", type=Path, default=Path("film_grain.png"))
     options = parser.parse_args()

@@ -66,7 +66,7 @@ def draw_yolo(folder: Path, count: int = 32) -> Path:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=str(__doc__).splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path, help="by default, pictures that it draws")
     parser.add_argument("--output", type=Path, default=Path(), help="the folder for the previews")
     options = parser.parse_args()

@@ -76,7 +76,7 @@ def gallery(picture: Path) -> Image.Image:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=str(__doc__).splitlines()[0])
     parser.add_argument("picture", nargs="?", type=Path, help="by default, one that it draws")
     parser.add_argument("--output", type=Path, default=Path("gallery.jpg"))
     options = parser.parse_args()

@@ -23,7 +23,7 @@ SIZE, CUBIC = 224, types.INTERP_CUBIC
 def rand_augment_round(x: DataNode) -> Any:
     """timm skips half of its rounds, draws each magnitude, and has three operations of its own."""
     level = math.clamp(fn.random.normal(mean=9, stddev=0.5), 0, 10)
-    options = {"num_magnitude_bins": 11, "interp_type": CUBIC, "fill_value": MEAN}
+    options: dict[str, Any] = {"num_magnitude_bins": 11, "interp_type": CUBIC, "fill_value": MEAN}
     operations = [
         None,
         lambda x: fn.rand_augment(x, 1, level, excluded=["identity", "posterize"], **options),
@@ -67,7 +67,7 @@ def run(root: Path, output: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=str(__doc__).splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path, help="by default, pictures that it draws")
     parser.add_argument("--output", type=Path, default=Path(), help="the folder for the previews")
     options = parser.parse_args()

@@ -62,7 +62,7 @@ def draw_coco(folder: Path, count: int = 16) -> Path:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=str(__doc__).splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path, help="by default, pictures that it draws")
     parser.add_argument("--annotations", type=Path, help="by default, FOLDER/annotations.json")
     parser.add_argument("--output", type=Path, default=Path("segmentation.png"))

@@ -82,7 +82,7 @@ def draw_scenes(folder: Path, count: int = 16) -> Path:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=str(__doc__).splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path, help="by default, pictures that it draws")
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()

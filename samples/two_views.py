@@ -38,7 +38,7 @@ def two_views(root: Path) -> tuple[Any, Any]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=str(__doc__).splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path, help="by default, pictures that it draws")
     parser.add_argument("--output", type=Path, default=Path("two_views.png"))
     options = parser.parse_args()

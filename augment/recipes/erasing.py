@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -61,7 +62,7 @@ class RandomErasing(Operator, kind="random_erasing"):
     probability: Arg = arg(0.5, min=0, max=1, scalar=True)
     scale: Arg = (0.02, 0.33)
     ratio: Arg = (0.3, 3.3)
-    value: Arg = 0.0
+    value: Arg = dataclasses.field(default=0.0, metadata={"also_takes": Literal["random"]})
     seed: int | None = None
 
     role_rules = SPARES_ALL
