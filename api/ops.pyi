@@ -801,8 +801,9 @@ class RandomCropGenerator(_Class):
 class RandomErasing(_Class):
     """Overwrite a random rectangle of some pictures, in the layout HWC, CHW or HW. See `fn.random_erasing`."""
     def __init__(self, /, *, probability: PerSample | None = 0.5, scale: PerSample | None = (0.02, 0.33),
-        ratio: PerSample | None = (0.3, 3.3), value: PerSample | None = 0.0, seed: IntLike | None = None,
-        name: str | None = None, device: Device | None = None, **hints: Unpack[_Hints1]) -> None: ...
+        ratio: PerSample | None = (0.3, 3.3), value: PerSample | Literal['random'] | None = 0.0,
+        seed: IntLike | None = None, name: str | None = None, device: Device | None = None,
+        **hints: Unpack[_Hints1]) -> None: ...
     def __call__(self, x: Data, /, **arguments: Any) -> Data: ...
 
 class RandomResizedCrop(_Class):

@@ -87,7 +87,9 @@ def reference() -> str:
 
 
 if __name__ == "__main__":
-    from stubs import stubs
+    from stubs import API, stubs
 
+    for path in list(API.rglob("*.pyi")):
+        path.unlink()
     for path, text in {PAGE: reference(), **stubs()}.items():
         path.write_text(text, "utf-8", newline="\n")

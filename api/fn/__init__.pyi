@@ -1632,9 +1632,9 @@ def random_crop_generator(shape: Data, /, *, random_area: PerSample | None = (0.
     """
 
 def random_erasing(x: Data, /, *, probability: PerSample | None = 0.5, scale: PerSample | None = (0.02, 0.33),
-    ratio: PerSample | None = (0.3, 3.3), value: PerSample | None = 0.0, seed: IntLike | None = None,
-    name: str | None = None, device: Device | None = None, batch_size: IntLike | None = None,
-    layout: str | None = None, **hints: Unpack[_Hints1]) -> Data:
+    ratio: PerSample | None = (0.3, 3.3), value: PerSample | Literal['random'] | None = 0.0,
+    seed: IntLike | None = None, name: str | None = None, device: Device | None = None,
+    batch_size: IntLike | None = None, layout: str | None = None, **hints: Unpack[_Hints1]) -> Data:
     """Overwrite a random rectangle of some pictures, in the layout HWC, CHW or HW.
 
     It usually follows normalising, where 0 is the mean colour. Masks and boxes pass through.
