@@ -348,7 +348,7 @@ class CopyPaste(_Class):
 class Crop(_Class):
     """Cut a window out of each picture, by default at its centre. See `fn.crop`."""
     def __init__(self, /, *,
-        out_of_bounds_policy: Literal['error', 'pad', 'constant', 'trim_to_shape', 'clamp', 'reflect', 'reflect_101', 'wrap'] | None = 'error',
+        out_of_bounds_policy: Literal['error', 'trim_to_shape', 'pad', 'constant', 'const', 'clamp', 'edge', 'reflect', 'reflect_1001', 'reflect_101', 'wrap'] | None = 'error',
         fill_values: PerSample | None = 0.0, dtype: DTypeLike | None = None, crop_d: PerSample | None = None,
         crop_pos_z: PerSample | None = 0.5, crop: PerSample | None = None, crop_h: PerSample | None = None,
         crop_w: PerSample | None = None, crop_pos_x: PerSample | None = 0.5, crop_pos_y: PerSample | None = 0.5,
@@ -362,7 +362,7 @@ class CropMirrorNormalize(_Class):
         shift: PerSample | None = 0.0, mirror: PerSample | None = 0, dtype: DTypeLike | None = np.float32,
         output_layout: Literal['CHW', 'HWC', '', 'CDHW', 'DHWC', 'FCHW', 'CFHW', 'FHWC', 'FCDHW', 'CFDHW', 'FDHWC'] | None = 'CHW',
         pad_output: BoolLike | None = False,
-        out_of_bounds_policy: Literal['error', 'pad', 'constant', 'trim_to_shape', 'clamp', 'reflect', 'reflect_101', 'wrap'] | None = 'error',
+        out_of_bounds_policy: Literal['error', 'trim_to_shape', 'pad', 'constant', 'const', 'clamp', 'edge', 'reflect', 'reflect_1001', 'reflect_101', 'wrap'] | None = 'error',
         fill_values: PerSample | None = 0.0, crop_d: PerSample | None = None, crop_pos_z: PerSample | None = 0.5,
         crop: PerSample | None = None, crop_h: PerSample | None = None, crop_w: PerSample | None = None,
         crop_pos_x: PerSample | None = 0.5, crop_pos_y: PerSample | None = 0.5,
@@ -933,7 +933,7 @@ class Slice(_Class):
         rel_end: PerSample | None = None, shape: PerSample | None = None, rel_shape: PerSample | None = None,
         axes: PerSample | None = None, axis_names: str | None = None, normalized_anchor: BoolLike | None = True,
         normalized_shape: BoolLike | None = True,
-        out_of_bounds_policy: Literal['error', 'trim_to_shape', 'pad', 'constant', 'clamp', 'edge', 'reflect', 'reflect_1001', 'reflect_101', 'wrap'] | None = 'error',
+        out_of_bounds_policy: Literal['error', 'trim_to_shape', 'pad', 'constant', 'const', 'clamp', 'edge', 'reflect', 'reflect_1001', 'reflect_101', 'wrap'] | None = 'error',
         fill_values: OneOrSeveral[FloatLike] | None = (0.0,), dtype: DTypeLike | None = None, name: str | None = None,
         device: Device | None = None, **hints: Unpack[_Hints2]) -> None: ...
     def __call__(self, x: Data, /, *by_place: Any, **arguments: Any) -> Data: ...

@@ -570,7 +570,7 @@ def copy_paste(sample: Nodes, donor: Any = None, /, *, probability: PerSample | 
     """
 
 def crop(x: Data, /, *,
-    out_of_bounds_policy: Literal['error', 'pad', 'constant', 'trim_to_shape', 'clamp', 'reflect', 'reflect_101', 'wrap'] | None = 'error',
+    out_of_bounds_policy: Literal['error', 'trim_to_shape', 'pad', 'constant', 'const', 'clamp', 'edge', 'reflect', 'reflect_1001', 'reflect_101', 'wrap'] | None = 'error',
     fill_values: PerSample | None = 0.0, dtype: DTypeLike | None = None, crop_d: PerSample | None = None,
     crop_pos_z: PerSample | None = 0.5, crop: PerSample | None = None, crop_h: PerSample | None = None,
     crop_w: PerSample | None = None, crop_pos_x: PerSample | None = 0.5, crop_pos_y: PerSample | None = 0.5,
@@ -604,7 +604,7 @@ def crop_mirror_normalize(x: Data, /, *, mean: PerSample | None = 0.0, std: PerS
     dtype: DTypeLike | None = np.float32,
     output_layout: Literal['CHW', 'HWC', '', 'CDHW', 'DHWC', 'FCHW', 'CFHW', 'FHWC', 'FCDHW', 'CFDHW', 'FDHWC'] | None = 'CHW',
     pad_output: BoolLike | None = False,
-    out_of_bounds_policy: Literal['error', 'pad', 'constant', 'trim_to_shape', 'clamp', 'reflect', 'reflect_101', 'wrap'] | None = 'error',
+    out_of_bounds_policy: Literal['error', 'trim_to_shape', 'pad', 'constant', 'const', 'clamp', 'edge', 'reflect', 'reflect_1001', 'reflect_101', 'wrap'] | None = 'error',
     fill_values: PerSample | None = 0.0, crop_d: PerSample | None = None, crop_pos_z: PerSample | None = 0.5,
     crop: PerSample | None = None, crop_h: PerSample | None = None, crop_w: PerSample | None = None,
     crop_pos_x: PerSample | None = 0.5, crop_pos_y: PerSample | None = 0.5,
@@ -938,6 +938,7 @@ def gaussian_blur(x: Data, /, *, sigma: PerSample | None = 0.0, window_size: Per
     batch_size: IntLike | None = None, layout: str | None = None, **hints: Unpack[_Hints1]) -> Data:
     """Blur pictures with a Gaussian. Beyond its edges a picture is mirrored, as in `dcb|abcd|cba`.
 
+    It runs along the one to three axes that are neither frames nor channels.
     Takes uint8, uint16, int16, int32, float16 and float32. Masks and boxes stay as they are.
 
     Args:
@@ -1085,8 +1086,8 @@ def laplacian(x: Data, /, *, window_size: PerSample | None = 3, smoothing_size: 
     as they are.
 
     Args:
-        window_size: The odd size of the derivative's window, from 3 to 23, or one for each axis.
-        smoothing_size: The odd size, from 1 to 23, of the window that smooths along an axis while
+        window_size: The odd size of the derivative's window, from 3 to 31, or one for each axis.
+        smoothing_size: The odd size, from 1 to 31, of the window that smooths along an axis while
             the derivative is taken along another. By default it is that derivative's size.
         scale: Multiplies all derivatives, or each.
         normalized_kernel: Instead, scale them so that the windows' sizes do not change the level.
@@ -1935,7 +1936,7 @@ def slice(x: Data, /, anchor: PerSample | None = None, size: PerSample | None = 
     rel_end: PerSample | None = None, shape: PerSample | None = None, rel_shape: PerSample | None = None,
     axes: PerSample | None = None, axis_names: str | None = None, normalized_anchor: BoolLike | None = True,
     normalized_shape: BoolLike | None = True,
-    out_of_bounds_policy: Literal['error', 'trim_to_shape', 'pad', 'constant', 'clamp', 'edge', 'reflect', 'reflect_1001', 'reflect_101', 'wrap'] | None = 'error',
+    out_of_bounds_policy: Literal['error', 'trim_to_shape', 'pad', 'constant', 'const', 'clamp', 'edge', 'reflect', 'reflect_1001', 'reflect_101', 'wrap'] | None = 'error',
     fill_values: OneOrSeveral[FloatLike] | None = (0.0,), dtype: DTypeLike | None = None, name: str | None = None,
     device: Device | None = None, batch_size: IntLike | None = None, layout: str | None = None,
     **hints: Unpack[_Hints2]) -> Data:
