@@ -26,15 +26,21 @@ class Lookahead:
         self._readers = [each for r in readers_of(graph).values() if (each := r.requests_ahead())]
         self._upcoming = partial(_batches_from, replace(order))  # a copy, for another thread
         self._reach = (order.size or 0) // _NEXT_EPOCH
+        lanes = order.interleaving.lanes if order.interleaving else 0
+        self._cycle = -(-lanes * order.repeats // order.batch_size)
         for reader in self._readers:
             reader.open()
+
+    @property
+    def has_readers(self) -> bool:
+        return bool(self._readers)
 
     def move(self, oldest: Cursor, newest: Cursor) -> None:
         """Say which batches are being computed."""
         for reader in self._readers:
             is_early = newest.position < self._reach  # perhaps only prefetching has got here
             horizon = newest.epoch + (not is_early or oldest.epoch == newest.epoch), self._reach
-            reader.follow(self._upcoming, oldest, newest, horizon)
+            reader.follow(self._upcoming, oldest, newest, horizon, self._cycle)
 
     def close(self) -> None:
         readers, self._readers = self._readers, []

@@ -30,6 +30,13 @@ class Transient(Exception):
         """The seconds that the server asked for."""
 
 
+def check_busy(status: int, retry_after: str) -> None:
+    """Raise for an HTTP status that asks for another try."""
+    if status in (408, 429) or status >= 500:
+        pause = float(retry_after) if retry_after.isdecimal() else 0
+        raise Transient(f"the server answered {status}", pause)
+
+
 def not_found(url: Url) -> OSError:
     return FileNotFoundError(errno.ENOENT, "No such file or directory", str(url))
 
@@ -66,8 +73,11 @@ class Client(ABC):
     async def size(self, url: Url) -> int: ...
 
     @abstractmethod
-    async def names_under(self, folder: Url) -> list[str]:
-        """List the files at any depth, relative to a folder. Folders may be listed, with a "/"."""
+    async def names_under(self, folder: Url, depth: int) -> list[str]:
+        """List files relative to a folder, `depth` levels down, or with 0 at any depth.
+
+        Folders may be listed too, with a "/".
+        """
 
     @abstractmethod
     async def close(self) -> None: ...
