@@ -1,4 +1,4 @@
-"""Writes operators.md and the stubs from the operators' declarations: `python docs/reference.py`."""
+"""Writes operators.md and the stubs from the declarations: `python docs/reference.py`."""
 
 import enum
 import inspect

@@ -51,7 +51,7 @@ def _accepted(annotation: Any) -> str:
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class _ArgumentType:
-    """An annotation that is worked out when it is printed, since doing all would slow the import."""
+    """An annotation that is worked out when it is printed, to keep the import quick."""
 
     operator: type[Operator]
     field: dataclasses.Field[Any]
