@@ -1,11 +1,19 @@
 import numpy as np
 
 from dalliance import fn, types
+from dalliance.rng import Arg, Elementwise, as_function, where
 from tests.catalog import Case
 from tests.running import pictures, tensors
 
 random, noise = fn.random, fn.noise
 IMAGE_TYPES = (np.uint8, np.float32, np.float16, np.int16, np.int64)
+
+
+class Lift(Elementwise):
+    amount: Arg = 10.0
+
+    def apply(self, x):
+        return where(x < 128, x + self.amount, x)
 
 
 def level(low, high):
@@ -65,6 +73,12 @@ CASES = [
     ),
     Case("poisson", lambda x: random.poisson(lam=x * 130), flat),
     Case("picks", picks, flat),
+    Case(
+        "Elementwise",
+        lambda x: as_function(Lift)(x, amount=level(0, 200)),
+        images,
+        dtypes=IMAGE_TYPES,
+    ),
     Case(
         "picks of rows",
         lambda x: [random.choice(x, shape=2), random.shuffle(x)],

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from dalliance import DataNode, fn, ops
+from dalliance import DataNode, Pipeline, fn, ops
 from dalliance._old_names import operators_in
 from dalliance.pipeline.operators.operator import Operator
 from docs import stubs
 from samples.pictures import draw_pictures
 from tests.catalog import all_cases
+from tests.pipeline.sources.storage import every_reader
 
 
 def test_the_stubs_are_current():
@@ -25,7 +26,7 @@ def test_the_stubs_are_current():
     ("thing", "parts"),
     [
         (fn.noise.gaussian, ["(x: Data, /, *", "stddev: PerSample | None = 1.0", "seed: Replaces"]),
-        (fn.readers.file, ["file_root: PathLike", "-> tuple[DataNode, DataNode]", "shard_id: Wh"]),
+        (fn.readers.file, ["file_root: PathLike", "-> tuple[DataNode, DataNode]", "files: A list"]),
         (ops.noise.Gaussian, ["stddev: PerSample | None = 1.0", "Add normally distributed noise"]),
     ],
 )
@@ -46,7 +47,7 @@ def forms_of(result):
     return {"any", "dict" if isinstance(result, dict) else 1}
 
 
-def test_each_operator_returns_what_it_declares(monkeypatch):
+def test_each_operator_returns_what_it_declares(monkeypatch, tmp_path):
     call, seen, wrong = Operator.__call__, set(), set()
 
     def checked(operator, *inputs):
@@ -63,5 +64,9 @@ def test_each_operator_returns_what_it_declares(monkeypatch):
     monkeypatch.setattr(Operator, "__call__", checked)
     for case in all_cases():
         case.pipeline(case.data())
+    every_reader.write_everything(tmp_path)
+    for reader, arguments in every_reader.CASES:
+        with Pipeline(batch_size=1):
+            reader(**every_reader.placed(arguments, str(tmp_path)))
     assert not wrong, "declare result_form"
     assert seen == public
