@@ -98,6 +98,26 @@ class Quad:
     count: int
 
 
+@dataclass(frozen=True, eq=False)
+class PhiloxBlock:
+    """A hint: what four traced words come from, for a back end that has a faster Philox."""
+
+    counter: Sequence[Expr]
+    keys: Sequence[Expr]
+    """Two for each round."""
+    multipliers: Sequence[int]
+
+    def narrowed(self, words: Sequence[Expr]) -> list[Expr]:
+        """Cast the block's words from uint64 to uint32. Each cast carries the hint."""
+        return [Expr("cast", U32, [word], PhiloxWord(self, k)) for k, word in enumerate(words)]
+
+
+@dataclass(frozen=True)
+class PhiloxWord:
+    block: PhiloxBlock
+    place: int
+
+
 class Kernel:
     """A computation under construction, and then ready for any back end to render."""
 

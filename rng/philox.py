@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from dalliance.kernels.expr import U32, U64, Expr, cast
+from dalliance.kernels.expr import U64, Expr, cast
+from dalliance.kernels.kernel import PhiloxBlock
 
 _MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
 _KEY_STEPS = 0x9E3779B9, 0xBB67AE85
@@ -16,8 +17,10 @@ def philox(counter: Sequence[Expr], key: Sequence[Expr]) -> list[Expr]:
     # saves packing and unpacking them in every round.
     a, b, c, d = (cast(word, U64) for word in counter)
     first, second = key
+    keys = []
     for _ in range(_ROUNDS):
+        keys += [first, second]
         p, q = (a & _LOW) * _MULTIPLIERS[0], (c & _LOW) * _MULTIPLIERS[1]
         a, b, c, d = q >> 32 ^ (b ^ cast(first, U64)), q, p >> 32 ^ (d ^ cast(second, U64)), p
         first, second = first + _KEY_STEPS[0], second + _KEY_STEPS[1]
-    return [cast(word, U32) for word in (a, b, c, d)]
+    return PhiloxBlock(counter, keys, _MULTIPLIERS).narrowed([a, b, c, d])

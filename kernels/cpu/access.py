@@ -1,12 +1,14 @@
 """Loads and stores in LLVM IR: whole vectors where columns are adjacent, else lane by lane."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dalliance.kernels.batch import DType
-from dalliance.kernels.cpu import rgb
-from dalliance.kernels.cpu.ir import Function, Value, literal, mangled, type_name
-from dalliance.kernels.expr import BOOL, I32, U8, U32, U64
+from dalliance.kernels.cpu import avx2, rgb
+from dalliance.kernels.cpu.ir import Function, Value, literal, mangled, type_name, vector
+from dalliance.kernels.expr import BOOL, I32, I64, U8, U32, U64
 
 _LINE, _PREFETCH_DISTANCE = 64, 4096  # bytes
 _CACHE = 1 << 21  # bytes
@@ -19,6 +21,13 @@ class Index:
     value: Value
     first: Value | None = None
     stride: int | None = None
+
+    @classmethod
+    def spaced(cls, code: Function, first: Value, stride: int, lanes: int) -> Index:
+        if lanes == 1:
+            return cls(first)
+        steps = vector([lane * stride for lane in range(lanes)])
+        return cls(code.binary("add", first, steps), first, stride)
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,8 @@ class Region:
     """For memory that is used in bursts, which the processor's own prefetcher does not follow."""
     gathers: bool = False
     """Whether scattered words are read with the processor's gather instructions."""
+    uses_avx2: bool = False
+    """Whether pixels of three bytes are moved in the way that suits AVX2."""
 
     @property
     def _stored(self) -> DType:
@@ -83,8 +94,7 @@ class Region:
                 code.shuffle(wide, None, [i * count + k for i in order]) for k in range(count)
             ]
             if self.dtype == U8 and index.stride == 3 and lanes % 16 == 0:
-                starts = start, code.binary("add", start, lanes)
-                words = rgb.channels(code, [self._read(at, I32, lanes // 2) for at in starts])
+                words = self._load_rgb(start, lanes)
                 values = [replace(v, wide=w) for v, w in zip(values, words, strict=True)]
         elif lanes > 1 and self._stored.itemsize <= 2 and count > 1:
             values = self._gather_packed(index.value, count)
@@ -93,6 +103,18 @@ class Region:
                 self._gather(code.binary("add", index.value, k), self._stored) for k in range(count)
             ]
         return [code.binary("icmp ne", v, 0) for v in values] if self.dtype == BOOL else values
+
+    def _load_rgb(self, start: Value, lanes: int) -> list[Value]:
+        code = self.code
+        if self.uses_avx2:
+            offsets = [at + k for at in range(0, 3 * lanes, 3 * avx2.LANES) for k in (0, 8)]
+            return avx2.channels(code, [self._read(self._past(start, k), U8, 16) for k in offsets])
+        starts = start, code.binary("add", start, lanes)
+        return rgb.channels(code, [self._read(at, I32, lanes // 2) for at in starts])
+
+    def _past(self, index: Value, offset: int) -> Value:
+        """Add in 64 bits, where the offset becomes a part of the instruction's address."""
+        return self.code.binary("add nsw", self.code.convert("sext", index, I64), offset)
 
     def _gather(self, index: Value, dtype: DType) -> Value:
         if index.lanes == 1:
@@ -107,13 +129,13 @@ class Region:
         # The indices pass through memory, which leaves the vector units free.
         cell = self.code.stack(index.type)
         self.code.statement(f"store volatile {index}, ptr {cell}")
-        vector = Value("poison", dtype, index.lanes)
+        result = Value("poison", dtype, index.lanes)
         for lane in range(index.lanes):
             place = self.code.assign(f"getelementptr i32, ptr {cell}, i32 {lane}")
             element = self._read(self.code.emit(f"load volatile i32, ptr {place}", I32), dtype)
-            text = f"insertelement {vector}, {element}, i32 {lane}"
-            vector = self.code.emit(text, dtype, index.lanes)
-        return vector
+            text = f"insertelement {result}, {element}, i32 {lane}"
+            result = self.code.emit(text, dtype, index.lanes)
+        return result
 
     def _gather_packed(self, index: Value, count: int) -> list[Value]:
         """Fetch small elements by the word, moved back where it would pass the sample's end."""
@@ -148,6 +170,10 @@ class Region:
         self._check(index.value, 3)
         self._prefetch(index.first, 3 * index.value.lanes)
         vectors = self.code.align(index.value, *values)[1:]
+        if saturate and self.uses_avx2:
+            for offset, part in avx2.saturated(self.code, vectors):
+                self._write(self._past(index.first, offset), part)
+            return
         self._write(index.first, (rgb.saturated if saturate else rgb.wrapped)(self.code, vectors))
 
     def store(self, index: Index, values: Sequence[Value]) -> None:

@@ -49,6 +49,12 @@ def literal(number: Any, dtype: DType = I32) -> Value:
     return Value(str(int(np.array(number, dtype).view(f"i{dtype.itemsize}"))), dtype)
 
 
+def vector(numbers: Sequence[int], dtype: DType = I32) -> Value:
+    """Make a constant vector of integers."""
+    elements = ", ".join(f"{type_name(dtype)} {number}" for number in numbers)
+    return Value(f"<{elements}>", dtype, len(numbers))
+
+
 class Function:
     """The body of one function. Mutable values live in stack cells, which LLVM turns into phis."""
 
@@ -152,16 +158,17 @@ class Function:
         if width == 64:
             # Only AVX-512 has this width, and there LLVM misses the instruction in the code below.
             name = "x86.avx512.pack" + ("ssdw.512" if dtype == I16 else "uswb.512")
-            return self._call(name, dtype, 2 * first.lanes, first, second)
+            return self.call(name, dtype, 2 * first.lanes, first, second)
         value, limits = self.shuffle(first, second, range(2 * first.lanes)), np.iinfo(dtype)
         for name, bound in (("smax", limits.min), ("smin", limits.max)):
             limit = self.widen(literal(bound, value.dtype), value.lanes)
             name += "." + mangled(value.dtype, value.lanes)
-            value = self._call(name, value.dtype, value.lanes, value, limit)
+            value = self.call(name, value.dtype, value.lanes, value, limit)
         order = np.arange(value.lanes).reshape(2, width // 16, -1).swapaxes(0, 1)
         return self.shuffle(self.convert("trunc", value, dtype), None, order.ravel().tolist())
 
-    def _call(self, name: str, dtype: DType, lanes: int, *values: Value) -> Value:
+    def call(self, name: str, dtype: DType, lanes: int, *values: Value) -> Value:
+        """Call `llvm.<name>`, which gives a vector."""
         arguments = [(value.type, value.name) for value in values]
         return Value(self.intrinsic(name, type_name(dtype, lanes), arguments), dtype, lanes)
 

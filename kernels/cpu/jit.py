@@ -73,7 +73,8 @@ def source(kernel: Kernel, lanes: int | None = None) -> str:
     # Intel's gathers are quick from Sapphire Rapids on, which this feature marks.
     gathers = "+avx512fp16" in _processor()[1]
     lanes = lanes or vector_lanes() * (2 if kernel.is_narrow else 1)
-    return render(kernel, lanes, BOUNDS_CHECKED, gathers)
+    uses_avx2 = vector_lanes() == 16 and has_avx2()
+    return render(kernel, lanes, BOUNDS_CHECKED, gathers, uses_avx2)
 
 
 def compile_for(machine: Any, text: str) -> bytes:

@@ -6,12 +6,13 @@ too, and a kernel compiles in a fraction of the time that numba's type inference
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from dalliance.kernels.batch import DType
+from dalliance.kernels.cpu import avx2, staging
 from dalliance.kernels.cpu.access import Index, Region
 from dalliance.kernels.cpu.ir import Function, Value, literal, mangled, type_name
-from dalliance.kernels.cpu.rgb import before_clamp
+from dalliance.kernels.cpu.rgb import before_clamp, before_rounding
 from dalliance.kernels.expr import BOOL, F64, I32, I64, U8, Expr, Loop, in_order, invariants
 from dalliance.kernels.kernel import COLUMNS_SLOT, Buffer, Kernel, Quad, Store
 
@@ -32,12 +33,15 @@ _BINARY = {
 }
 
 
-def render(kernel: Kernel, lanes: int, checked: bool, gathers: bool = False) -> str:
+def render(
+    kernel: Kernel, lanes: int, checked: bool, gathers: bool = False, uses_avx2: bool = False
+) -> str:
     """Return a module defining `i32 @kernel(row, offset, count)`: 1, or 0 for a bad index.
 
     With `gathers`, the kernel's `scattered` buffers are read with gather instructions.
+    `uses_avx2` says that the processor has AVX2 and no AVX-512.
     """
-    renderer = _Renderer(kernel, lanes, checked, gathers)
+    renderer = _Renderer(kernel, lanes, checked, gathers, uses_avx2)
     renderer.block()
     code = renderer.code
     return "\n".join([
@@ -54,17 +58,20 @@ def render(kernel: Kernel, lanes: int, checked: bool, gathers: bool = False) -> 
 
 
 class _Renderer:
-    def __init__(self, kernel: Kernel, lanes: int, checked: bool, gathers: bool):
+    def __init__(self, kernel: Kernel, lanes: int, checked: bool, gathers: bool, uses_avx2: bool):
         self.kernel = kernel
         self.lanes = lanes
         self.checked = checked
         self.gathers = gathers
+        self.uses_avx2 = uses_avx2
+        self.tile = staging.TILE if uses_avx2 else TILE
         self.code = Function()
         self.values: dict[int, list[Value]] = {}
         self.ramps: dict[int, tuple[Value, int]] = {}
         """The first lane and the step of each vector whose lanes are evenly spaced."""
         self.staged: dict[Quad, tuple[Region, Value]] = {}
         """Where each quad's items for this tile are, and the tile's first column."""
+        self.stages: dict[Quad, staging.Stage] = {}
         self.roots = [part for store in kernel.stores for part in (store.index, *store.values)]
         self.quads = [node.detail for node in in_order(self.roots) if node.op == "quad"]
         self.regions = {buffer: self._region(buffer) for buffer in kernel.buffers}
@@ -78,7 +85,9 @@ class _Renderer:
         size = self.code.convert("trunc", self._slot(buffer.slot + 1), I32)
         bursts = bool(self.quads or self.kernel.scattered or self.kernel.prefetches)
         gathers = self.gathers and buffer in self.kernel.scattered
-        return Region(self.code, pointer, buffer.dtype, size, self.checked, bursts, gathers)
+        return Region(
+            self.code, pointer, buffer.dtype, size, self.checked, bursts, gathers, self.uses_avx2
+        )
 
     def block(self) -> None:
         """Walk the rows that a block descriptor covers."""
@@ -98,6 +107,9 @@ class _Renderer:
             stop = code.smaller(code.binary("sub", end, origin), columns)
             self.values[id(kernel.row)] = [code.convert("trunc", row, I32)]
             self.evaluate(invariants(self.roots, [kernel.column]))
+            for quad in self.quads:
+                if self.uses_avx2 and kernel.vectorize and staging.philox_words(quad):
+                    self.stages[quad] = staging.Stage(code, quad, self._given, self.checked)
             self._tiles(code.convert("trunc", start, I32), code.convert("trunc", stop, I32))
 
     def _tiles(self, start: Value, stop: Value) -> None:
@@ -105,8 +117,8 @@ class _Renderer:
         if not self.quads:
             self._columns(start, stop)
             return
-        with code.count(start, stop, TILE) as tile:
-            size = code.smaller(code.binary("sub", stop, tile), literal(TILE))
+        with code.count(start, stop, self.tile) as tile:
+            size = code.smaller(code.binary("sub", stop, tile), literal(self.tile))
             for quad in self.quads:
                 self._stage(quad, tile, size)
             self._columns(tile, code.binary("add", tile, size))
@@ -115,15 +127,28 @@ class _Renderer:
         code, dtype = self.code, quad.lanes[0].dtype
         # Philox is one long chain of dependent steps, so it takes more vectors to keep a core busy.
         lanes = 2 * self.lanes if self.kernel.vectorize else 1
-        capacity = TILE * quad.count
+        capacity = self.tile * quad.count
         pointer = code.stack(f"[{capacity} x {type_name(dtype)}]")
         region = Region(code, pointer, dtype, literal(capacity), self.checked)
         first = code.binary("mul", code.binary("lshr", tile, 2), quad.count)
-        with code.count(literal(0), code.binary("mul", size, quad.count), 4 * lanes) as item:
+        items = code.binary("mul", size, quad.count)
+        self.staged[quad] = region, tile
+        if quad in self.stages:
+            blocks = code.binary("lshr", code.binary("add", items, 3), 2)
+            self.stages[quad].fill(region, first, blocks)
+            return
+        with code.count(literal(0), items, 4 * lanes) as item:
             self._bind(quad.counter, code.binary("add", first, code.binary("lshr", item, 2)), lanes)
             values = [code.widen(value, lanes) for value in self.evaluate(quad.lanes)]
-            region.store(self._spaced(item, 4, lanes), values)
-        self.staged[quad] = region, tile
+            region.store(Index.spaced(code, item, 4, lanes), values)
+
+    def _given(self, roots: Sequence[Expr], known: Mapping[int, Value]) -> list[Value]:
+        """Evaluate with some nodes' values given, and forget all of it afterwards."""
+        outer = self.values
+        self.values = outer | {name: [value] for name, value in known.items()}
+        values = self.evaluate(roots)
+        self.values = outer
+        return values
 
     def _columns(self, start: Value, stop: Value) -> None:
         code, kernel = self.code, self.kernel
@@ -153,9 +178,16 @@ class _Renderer:
                 raw = [each for each in map(before_clamp, words) if each is not None]
                 values = self.evaluate(raw if len(raw) == 3 else words)
                 region.store_rgb(self._index(store.index), values, saturate=len(raw) == 3)
+            elif self.uses_avx2 and lanes % 16 == 0 and (terms := self._rounded(store)):
+                value, half = self.evaluate(terms)
+                packed = avx2.rounded_bytes(self.code, self.code.widen(value, lanes), half)
+                region.store(self._index(store.index), [packed])
             else:
                 region.store(self._index(store.index), values)
         self.values, self.ramps = outer
+
+    def _rounded(self, store: Store) -> tuple[Expr, Expr] | None:
+        return before_rounding(store.values[0]) if len(store.values) == 1 else None
 
     def _is_rgb(self, store: Store) -> bool:
         """Whether a store narrows int32 to adjacent pixels of three bytes."""
@@ -163,14 +195,8 @@ class _Renderer:
         adjacent = self._index(store.index).stride == len(store.values) == 3
         return narrows and adjacent and store.buffer.dtype == U8
 
-    def _spaced(self, first: Value, stride: int, lanes: int) -> Index:
-        if lanes == 1:
-            return Index(first)
-        steps = ", ".join(f"i32 {lane * stride}" for lane in range(lanes))
-        return Index(self.code.binary("add", first, Value(f"<{steps}>", I32, lanes)), first, stride)
-
     def _bind(self, variable: Expr, first: Value, lanes: int) -> None:
-        value = self._spaced(first, 1, lanes).value
+        value = Index.spaced(self.code, first, 1, lanes).value
         self.values[id(variable)] = [Value(value.name, variable.dtype, lanes)]
         if lanes > 1:
             self.ramps[id(variable)] = first, 1
@@ -201,7 +227,9 @@ class _Renderer:
         index = self._index(column)
         place = self.code.binary("sub", index.first or index.value, tile)
         first = self.code.binary("mul", place, quad.count)
-        return region.load(self._spaced(first, quad.count, index.value.lanes), quad.count)
+        return region.load(
+            Index.spaced(self.code, first, quad.count, index.value.lanes), quad.count
+        )
 
     def _follow_ramp(self, node: Expr, args: Sequence[Value]) -> None:
         """Note when a vector's lanes stay evenly spaced, so that loads need not gather."""

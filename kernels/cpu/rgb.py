@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dalliance.kernels.cpu.ir import Function, Value
-from dalliance.kernels.expr import I16, I32, U8, Expr
+from dalliance.kernels.expr import F32, I16, I32, U8, Expr
 
 
 def channels(code: Function, halves: Sequence[Value]) -> list[Value]:
@@ -58,3 +58,16 @@ def before_clamp(node: Expr) -> Expr | None:
             return None
         node = inner
     return node
+
+
+def before_rounding(node: Expr) -> tuple[Expr, Expr] | None:
+    """Return x and the half if the node converts a float32 x to uint8, as `convert` does."""
+    for dtype in U8, I32:
+        if node.op != "cast" or node.dtype != dtype:
+            return None
+        (node,) = node.args
+    if node.op != "add" or node.dtype != F32:
+        return None
+    inner, half = before_clamp(node.args[0]), node.args[1]
+    is_half = half.op == "const" and 0 <= half.detail < 1
+    return (inner, half) if inner is not None and is_half else None
