@@ -8,9 +8,10 @@ Inside one, attempts count from 1 and each element has the blocks at its own ind
 
 from __future__ import annotations
 
+import typing
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -42,6 +43,7 @@ from dalliance.rng.normal import box_muller
 from dalliance.rng.normal64 import box_muller64
 from dalliance.rng.philox import philox
 
+_Value = TypeVar("_Value")
 _MAX_NUMBER = 0xFFFF  # of a draw, and of an attempt
 
 
@@ -181,12 +183,12 @@ class Stream:
 
     def retry(
         self,
-        attempt: Callable[[Stream], tuple[Expr, Any]],
+        attempt: Callable[[Stream], tuple[Expr, _Value]],
         otherwise: Any,
         *,
         limit: int = 64,
         only: Expr | None = None,
-    ) -> Any:
+    ) -> _Value:
         """Sample by rejection: give the first value that `attempt(stream)` accepts.
 
         Args:
@@ -200,6 +202,7 @@ class Stream:
         several = isinstance(otherwise, tuple | list)
 
         def tried(blocks: Blocks, number: Expr) -> Sequence[Any]:
+            value: Any
             accepted, value = attempt(_Attempt(blocks, self._element, number))
             return [accepted, *(value if several else [value])]
 
@@ -220,7 +223,7 @@ class Stream:
         defaults = [unify(*pair)[0] for pair in fallbacks]
         done = const(False, BOOL) if only is None else ~only
         _, *values = loop(limit, [done, *defaults], step, until=lambda state: state[0])
-        return tuple(values) if several else values[0]
+        return typing.cast(_Value, tuple(values) if several else values[0])
 
 
 class _Dense(Stream):

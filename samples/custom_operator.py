@@ -24,7 +24,8 @@ class FilmGrain(RNGBase):
 
     def generate(self, rng: Stream, x: Expr) -> Expr:
         tone = x / self.white
-        return rng.shared([-1]).normal() * self.strength * 2 * sqrt(maximum(tone * (1 - tone), 0))
+        grain: Expr = rng.shared([-1]).normal() * self.strength
+        return grain * 2 * sqrt(maximum(tone * (1 - tone), 0))
 
     def apply(self, x: Expr, noise: Expr) -> Expr:
         return x + noise

@@ -14,7 +14,7 @@ from dalliance.augment.geometry.boxes import (
     to_corners,
 )
 from dalliance.augment.geometry.picture import Picture
-from dalliance.augment.geometry.warp import Rotate
+from dalliance.augment.geometry.warp import Rotate, Warp
 from dalliance.augment.geometry.warp_kernel import MAX_SIDE
 from dalliance.kernels.expr import BOOL, F64, U8, clamp, where
 from dalliance.kernels.kernel import Kernel
@@ -129,6 +129,7 @@ class BoxRotate(Operator, kind="bbox_rotate"):
             )
         height, width = (n.to_int(shape[axis]) for axis in axes)
         plan = self._rotation.plan(ctx, Picture(Sample(0, (height, width), U8, "HW")))
+        assert isinstance(plan, Warp)
         corners = to_corners(ctx, boxes, role)
         turned, stays = ctx.empty(corners.shape, F64), ctx.empty(corners.shape[:1], BOOL)
         values = {"corners": corners, "turned": turned, "stays": stays}

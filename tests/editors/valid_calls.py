@@ -46,7 +46,8 @@ def graph(root: Path, flag: bool) -> DataNode:
     assert_type(ops.readers.File(file_root=root)(name="reader"), Pair)
     assert_type(fn.image_decoder(files), DataNode)
     fn.experimental.decoders.image(files)
-    return fn.cat(image, mask)
+    fn.cat(image, mask)
+    return x
 
 
 @pipeline_def(batch_size=2, enable_conditionals=True)
