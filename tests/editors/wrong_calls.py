@@ -10,7 +10,7 @@ def graph(x: DataNode) -> list[object]:
     k: int = rand_augment.rand_augment(x, 2, 9)  # wrong
     j: int = ops.Rotate(angle=3.0)(x)  # wrong
     one: DataNode = fn.readers.file(file_root="photos")  # wrong
-    first, second = fn.flip(x)  # wrong
+    _first, _second = fn.flip(x)  # wrong
     fn.gaussian_blur()  # wrong
     fn.gausian_blur(x)  # wrong
     fn.cast(x)  # wrong
@@ -23,4 +23,4 @@ def graph(x: DataNode) -> list[object]:
     fn.random_erasing(x, value="noise")  # wrong
     math.clamp(x, 0)  # wrong
     ops.Rotate(angel=3)  # wrong
-    return [n, m, k, j, one, first, second]
+    return [n, m, k, j, one]
