@@ -18,7 +18,7 @@ from tfrecord.writer import TFRecordWriter
 import dalliance
 from benchmarks.entrants import nvidia, ours
 from benchmarks.graphs import SIZE
-from benchmarks.timing import OURS, Job
+from benchmarks.timing import BATCH_SIZE, OURS, Job
 
 _RECORDS = 1024
 
@@ -97,6 +97,11 @@ def record_jobs(files: Sequence[Path], threads: int, scratch: Path) -> list[Job]
     def array(library: Any) -> Any:
         return library.fn.decoders.numpy(library.fn.readers.file(files=[npy] * _RECORDS)[0])
 
+    def named(library: Any) -> Any:
+        names = [np.array([os.fsencode(path)]).view(np.uint8) for path in listed[:BATCH_SIZE]]
+        data = library.fn.io.file.read(library.fn.external_source(lambda: names))
+        return library.fn.shapes(data), data
+
     return [
         *reader_jobs("readers.tfrecord", tfrecord),
         *reader_jobs(
@@ -105,5 +110,8 @@ def record_jobs(files: Sequence[Path], threads: int, scratch: Path) -> list[Job]
         *reader_jobs("readers.caffe", lambda m: m.fn.readers.caffe(path=caffe)),
         job("readers.file and decoders.numpy", array),
         job("readers.file and get_property", source),
-        job("io.file.read", lambda library: library.fn.io.file.read(paths)),
+        job("io.file.read", named),
+        job(
+            "io.file.read, one file for all samples", lambda library: library.fn.io.file.read(paths)
+        ),
     ]
