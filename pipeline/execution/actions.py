@@ -117,7 +117,11 @@ def run_across(
 ) -> Sequence[Batch]:
     """Call a function on paused samples. A group is a variant's action, and its samples."""
     samples = np.sort(np.concatenate([members for _, members in groups]))
-    places = [samples.searchsorted(members) for _, members in groups]
+    places: list[Array | slice] = [slice(None)]  # which is far quicker than a list of columns
+    if len(groups) == 1:
+        groups = [(groups[0][0], samples)]
+    else:
+        places = [samples.searchsorted(members) for _, members in groups]
     first, arguments = groups[0][0], []
     for index, (_, kind) in enumerate(first.arguments):
         rows = np.empty((1 if kind else DESCRIPTOR, len(samples)), np.int64)

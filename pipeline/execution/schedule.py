@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -157,8 +156,11 @@ class Schedule:
     def require_ready(self) -> None:
         """Raise if an input that must be fed has no batch."""
         for step, feed in self.feeds.items():
-            with self._blaming(step):
+            try:
                 feed.require_ready()
+            except Exception as error:
+                self._blame(error, step)
+                raise
 
     def _plan(self) -> _Entry:
         order, cursor = self.order, self._planned
@@ -189,27 +191,29 @@ class Schedule:
         """Pull every feed. Return the job, unless they have ended, and the positions it uses."""
         if self._feeds_epoch != samples.epoch:
             for step, feed in self.feeds.items():
-                with self._blaming(step):
+                try:
                     feed.rewind()
+                except Exception as error:
+                    self._blame(error, step)
+                    raise
             self._feeds_epoch = samples.epoch
         order = self.order
         limits = order.batch_size, order.size is not None
-        pulled = pull_together(self.feeds, samples, self._iteration, *limits, self._blaming)
+        pulled = pull_together(self.feeds, samples, self._iteration, *limits, self._blame)
         fed = {step: batches for step, batches in pulled.items() if batches}
         if len(fed) < len(pulled):
             return None, 0
         counts = {len(batch) for batches in fed.values() for batch in batches}
         counts |= set() if order.size is None else {len(samples)}
-        names = ", ".join(map(self._executor.graph.culprit, fed))
         if max(counts) > order.batch_size:
             raise ValueError(
-                f"{names}: a batch has {max(counts)} samples, but batch_size is "
+                f"{self._names(fed)}: a batch has {max(counts)} samples, but batch_size is "
                 f"{order.batch_size}; for a source of single samples use batch=False"
             )
         if len(counts) > 1:
             raise ValueError(
-                f"the inputs of one batch must have one number of samples, but {names} and the "
-                f"readers, if any, gave {sorted(counts)}"
+                "the inputs of one batch must have one number of samples, but "
+                f"{self._names(fed)} and the readers, if any, gave {sorted(counts)}"
             )
         (count,) = counts
         if count == len(samples):
@@ -224,10 +228,8 @@ class Schedule:
         fed = {step: tuple(each.take(slots % count) for each in fed[step]) for step in fed}
         return Job(replace(samples, padded=slots >= count), fed), order.batch_size
 
-    @contextmanager
-    def _blaming(self, step: Step) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            blame(error, self._executor.graph.culprit(step), from_user=True)
-            raise
+    def _blame(self, error: Exception, step: Step) -> None:
+        blame(error, self._executor.graph.culprit(step), from_user=True)
+
+    def _names(self, steps: Iterable[Step]) -> str:
+        return ", ".join(map(self._executor.graph.culprit, steps))

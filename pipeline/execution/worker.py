@@ -235,7 +235,7 @@ class Worker:
             raise
         self.nanoseconds[self._saved[groups[0][1][0], i.UNIT]] += time.perf_counter_ns() - start
         self._table.fed += results  # which keeps them, and makes the GPU wait for them
-        going = np.isin(awaited, [id(action) for action, _ in groups])
+        going = np.logical_or.reduce([awaited == id(action) for action, _ in groups])
         self._resumed, waiting = np.sort(paused[going])[::-1].copy(), paused[~going]
         self._paused[: len(waiting)], state[i.PAUSED_COUNT] = waiting, len(waiting)
         state[i.RESUMED], state[i.RESUMED_COUNT] = address_of(self._resumed), len(self._resumed)

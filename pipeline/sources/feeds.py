@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
 from typing import TypeAlias
 
 from dalliance.kernels.batch import Batch
@@ -34,7 +33,7 @@ def pull_together(
     iteration: int,
     batch_size: int,
     has_reader: bool,
-    blaming: Callable[[Step], AbstractContextManager[None]],
+    blame: Callable[[Exception, Step], None],
 ) -> dict[Step, Pulled]:
     """Return what each feed gave. A None among them ends the epoch."""
     pulled: dict[Step, Pulled] = {}
@@ -42,22 +41,27 @@ def pull_together(
     # A feed that fails has used up its batch, so the others must use up theirs.
     for step, feed in feeds.items():
         try:
-            with blaming(step):
-                pulled[step] = feed.pull(samples, iteration)
+            pulled[step] = feed.pull(samples, iteration)
         except Exception as error:
+            blame(error, step)
             errors.append(error)
     for each in errors[1:]:
         release_frames(each)
     if errors:
         raise errors[0]
-    counts = {step: len(batches[0]) if batches else 0 for step, batches in pulled.items()}
     leaders = _leading(feeds)
+    if len(leaders) == len(feeds):
+        return pulled
+    counts = {step: len(batches[0]) if batches else 0 for step, batches in pulled.items()}
     # Feeds that all cycle have an epoch's end where they all end at once.
     wanted = len(samples) if has_reader else max(counts.values())
     wanted = min((counts[step] for step in leaders), default=wanted)
     for step in feeds:
         if step not in leaders and 0 < wanted != counts[step] <= batch_size:
-            with blaming(step):
-                part = samples.take(slice(wanted))
+            part = samples.take(slice(wanted))
+            try:
                 pulled[step] = feeds[step].fitted(pulled[step], part, iteration)
+            except Exception as error:
+                blame(error, step)
+                raise
     return pulled

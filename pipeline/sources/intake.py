@@ -48,6 +48,8 @@ def is_empty(data: Any) -> bool:
 
 def fitted_layouts(wanted: list[str], ranks: list[int], for_all: bool) -> list[str]:
     """Return each output's layout. One given `for_all` goes to those with that many axes."""
+    if not any(wanted):
+        return wanted
     pairs = zip(wanted, ranks, strict=True)
     layouts = [layout if len(layout) == rank else "" for layout, rank in pairs]
     if layouts != wanted and not (for_all and any(layouts)):
@@ -67,6 +69,8 @@ def _gathered(samples: Sequence[Any], layout: str, copy: bool) -> Batch:
 
 def as_batch(data: Any, layout: str = "", *, copy: bool = True) -> Batch:
     """Return a list of samples, or an array whose first axis is the sample, as a batch."""
+    if type(data) is np.ndarray and data.ndim and len(data) and not layout:  # the usual case
+        return Batch.from_array(data.copy() if copy else data)
     if isinstance(data, TensorList):
         layout = layout or data.layout()
         dense = data.is_dense_tensor()
