@@ -7,9 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from dalliance.kernels.batch import Batch
 from dalliance.pipeline.operators.arguments import MAX_OUTPUTS, DTypeArg, arg, static_value
 from dalliance.pipeline.operators.node import DataNode, Identity
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.sources.base import Feed, Source
 from dalliance.pipeline.sources.external_feeds import (
     Called,
@@ -64,6 +67,7 @@ class ExternalSource(Source, kind="external_source"):
     positional = ("source", "num_outputs")
     calls_user = True
     free_arguments = frozenset(["source", "no_copy", "parallel"])
+    result_form = ResultForm(1, "num_outputs", "tuple")
 
     @property
     def output_count(self) -> int:
@@ -132,9 +136,10 @@ class ExternalSource(Source, kind="external_source"):
         """Return an item's part for each output."""
         if self.num_outputs is None:
             return (item,)
-        if not isinstance(item, tuple | list) or len(item) != self.num_outputs:
+        is_stack = not self.gives_batches and isinstance(item, np.ndarray) and item.ndim > 0
+        if not (is_stack or isinstance(item, tuple | list)) or len(item) != self.num_outputs:
             raise ValueError(f"each item must be a tuple of num_outputs={self.num_outputs} values")
-        return item
+        return list(item)
 
     def convert(
         self, values: Sequence[Any], *, copy: bool, layout: str | None = None

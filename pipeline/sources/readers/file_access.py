@@ -17,10 +17,18 @@ from dalliance.kernels.expr import I64, U8
 from dalliance.kernels.memory import address_of
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
+from dalliance.kernels.system import with_slashes
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.sample import Sample
-from dalliance.pipeline.sources.storage.urls import SCHEME, Url, is_url, join, spelled_out
+from dalliance.pipeline.sources.storage.urls import (
+    SCHEME,
+    Url,
+    is_url,
+    join,
+    refuse_broken_url,
+    spelled_out,
+)
 
 _EXPECTED_SIZE = 1 << 19  # bytes; a larger file is opened a second time, once there is room for it
 _URL = re.compile(b"\0" + SCHEME.pattern.encode())
@@ -62,9 +70,11 @@ class Paths:
             raise TypeError(f"{argument} must be in a fixed order, unlike a set; use sorted()")
         try:
             names = [value] if isinstance(value, str | bytes | os.PathLike) else value
-            paths = cls(names, root, options)
+            paths = cls(map(_as_key, names) if isinstance(root, Url) else names, root, options)
         except TypeError as error:
             raise TypeError(f"{argument} must be a list of paths: {error}") from None
+        if len(paths):
+            refuse_broken_url(os.fsdecode(paths._name(0)))
         return cls(paths._spelled_out(), root, options) if b"{" in paths._block else paths
 
     def _spelled_out(self) -> Iterator[str]:
@@ -119,6 +129,11 @@ class Paths:
             if names.count(b"\0" + shared) >= len(self):
                 break
         return hashlib.sha256(names.replace(b"\0" + shared, b"\0")).hexdigest()
+
+
+def _as_key(name: Any) -> Any:
+    """Spell a name under a URL. On Windows a path object would give it backslashes."""
+    return with_slashes(os.fsdecode(name)) if isinstance(name, os.PathLike) else name
 
 
 @Translated

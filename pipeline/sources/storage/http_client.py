@@ -21,6 +21,7 @@ from dalliance.pipeline.sources.storage.client import (
     MAX_REQUESTS,
     Client,
     Transient,
+    check_busy,
     forbidden,
     not_found,
     retried,
@@ -53,7 +54,7 @@ class HttpClient(Client):
     async def _get(
         self, url: Url, span: str | None, take: Callable[[aiohttp.ClientResponse], Awaitable[T]]
     ) -> T:
-        arguments = dict(self._system.kwargs)
+        arguments = {**self._system.kwargs, "raise_for_status": False}
         arguments["headers"] = {"Accept-Encoding": "identity", **arguments.get("headers", {})}
         if span:
             arguments["headers"]["Range"] = f"bytes={span}"
@@ -142,7 +143,7 @@ class HttpClient(Client):
 
         return await self._get(url, "0-0", take)  # a URL that is signed for GET refuses HEAD
 
-    async def names_under(self, folder: Url) -> list[str]:
+    async def names_under(self, folder: Url, depth: int) -> list[str]:
         """Follow the links of a server's index pages."""
         slots, root = asyncio.Semaphore(MAX_REQUESTS), folder.path.rstrip("/") + "/"
 
@@ -152,6 +153,8 @@ class HttpClient(Client):
                 raise ValueError(f"{folder} has folders more than {_MAX_DEPTH} deep")
             async with slots:
                 found = [prefix + name for name in _linked(page, await self.read(page))]
+            if prefix.count("/") + 1 == depth:
+                return found
             below = await asyncio.gather(*(names(each) for each in found if each.endswith("/")))
             return found + [name for each in below for name in each]
 
@@ -181,9 +184,7 @@ def _check_status(url: Url, response: aiohttp.ClientResponse, *, is_range: bool)
         raise not_found(url)
     if status in (401, 403):
         raise forbidden(url)
-    if status in (408, 429) or status >= 500:
-        pause = response.headers.get("Retry-After", "")
-        raise Transient(f"the server answered {status}", float(pause) if pause.isdecimal() else 0)
+    check_busy(status, response.headers.get("Retry-After", ""))
     if status >= 300 and not (is_range and status == _PAST_END):
         raise ConnectionError(f"{url} could not be read: the server answered {status}")
 
@@ -195,7 +196,7 @@ def _translated(url: Url, error: Exception) -> Exception:
     if isinstance(error, TypeError):
         return TypeError(f"storage_options do not fit {url}: {redacted(str(error))}")
     if isinstance(error, ValueError):
-        return ValueError(f"{url} is not a valid URL, or its headers are not valid")
+        return ValueError(f"{url} is not a valid URL, or storage_options hold an invalid value")
     if isinstance(error, TimeoutError):
         return Transient("the request timed out")
     if isinstance(error, aiohttp.ClientPayloadError):
