@@ -87,6 +87,11 @@ class OperatorClass:
         return device
 
     def __call__(self, /, *inputs: Any, **arguments: Any) -> Any:
+        """Call the operator. Several outputs come in a list, as in DALI."""
+        result = self._apply(*inputs, **arguments)
+        return list(result) if type(result) is tuple else result
+
+    def _apply(self, /, *inputs: Any, **arguments: Any) -> Any:
         kept = dict(self._arguments)
         if arguments.get("name") is not None:
             kept.pop("name", None)
@@ -110,7 +115,8 @@ class Compose:
     """Calls operators in turn, each on the outputs of the one before. Keywords go to the first."""
 
     def __init__(self, op_list: Iterable[Callable[..., Any]]):
-        self._operators = list(op_list)
+        # A function's tuple tells several outputs apart from the results for a list of inputs.
+        self._operators = [op._apply if isinstance(op, OperatorClass) else op for op in op_list]
 
     def __call__(self, *inputs: Any, **arguments: Any) -> Any:
         for operator in self._operators:
@@ -118,7 +124,7 @@ class Compose:
             is_listed = any(isinstance(each, list) for each in inputs)
             several = isinstance(result, tuple) or (isinstance(result, list) and not is_listed)
             inputs = tuple(result) if several else (result,)
-        return inputs[0] if len(inputs) == 1 else inputs
+        return inputs[0] if len(inputs) == 1 else list(inputs)
 
 
 def class_name(function_name: str) -> str:

@@ -199,6 +199,7 @@ def _class(stub: _Stub, dotted: str, function: Any) -> str:
     # The result is unknown if an argument, which the constructor may have taken, decides it.
     forms = _forms(operator, parameters)
     result = forms[0][1] if len(forms) == 1 and operator.kind != "resize" else "Any"
+    result = re.sub(r"^tuple\[(\w+).*", r"list[\1]", result)
     if result == "Any":
         inputs = [each.replace(annotation="Any") for each in inputs]
     summary = " ".join(function.__doc__.partition("\n\n")[0].split())

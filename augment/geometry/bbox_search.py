@@ -1,12 +1,14 @@
 """The search for a crop window that suits a sample's boxes, and its use of the random stream.
 
-Attempt `n` takes its window from element `n`: draws 0 and 1 give the width and height, and 2 and 3
-the left and top. Draws 4 and 5 of element `n // num_attempts` choose its threshold.
+Attempt `n` takes its window from element `n`: a draw for each side, and then one for each start.
+The next two draws of element `n // num_attempts` choose its threshold.
 """
 
 from __future__ import annotations
 
 import functools
+import itertools
+import operator
 from dataclasses import dataclass
 
 from dalliance.kernels.expr import (
@@ -30,58 +32,93 @@ from dalliance.rng.stream import Stream, kernel_stream
 class Criteria:
     """The choices that change the search's code."""
 
+    ndim: int
     fixed_size: bool
-    fixed_aspect: bool
+    fixed_aspects: tuple[bool, ...]
+    """For each pair of axes, whether its range of aspect ratios is a single value."""
     by_union: bool
     all_boxes: bool
     by_centre: bool
 
 
+def _pairs(ndim: int) -> list[tuple[int, int]]:
+    return list(itertools.combinations(range(ndim), 2))
+
+
 class _Drawer:
     def __init__(self, kernel: Kernel, criteria: Criteria):
-        self.criteria = criteria
-        self.least, self.most, self.narrowest, self.widest = (
-            kernel.scalar(name, F64) for name in ("least", "most", "narrowest", "widest")
-        )
-        self.whole = [kernel.scalar(name, F64) for name in ("width", "height")]
-        self.crop = [kernel.scalar(name, F64) for name in ("crop_width", "crop_height")]
+        def scalars(name: str, count: int) -> list[Expr]:
+            return [kernel.scalar(f"{name}{at}", F64) for at in range(count)]
+
+        self.criteria, self.pairs = criteria, _pairs(criteria.ndim)
+        self.least, self.most = scalars("scaling", 2)
+        self.aspects = scalars("aspect", 2 * len(self.pairs))
+        self.whole, self.crop = scalars("whole", criteria.ndim), scalars("crop", criteria.ndim)
 
     def window(self, rng: Stream) -> tuple[Expr, list[Expr]]:
-        """Return whether the aspect ratio is allowed, and the relative left, top, right, bottom."""
-        u = [cast(rng.uniform(), F64) for _ in range(4)]
+        """Return whether the aspect ratios are allowed, and the relative starts and ends."""
+        ndim = self.criteria.ndim
+        u = [cast(rng.uniform(), F64) for _ in range(2 * ndim)]
         allowed = const(True, BOOL)
         if self.criteria.fixed_size:
             starts, ends = [], []
-            for share, whole, crop in zip(u[2:], self.whole, self.crop, strict=True):
+            for share, whole, crop in zip(u[ndim:], self.whole, self.crop, strict=True):
                 start = floor(share * (abs(whole - crop) + 1)) + minimum(whole - crop, 0.0)
                 starts.append(start / whole)
                 ends.append((start + crop) / whole)
             return allowed, starts + ends
-        width, height = (self.least + (self.most - self.least) * share for share in u[:2])
-        stretch = self.whole[0] / self.whole[1]
-        if self.criteria.fixed_aspect:
-            longer, ratio = maximum(width, height), self.widest / stretch
-            width, height = longer * minimum(ratio, 1.0), longer / maximum(ratio, 1.0)
-        else:
-            aspect = width * stretch / height
-            allowed = (aspect >= self.narrowest) & (aspect <= self.widest)
-        left, top = u[2] * (1 - width), u[3] * (1 - height)
-        return allowed & (width * height > 0), [left, top, left + width, top + height]
+        sides = self._tied([self.least + (self.most - self.least) * share for share in u[:ndim]])
+        for at, (first, second) in enumerate(self.pairs):
+            if not self.criteria.fixed_aspects[at]:
+                aspect = sides[first] * (self.whole[first] / self.whole[second]) / sides[second]
+                allowed &= (aspect >= self.aspects[2 * at]) & (aspect <= self.aspects[2 * at + 1])
+        starts = [share * (1 - side) for share, side in zip(u[ndim:], sides, strict=True)]
+        ends = [start + side for start, side in zip(starts, sides, strict=True)]
+        return allowed & (functools.reduce(operator.mul, sides) > 0), starts + ends
+
+    def _tied(self, sides: list[Expr]) -> list[Expr]:
+        """Give the sides those aspect ratios that are fixed. The longest keeps its length."""
+        ratios = {
+            (first, second): self.aspects[2 * at] / (self.whole[first] / self.whole[second])
+            for at, (first, second) in enumerate(self.pairs)
+            if self.criteria.fixed_aspects[at]
+        }
+        if not ratios:
+            return sides
+        longest = functools.reduce(maximum, sides)
+        if len(sides) == 2:
+            return [longest * minimum(ratios[0, 1], 1.0), longest / maximum(ratios[0, 1], 1.0)]
+        tied, settled = list(sides), set(min(ratios))
+        for at, ((first, second), ratio) in enumerate(ratios.items()):
+            if at == 0 or second not in settled:
+                tied[second] = tied[first] / ratio
+            elif first not in settled:
+                tied[first] = tied[second] * ratio
+            settled |= {first, second}
+        largest = functools.reduce(maximum, tied)
+        return [longest * (side / largest) for side in tied]
 
 
 def _area(box: list[Expr]) -> Expr:
-    return maximum(box[2] - box[0], 0.0) * maximum(box[3] - box[1], 0.0)
+    sides = (
+        maximum(end - start, 0.0) for start, end in zip(box, box[len(box) // 2 :], strict=False)
+    )
+    return functools.reduce(operator.mul, sides)
 
 
 def _judge(
     box: list[Expr], window: list[Expr], prune: Expr, criteria: Criteria
 ) -> tuple[Expr, Expr]:
     """Return how well the window covers a box, and whether the box stays."""
-    shared = _area([*map(maximum, box[:2], window[:2]), *map(minimum, box[2:], window[2:])])
+    ndim = criteria.ndim
+    starts, ends = window[:ndim], window[ndim:]
+    shared = _area([*map(maximum, box[:ndim], starts), *map(minimum, box[ndim:], ends)])
     whole = _area(box) + _area(window) - shared if criteria.by_union else _area(box)
     if criteria.by_centre:
-        x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
-        stays = (x >= window[0]) & (x < window[2]) & (y >= window[1]) & (y < window[3])
+        stays = const(True, BOOL)
+        for axis in range(ndim):
+            centre = (box[axis] + box[ndim + axis]) / 2
+            stays &= (centre >= starts[axis]) & (centre < ends[axis])
     else:
         stays = (shared > 0) & (shared >= prune * _area(box))
     return where(shared > 0, shared / whole, 0.0), stays
@@ -92,7 +129,8 @@ def search_kernel(criteria: Criteria) -> Kernel:
     """Give `result` the window, whether it met its threshold, and whether it is no crop at all."""
     kernel = Kernel("bbox_search", vectorize=False)
     boxes, thresholds = kernel.buffer("boxes", F64), kernel.buffer("thresholds", F64)
-    count, prune = boxes.size // 4, kernel.scalar("prune", F64)
+    width = 2 * criteria.ndim
+    count, prune = boxes.size // width, kernel.scalar("prune", F64)
     per_threshold, drawer = kernel.scalar("attempts"), _Drawer(kernel, criteria)
     stream = kernel_stream(kernel)
     no, zero, one = const(False, BOOL), const(0, F64), const(1, F64)
@@ -104,7 +142,7 @@ def search_kernel(criteria: Criteria) -> Kernel:
         ]
 
         def include(index: Expr, so_far: list[Expr]) -> list[Expr]:
-            cover, stays = _judge(boxes.load(index * 4, 4), window, prune, criteria)
+            cover, stays = _judge(boxes.load(index * width, width), window, prune, criteria)
             return [
                 (minimum if criteria.all_boxes else maximum)(so_far[0], cover),
                 so_far[1] | stays,
@@ -121,7 +159,7 @@ def search_kernel(criteria: Criteria) -> Kernel:
         ]
         return [met | uncropped, uncropped, *best]
 
-    initial = [no, no, -one, zero, zero, one, one]
+    initial = [no, no, -one, *[zero] * criteria.ndim, *[one] * criteria.ndim]
     done, uncropped, _, *window = loop(kernel.scalar("limit"), initial, attempt, lambda s: s[0])
     window = [where(uncropped, a, b) for a, b in zip(initial[3:], window, strict=True)]
     kernel.buffer("result", F64).store(0, [*window, done, uncropped])
@@ -132,8 +170,9 @@ def search_kernel(criteria: Criteria) -> Kernel:
 def staying_kernel(criteria: Criteria) -> Kernel:
     """Flag the boxes that stay in the window that the search found."""
     kernel = Kernel("bbox_filter", vectorize=False)
-    box = kernel.buffer("boxes", F64).load(kernel.column * 4, 4)
-    *window, _, uncropped = kernel.buffer("result", F64).load(0, 6)
+    width = 2 * criteria.ndim
+    box = kernel.buffer("boxes", F64).load(kernel.column * width, width)
+    *window, _, uncropped = kernel.buffer("result", F64).load(0, width + 2)
     stays = _judge(box, window, kernel.scalar("prune", F64), criteria)[1]
     kernel.buffer("stays", BOOL)[kernel.column] = stays | (uncropped != 0)
     return kernel

@@ -16,7 +16,7 @@ from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 
-_LOWEST, _HIGHEST = -(2**31) + 1, 2**31 - 1
+_LOWEST, _HIGHEST = -(2**31), 2**31 - 1
 
 
 class RandomObjectBox(Operator, kind="segmentation.random_object_bbox"):
@@ -84,6 +84,11 @@ class RandomObjectBox(Operator, kind="segmentation.random_object_bbox"):
             if given is not None and is_listed:
                 raise ValueError(f"the background, {background}, must not be among {labels}")
             background = n.where(is_listed, lowest - 1, background)
+            if background < _LOWEST:  # so count down from the highest label to a free one
+                background = _HIGHEST
+                for _ in labels:
+                    is_taken = sum(n.where(label == background, 1, 0) for label in labels) > 0
+                    background = n.where(is_taken, background - 1, background)
         if weights is None:
             return background, [(label, 1) for label in labels]
         if weights.size != len(labels):

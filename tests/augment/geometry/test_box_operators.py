@@ -76,6 +76,60 @@ def test_windows_meet_the_threshold_and_come_close_to_it(kind, every, threshold)
     assert threshold - 1e-6 <= (cover.min(1) if every else cover.max(1)).min() < threshold * 1.05
 
 
+VOLUME_BOXES = np.float32([[0.1, 0.2, 0.3, 0.5, 0.6, 0.9], [0.4, 0.3, 0.1, 0.9, 0.8, 0.4]])
+
+
+def columns(corners, layout):
+    """Write boxes of three axes in one of DALI's layouts, which may leave out the last axis."""
+    named = np.hstack([corners, corners[:, 3:] - corners[:, :3]])
+    return named[:, ["xyzXYZWHD".index(letter) for letter in layout]]
+
+
+@pytest.mark.parametrize("layout", ["xyzXYZ", "xyzWHD", "zyxZYX", "DzHyWx", "yxYX", "WHxy"])
+def test_boxes_of_any_layout_stay_by_their_centre_and_move_into_the_window(layout):
+    ndim, counts = len(layout) // 2, set()
+    windows, boxes, labels = crops(100, columns(VOLUME_BOXES, layout), bbox_layout=layout, **SSD)
+    for window, found, names in zip(windows, boxes, labels, strict=True):
+        start, end = np.zeros(3), np.ones(3)
+        start[:ndim], end[:ndim] = window.reshape(2, ndim)
+        centres = VOLUME_BOXES.reshape(-1, 2, 3).mean(axis=1)
+        kept = ((centres > start) & (centres < end)).all(axis=1)
+        moved = ((VOLUME_BOXES[kept].reshape(-1, 2, 3) - start) / (end - start)).clip(0, 1)
+        np.testing.assert_allclose(found, columns(moved.reshape(-1, 6), layout), atol=1e-5)
+        assert names.tolist() == LABELS[:2][kept].tolist()
+        counts.add(len(found))
+    assert counts == {1, 2}
+
+
+@pytest.mark.parametrize("fixed", ["100", "010", "001", "110", "101", "011", "111"])
+def test_a_volumes_aspect_ratios_hold_in_pixels_for_each_pair_of_axes(fixed):
+    pairs = zip((0.5, 0.75, 1.5), fixed, strict=True)
+    ranges = np.array([(ratio, ratio) if flag == "1" else (0.4, 2) for ratio, flag in pairs])
+    given = SSD | {"aspect_ratio": ranges.ravel().tolist(), "input_shape": (40, 50, 30)}
+    windows, boxes, _ = crops(50, VOLUME_BOXES[:0], **given)
+    shares = windows[:, 3:] - windows[:, :3]
+    ratios = (shares * (40, 50, 30))[:, [0, 0, 1]] / (shares * (40, 50, 30))[:, [1, 2, 2]]
+    assert (ratios > ranges[:, 0] - 1e-4).all() and (ratios < ranges[:, 1] + 1e-4).all()
+    assert shares.max(axis=1).min() >= 0.3 and windows.min() >= 0 and windows.max() <= 1
+    assert boxes[0].shape == (0, 6)
+
+
+@pytest.mark.parametrize(
+    ("boxes", "arguments", "message"),
+    [
+        (VOLUME_BOXES * 9, {}, "must be relative"),
+        (VOLUME_BOXES[:, ::-1], {}, "no negative side"),
+        (VOLUME_BOXES, {"aspect_ratio": (2, 2)}, "no window has the aspect ratios"),
+        (VOLUME_BOXES, {"input_shape": (9, 9), "shape_layout": "HW"}, "does not suit"),
+        (BOXES, {"aspect_ratio": (1, 2) * 3}, "2 values for boxes in a picture"),
+        (BOXES, {"bbox_layout": "xyzXYZ"}, r"\(count, 6\)"),
+    ],
+)
+def test_boxes_and_arguments_must_have_the_same_axes(boxes, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        crops(1, boxes, **arguments)
+
+
 def test_without_boxes_sizes_and_places_are_uniform():
     windows, boxes, _ = crops(2000, BOXES[:0], **SSD | {"aspect_ratio": (0.01, 100)})
     sizes = windows[:, 2:] - windows[:, :2]
@@ -134,7 +188,7 @@ def test_golden_draws():
         ({"crop_shape": (9, 9)}, "needs input_shape"),
         ({"crop_shape": (9, 9), "input_shape": (9, 9), "scaling": (0.5, 1)}, "not both"),
         ({"input_shape": (9, 9, 3)}, "must match shape_layout"),
-        ({"bbox_layout": "xyzXYZ"}, "must be one of"),
+        ({"bbox_layout": "xyXH"}, "must have the letters"),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):

@@ -169,3 +169,21 @@ def test_random_bbox_crop_has_dalis_distribution(arguments):
         assert (ours[0].dtype, ours[0].ndim) == (theirs[0].dtype, theirs[0].ndim)
         ends = [np.array([x.ravel()[[0, -1]] for x in each]).round(4) for each in (ours, theirs)]
         assert stats.ks_2samp(*ends, method="asymp").pvalue.min() > 1e-4
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"aspect_ratio": (0.5, 2, 0.8, 3, 0.3, 1.5), "scaling": (0.3, 1), "thresholds": (0, 0.01)},
+        {"aspect_ratio": (0.5, 0.5, 0.25, 0.25, 0.5, 0.5), "scaling": (0.5, 1)},
+        {"scaling": (0.3, 0.9), "bbox_prune_threshold": 0.3, "bbox_layout": "xyzXYZ"},
+        {"crop_shape": (20, 50, 90), "input_shape": (40, 200, 100), "shape_layout": "DHW"},
+    ],
+)
+def test_random_bbox_crop_has_dalis_distribution_in_a_volume(arguments):
+    boxes = np.float32([[0.1, 0.2, 0.3, 0.5, 0.6, 0.9], [0.4, 0.3, 0.1, 0.9, 0.8, 0.4]])
+    arguments = arguments | {"allow_no_crop": False}
+    for ours, theirs in both(lambda fn, _, x: fn.random_bbox_crop(x, **arguments), [boxes] * 2000):
+        assert (ours[0].dtype, ours[0].ndim) == (theirs[0].dtype, theirs[0].ndim)
+        rows = [np.array([np.atleast_2d(x)[0] for x in each]).round(4) for each in (ours, theirs)]
+        assert stats.ks_2samp(*rows, method="asymp").pvalue.min() > 1e-4
