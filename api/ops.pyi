@@ -208,7 +208,7 @@ class BoxEncoder(_Class):
         offset: BoolLike | None = False, scale: FloatLike | None = 1.0,
         means: Several[FloatLike] | None = (0.0, 0.0, 0.0, 0.0), stds: Several[FloatLike] | None = (1.0, 1.0, 1.0, 1.0),
         name: str | None = None, device: Device | None = None, **hints: Unpack[_Hints1]) -> None: ...
-    def __call__(self, boxes: Nodes, labels: Any, /, **arguments: Any) -> tuple[Nodes, Nodes]: ...
+    def __call__(self, boxes: Nodes, labels: Any, /, **arguments: Any) -> list[Nodes]: ...
 
 class BoxesFromMasks(_Class):
     """Give the tightest box around the nonzero pixels of each mask, as float32 marked as boxes. See
@@ -375,7 +375,7 @@ class Cutmix(_Class):
     def __init__(self, /, *, alpha: PerSample | None = 1.0, probability: PerSample | None = 1.0,
         num_classes: IntLike | None = None, seed: IntLike | None = None, name: str | None = None,
         device: Device | None = None, **hints: Unpack[_Hints1]) -> None: ...
-    def __call__(self, images: Nodes, labels: Any, /, **arguments: Any) -> tuple[Nodes, Nodes]: ...
+    def __call__(self, images: Nodes, labels: Any, /, **arguments: Any) -> list[Nodes]: ...
 
 class Debayer(_Class):
     """Turn a Bayer sensor's picture into RGB, of the layout HWC. See `fn.debayer`."""
@@ -458,7 +458,7 @@ class Filter(_Class):
     """Correlate each channel with a filter, as OpenCV's `filter2D` does. It is not flipped. See `fn.filter`."""
     def __init__(self, /, filter: PerSample | None = None, fill_value: PerSample | None = None, *,
         anchor: PerSample | None = -1,
-        border: Literal['reflect_101', 'reflect_1001', 'wrap', 'clamp', 'constant'] | None = 'reflect_101',
+        border: Literal['reflect_101', 'reflect_1001', 'wrap', 'clamp', 'constant', '101', 'reflect101', '1001', 'reflect1001', 'reflect', 'const', 'fill', 'pad'] | None = 'reflect_101',
         mode: Literal['same', 'valid'] | None = 'same', dtype: DTypeLike | None = None, name: str | None = None,
         device: Device | None = None, **hints: Unpack[_Hints1]) -> None: ...
     def __call__(self, x: Data, /, *by_place: Any, **arguments: Any) -> Data: ...
@@ -610,7 +610,7 @@ class Mixup(_Class):
     def __init__(self, /, *, alpha: PerSample | None = 1.0, probability: PerSample | None = 1.0,
         num_classes: IntLike | None = None, seed: IntLike | None = None, name: str | None = None,
         device: Device | None = None, **hints: Unpack[_Hints1]) -> None: ...
-    def __call__(self, images: Nodes, labels: Any, /, **arguments: Any) -> tuple[Nodes, Nodes]: ...
+    def __call__(self, images: Nodes, labels: Any, /, **arguments: Any) -> list[Nodes]: ...
 
 class MixupCutmix(_Class):
     """Apply mixup or CutMix, and smooth the labels, as timm does. Returns (images, soft labels). See
@@ -622,7 +622,7 @@ class MixupCutmix(_Class):
         correct_lam: BoolLike | None = True, label_smoothing: FloatLike | None = 0.1,
         multi_label: BoolLike | None = False, num_classes: IntLike | None = None, seed: IntLike | None = None,
         name: str | None = None, device: Device | None = None, **hints: Unpack[_Hints1]) -> None: ...
-    def __call__(self, images: Nodes, labels: Any, /, **arguments: Any) -> tuple[Nodes, Nodes]: ...
+    def __call__(self, images: Nodes, labels: Any, /, **arguments: Any) -> list[Nodes]: ...
 
 class Mosaic(_Class):
     """Put four samples on one canvas, with their corners meeting at a random point, as YOLO does. See `fn.mosaic`."""
@@ -771,13 +771,14 @@ class RandomBBoxCrop(_Class):
     def __init__(self, /, *, thresholds: OneOrSeveral[FloatLike] | None = (0.0,),
         threshold_type: Literal['iou', 'overlap'] | None = 'iou', all_boxes_above_threshold: BoolLike | None = True,
         allow_no_crop: BoolLike | None = True, scaling: Several[FloatLike] | None = (1.0, 1.0),
-        aspect_ratio: Several[FloatLike] | None = (1.0, 1.0), crop_shape: PerSample | None = None,
-        input_shape: PerSample | None = None, shape_layout: Literal['WH', 'HW', 'HWC'] | None = 'WH',
+        aspect_ratio: OneOrSeveral[FloatLike] | None = (1.0, 1.0), crop_shape: PerSample | None = None,
+        input_shape: PerSample | None = None,
+        shape_layout: Literal['WH', 'HW', 'HWC', 'WHD', 'WDH', 'HWD', 'HDW', 'DWH', 'DHW', 'DHWC'] | None = 'WH',
         num_attempts: IntLike | None = 1, total_num_attempts: IntLike | None = -1, quiet: BoolLike | None = False,
-        bbox_prune_threshold: FloatLike | None = None, bbox_layout: Literal['xyXY', 'xyWH'] | None = None,
-        ltrb: BoolLike | None = None, output_bbox_indices: BoolLike | None = False, seed: IntLike | None = None,
-        name: str | None = None, device: Device | None = None, **hints: Unpack[_Hints1]) -> None: ...
-    def __call__(self, boxes: Nodes, /, *labels: Any, **arguments: Any) -> tuple[Nodes, ...]: ...
+        bbox_prune_threshold: FloatLike | None = None, bbox_layout: str | None = None, ltrb: BoolLike | None = None,
+        output_bbox_indices: BoolLike | None = False, seed: IntLike | None = None, name: str | None = None,
+        device: Device | None = None, **hints: Unpack[_Hints1]) -> None: ...
+    def __call__(self, boxes: Nodes, /, *labels: Any, **arguments: Any) -> list[Nodes]: ...
 
 class RandomCrop(_Class):
     """Cut a window of one size out of each picture, and pad a picture that is smaller. See `fn.random_crop`."""
@@ -796,7 +797,7 @@ class RandomCropGenerator(_Class):
         random_aspect_ratio: PerSample | None = (0.75, 1.3333333333333333), num_attempts: IntLike | None = 10,
         seed: IntLike | None = None, name: str | None = None, device: Device | None = None,
         **hints: Unpack[_Hints1]) -> None: ...
-    def __call__(self, shape: Data, /, **arguments: Any) -> tuple[Data, Data]: ...
+    def __call__(self, shape: Data, /, **arguments: Any) -> list[Data]: ...
 
 class RandomErasing(_Class):
     """Overwrite a random rectangle of some pictures, in the layout HWC, CHW or HW. See `fn.random_erasing`."""
@@ -1285,7 +1286,7 @@ class readers:
             pad_last_batch: BoolLike | None = False, seed: IntLike | None = None,
             shuffle_after_epoch_seed: IntLike | None = None, name: str | None = None, device: Device | None = None,
             **hints: Unpack[_Hints11]) -> None: ...
-        def __call__(self, /, **arguments: Any) -> tuple[DataNode, ...]: ...
+        def __call__(self, /, **arguments: Any) -> list[DataNode]: ...
 
     class Dataset(_Class):
         """Read any object with `__len__` and `__getitem__`, such as a PyTorch data set. See `fn.readers.dataset`."""
@@ -1312,7 +1313,7 @@ class readers:
             pad_last_batch: BoolLike | None = False, seed: IntLike | None = None,
             shuffle_after_epoch_seed: IntLike | None = None, name: str | None = None, device: Device | None = None,
             **hints: Unpack[_Hints10]) -> None: ...
-        def __call__(self, /, **arguments: Any) -> tuple[DataNode, DataNode]: ...
+        def __call__(self, /, **arguments: Any) -> list[DataNode]: ...
 
     class MXNet(_Class):
         """Read RecordIO files. The outputs are each picture's bytes, and its float32 labels. See `fn.readers.mxnet`."""
@@ -1323,7 +1324,7 @@ class readers:
             pad_last_batch: BoolLike | None = False, seed: IntLike | None = None,
             shuffle_after_epoch_seed: IntLike | None = None, name: str | None = None, device: Device | None = None,
             **hints: Unpack[_Hints10]) -> None: ...
-        def __call__(self, /, **arguments: Any) -> tuple[DataNode, DataNode]: ...
+        def __call__(self, /, **arguments: Any) -> list[DataNode]: ...
 
     class Numpy(_Class):
         """Read an array from each .npy file, in its own dtype and shape. See `fn.readers.numpy`."""
@@ -1400,7 +1401,7 @@ class readers:
             pad_last_batch: BoolLike | None = False, seed: IntLike | None = None,
             shuffle_after_epoch_seed: IntLike | None = None, name: str | None = None, device: Device | None = None,
             **hints: Unpack[_Hints10]) -> None: ...
-        def __call__(self, /, **arguments: Any) -> tuple[DataNode, ...]: ...
+        def __call__(self, /, **arguments: Any) -> list[DataNode]: ...
 
 class reductions:
     class Max(_Class):
@@ -1493,7 +1494,7 @@ class segmentation:
         """
         def __init__(self, /, *, reindex_masks: BoolLike | None = False, name: str | None = None,
             device: Device | None = None, **hints: Unpack[_Hints1]) -> None: ...
-        def __call__(self, mask_ids: Nodes, polygons: Any, vertices: Any, /, **arguments: Any) -> tuple[Nodes, Nodes]: ...
+        def __call__(self, mask_ids: Nodes, polygons: Any, vertices: Any, /, **arguments: Any) -> list[Nodes]: ...
 
 class transforms:
     class Combine(_Class):

@@ -42,6 +42,7 @@ def as_function(declaration: Callable[P, Operator]) -> Function[P]:
     signature = signature_of(operator)
     known = {field.name for field in operator.offered_fields()}
     of_the_call = call_only(operator)
+    as_list = operator.result_form.as_list
     input_count = len(operator.input_parameters())
     optional = {at for at, each in enumerate(operator.input_parameters()) if each.default is None}
 
@@ -58,7 +59,8 @@ def as_function(declaration: Callable[P, Operator]) -> Function[P]:
         if operator.positional:
             arguments.update(zip(operator.positional, inputs[input_count:], strict=False))
             inputs = inputs[:input_count]
-        return call(operator(**arguments), *inputs, **at_once)
+        result = call(operator(**arguments), *inputs, **at_once)
+        return list(result) if as_list and isinstance(result, tuple) else result
 
     *package, function.__name__ = operator.kind.split(".")
     function.__qualname__ = function.__name__

@@ -103,7 +103,7 @@ class Choice(Operator, kind="random.choice"):
     role_rules = Rules(Rule.SELECTED)
 
     def validate(self) -> None:
-        self._sums = running_sums(self.p) if isinstance(self.p, np.ndarray) else None
+        self._sums = running_sums(np.atleast_1d(self.p)) if isinstance(self.p, np.ndarray) else None
 
     def prepare_call(
         self, inputs: tuple[Any, ...], batch_size: int | None

@@ -145,3 +145,11 @@ def test_a_torch_function_takes_and_gives_tensors():
 
     wanted = [[x[::-1] for x in pictures()], [x.sum() for x in pictures()]]
     np.testing.assert_equal(run(pytorch.TorchPythonFunction(halves, 2), pictures()), wanted)
+
+
+def test_several_outputs_come_in_a_list():
+    x = fn.random.uniform(shape=2)
+    split = ops.PythonFunction(function=tuple, num_outputs=2)
+    assert type(split(x)) is type(ops.Compose([ops.Copy(), split])(x)) is list
+    chain = ops.Compose([split, lambda first, second: fn.cat(first, second)])
+    assert [type(each) for each in chain([x, x, x])] == [dalliance.DataNode] * 3

@@ -856,7 +856,7 @@ def external_source(source: Any = None, num_outputs: IntLike | None = None, *, b
     name: str | None = None, device: Device | None = None, **hints: Unpack[_Hints3]) -> tuple[DataNode, ...]: ...
 
 def filter(x: Data, /, filter: PerSample, fill_value: PerSample | None = None, *, anchor: PerSample | None = -1,
-    border: Literal['reflect_101', 'reflect_1001', 'wrap', 'clamp', 'constant'] | None = 'reflect_101',
+    border: Literal['reflect_101', 'reflect_1001', 'wrap', 'clamp', 'constant', '101', 'reflect101', '1001', 'reflect1001', 'reflect', 'const', 'fill', 'pad'] | None = 'reflect_101',
     mode: Literal['same', 'valid'] | None = 'same', dtype: DTypeLike | None = None, name: str | None = None,
     device: Device | None = None, batch_size: IntLike | None = None, layout: str | None = None,
     **hints: Unpack[_Hints1]) -> Data:
@@ -872,7 +872,7 @@ def filter(x: Data, /, filter: PerSample, fill_value: PerSample | None = None, *
         anchor: The filter's (row, column) that lies on the output's pixel. -1 is the middle.
         border: What lies beyond the edges of `abcd`: "reflect_101" gives `cb|abcd|cb`,
             "reflect_1001" `ba|abcd|dc`, "wrap" `cd|abcd|ab`, "clamp" `aa|abcd|dd`, and "constant"
-            the `fill_value`.
+            the `fill_value`. DALI's other spellings, such as "101" and "1001", work too.
         mode: "same" keeps the size. "valid" gives only the places where the whole filter lies
             inside the picture, and ignores `anchor` and `border`.
         dtype: The output's type: the input's, or `types.FLOAT`, which does not rescale.
@@ -1492,7 +1492,8 @@ def python_function(*inputs: DataNode, function: Any, num_outputs: Literal[1] | 
 
     Args:
         function: Takes an array for each input, and returns an array, or a tuple of them.
-        num_outputs: How many arrays it returns.
+        num_outputs: How many arrays it returns. With 0 it is called for its effects, such as
+            saving pictures, also on the batches that are computed ahead.
         batch_processing: Call it once for each batch, with a list of arrays for each input. It
             then returns, for each output, a list of arrays or one whose first axis is the sample.
         output_layouts: The layout of the first outputs, or one for all of them.
@@ -1547,13 +1548,14 @@ def random_apply(x: Data, /, op: Any, probability: PerSample | None = 0.5, *, se
 def random_bbox_crop(boxes: Nodes, /, *labels: Any, thresholds: OneOrSeveral[FloatLike] | None = (0.0,),
     threshold_type: Literal['iou', 'overlap'] | None = 'iou', all_boxes_above_threshold: BoolLike | None = True,
     allow_no_crop: BoolLike | None = True, scaling: Several[FloatLike] | None = (1.0, 1.0),
-    aspect_ratio: Several[FloatLike] | None = (1.0, 1.0), crop_shape: PerSample | None = None,
-    input_shape: PerSample | None = None, shape_layout: Literal['WH', 'HW', 'HWC'] | None = 'WH',
+    aspect_ratio: OneOrSeveral[FloatLike] | None = (1.0, 1.0), crop_shape: PerSample | None = None,
+    input_shape: PerSample | None = None,
+    shape_layout: Literal['WH', 'HW', 'HWC', 'WHD', 'WDH', 'HWD', 'HDW', 'DWH', 'DHW', 'DHWC'] | None = 'WH',
     num_attempts: IntLike | None = 1, total_num_attempts: IntLike | None = -1, quiet: BoolLike | None = False,
-    bbox_prune_threshold: FloatLike | None = None, bbox_layout: Literal['xyXY', 'xyWH'] | None = None,
-    ltrb: BoolLike | None = None, output_bbox_indices: BoolLike | None = False, seed: IntLike | None = None,
-    name: str | None = None, device: Device | None = None, batch_size: IntLike | None = None,
-    layout: str | None = None, **hints: Unpack[_Hints1]) -> tuple[Nodes, ...]:
+    bbox_prune_threshold: FloatLike | None = None, bbox_layout: str | None = None, ltrb: BoolLike | None = None,
+    output_bbox_indices: BoolLike | None = False, seed: IntLike | None = None, name: str | None = None,
+    device: Device | None = None, batch_size: IntLike | None = None, layout: str | None = None,
+    **hints: Unpack[_Hints1]) -> tuple[Nodes, ...]:
     """Draw a crop window that suits a sample's relative boxes, and move the boxes into it.
 
     It picks one of `thresholds`, draws up to `num_attempts` windows, and takes the first that meets
@@ -1564,6 +1566,8 @@ def random_bbox_crop(boxes: Nodes, /, *labels: Any, thresholds: OneOrSeveral[Flo
     that stay, clipped and relative to the window, and their labels. The window is relative, or in
     pixels if `crop_shape` is given.
 
+    Boxes in a volume have the shape (count, 6), and their window has a z and a depth as well.
+
     Args:
         thresholds: The least overlaps, from 0 to 1, to pick from.
         threshold_type: "iou" is the intersection of box and window over their union, and "overlap"
@@ -1573,18 +1577,19 @@ def random_bbox_crop(boxes: Nodes, /, *labels: Any, thresholds: OneOrSeveral[Flo
             `crop_shape` is given.
         scaling: The range of the window's width and height, as shares of the picture's.
         aspect_ratio: The range of its width over its height: in pixels if `input_shape` is given,
-            and else in shares.
+            and else in shares. A volume may have three ranges, for x / y, x / z and y / z.
         crop_shape: Instead of those two, a fixed size in pixels. It needs `input_shape`.
         input_shape: The picture's size in pixels.
         shape_layout: The order of both shapes, "WH" or "HW". With "HWC", `input_shape` is a
-            picture's whole shape.
+            picture's whole shape. A volume takes "WHD" (its default) in any order, or "DHWC".
         num_attempts: The windows drawn for each pick.
         total_num_attempts: After this many windows, 10,000 by default, take the best one and warn.
         quiet: Do not warn.
         bbox_prune_threshold: Keep the boxes that have this share of their area in the window. By
             default those whose centre is in it are kept.
-        bbox_layout: "xyXY" (left, top, right, bottom) or "xyWH" (left, top, width, height). Marked
-            boxes bring their format, and for others the default is "xyXY".
+        bbox_layout: "xyXY" (left, top, right, bottom) or "xyWH" (left, top, width, height), and
+            "xyzXYZ" or "xyzWHD" in a volume. The letters may come in any order, as in "yxYX".
+            Marked boxes bring their format, and for others the default is "xyXY" or "xyzXYZ".
         ltrb: True means "xyXY" and False "xyWH".
         output_bbox_indices: Also give the kept boxes' places in the input, as int32.
         seed: Replaces the pipeline's seed for this operator; on a reader it seeds the order.

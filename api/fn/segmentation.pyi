@@ -34,7 +34,7 @@ def random_object_bbox(mask: Data, /, *, foreground_prob: PerSample | None = 1.0
 
     An object is a stretch of one label whose elements share faces, in any number of axes. First a
     class is drawn, among those with an object that meets `threshold`, and then one such object.
-    If there is none, the box is the whole mask.
+    If there is none, the box is the whole mask. Several outputs come in a list.
 
     Args:
         foreground_prob: The chance of looking for an object. Else the box is the whole mask.

@@ -28,6 +28,9 @@ from dalliance.pipeline.operators.sample import Sample, Shape
 _BORDERS: dict[str, BorderMode] = {
     "reflect_101": "reflect_101", "reflect_1001": "reflect", "wrap": "wrap", "clamp": "replicate",
     "constant": "constant",
+    # DALI's other spellings
+    "101": "reflect_101", "reflect101": "reflect_101", "1001": "reflect", "reflect1001": "reflect",
+    "reflect": "reflect", "const": "constant", "fill": "constant", "pad": "constant",
 }  # fmt: skip
 _BAND = 4
 """Rows that are computed together, so that a loaded value serves several sums."""
@@ -93,7 +96,7 @@ class Correlation(Operator, kind="filter"):
         anchor: The filter's (row, column) that lies on the output's pixel. -1 is the middle.
         border: What lies beyond the edges of `abcd`: "reflect_101" gives `cb|abcd|cb`,
             "reflect_1001" `ba|abcd|dc`, "wrap" `cd|abcd|ab`, "clamp" `aa|abcd|dd`, and "constant"
-            the `fill_value`.
+            the `fill_value`. DALI's other spellings, such as "101" and "1001", work too.
         mode: "same" keeps the size. "valid" gives only the places where the whole filter lies
             inside the picture, and ignores `anchor` and `border`.
         dtype: The output's type: the input's, or `types.FLOAT`, which does not rescale.
@@ -102,7 +105,10 @@ class Correlation(Operator, kind="filter"):
     filter: Arg = arg()
     fill_value: Arg = arg(None, scalar=True)
     anchor: Arg = arg(-1, min=-1, integer=True)
-    border: Literal["reflect_101", "reflect_1001", "wrap", "clamp", "constant"] = "reflect_101"
+    border: Literal[
+        "reflect_101", "reflect_1001", "wrap", "clamp", "constant",
+        "101", "reflect101", "1001", "reflect1001", "reflect", "const", "fill", "pad",
+    ] = "reflect_101"  # fmt: skip
     mode: Literal["same", "valid"] = "same"
     dtype: DTypeArg = None
 
@@ -111,7 +117,7 @@ class Correlation(Operator, kind="filter"):
     frames = Frames.EACH
 
     def validate(self) -> None:
-        if self.fill_value is not None and self.border != "constant":
+        if self.fill_value is not None and _BORDERS[self.border] != "constant":
             raise ValueError(f'fill_value needs border="constant", not "{self.border}"')
         if isinstance(self.filter, np.ndarray):
             extents = _extents(self.filter.shape)

@@ -18,7 +18,7 @@ from dalliance.augment.resampling.separable import (
 )
 from dalliance.augment.resampling.sizing import Interval, Pair, axis_pair, check_sides, per_axis
 from dalliance.augment.volumes.resampling import VolumeResampling, resize_axes
-from dalliance.augment.volumes.volume import depth_of
+from dalliance.augment.volumes.volume import Volume, depth_of
 from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import F32, U8
 from dalliance.kernels.plan import numbers as n
@@ -339,6 +339,10 @@ class RandomResizedCrop(RandomWindow, _Resampler, kind="random_resized_crop"):
         super().validate()
         if isinstance(self.size, np.ndarray):
             axis_pair("size", self.size)
+
+    def _seen(self, x: Sample, index: int) -> Picture:
+        """A clip comes a frame at a time, unless its channels are first."""
+        return Volume(x, index) if x.layout == "CFHW" else Picture(x, index)
 
     def intervals(self, ctx: Context, extent: Pair) -> list[Interval]:
         top, left, height, width = map(n.to_float, self.draw_window(ctx, *extent))

@@ -13,6 +13,7 @@ from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 
@@ -24,7 +25,7 @@ class RandomObjectBox(Operator, kind="segmentation.random_object_bbox"):
 
     An object is a stretch of one label whose elements share faces, in any number of axes. First a
     class is drawn, among those with an object that meets `threshold`, and then one such object.
-    If there is none, the box is the whole mask.
+    If there is none, the box is the whole mask. Several outputs come in a list.
 
     Args:
         foreground_prob: The chance of looking for an object. Else the box is the whole mask.
@@ -57,6 +58,7 @@ class RandomObjectBox(Operator, kind="segmentation.random_object_bbox"):
     role_rules = Rules(Rule.REFUSED, mask=Rule.DROPPED)
     free_arguments = frozenset(["cache_objects"])
     host_only = True
+    result_form = ResultForm("any", as_list=True)
 
     @property
     def output_count(self) -> int:

@@ -50,7 +50,8 @@ class Graph:
         cpu_only: bool = False,
     ):
         self.outputs = tuple(outputs)
-        self.steps = self._reachable()
+        written = set(written)
+        self.steps = self._reachable([step for identity in written for step in identity.sinks])
         self.labels: dict[Identity, str] = {}
         self.streams: dict[Identity, tuple[int | None, str]] = {}
         """The seed, unless it is the pipeline's, and the name that key an operator's draws."""
@@ -94,8 +95,8 @@ class Graph:
         """Return a step's label and the user's line, with which its errors begin."""
         return f"{self.labels[step.identity]} ({step.identity.location})"
 
-    def _reachable(self) -> list[Step]:
-        found, stack = set(), [node.step for node in self.outputs]
+    def _reachable(self, sinks: list[Step]) -> list[Step]:
+        found, stack = set(), [*sinks, *(node.step for node in self.outputs)]
         while stack:
             step = stack.pop()
             if step not in found:

@@ -34,6 +34,8 @@ class Identity:
     """False for the parts that a composite adds by itself."""
     results: list[tuple[int, int]] = field(default_factory=list)
     """The keys of the nodes that the call returned, in order."""
+    sinks: list[Step] = field(default_factory=list)
+    """Its steps that give no node, and are run for their effects."""
     serial: int = field(default_factory=lambda: next(_serials))
     branch: Branch | None = field(default_factory=lambda: current_scope().branch)
 

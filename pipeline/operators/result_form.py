@@ -11,3 +11,5 @@ class ResultForm(NamedTuple):
     switch: str | None = None
     """An argument or further inputs that, when given, make the result `switched`."""
     switched: Outputs = "any"
+    as_list: bool = False
+    """Several outputs come in a list, for DALI's scripts that tell them from one output by that."""

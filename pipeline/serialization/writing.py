@@ -48,7 +48,7 @@ class _Writer:
         self._places: dict[NodeKey, tuple[Identity, int]] = {}
         """By a node's key, the first call that returned it, and its place among the results."""
         self._branches: dict[Branch, int] = {}
-        self._wanted: list[Identity] = []
+        self._wanted = [identity for identity in written if identity.sinks]
         self._number(None)
 
     def _number(self, parent: Identity | None) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from dalliance.kernels.batch import Array, Batch
 from dalliance.pipeline.operators.arguments import MAX_OUTPUTS, arg, static_value
 from dalliance.pipeline.operators.context import Context, Described
+from dalliance.pipeline.operators.node import DataNode, Identity, current_scope
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import MASK, Rule, Rules
@@ -26,7 +27,8 @@ class PythonFunction(Operator, kind="python_function"):
 
     Args:
         function: Takes an array for each input, and returns an array, or a tuple of them.
-        num_outputs: How many arrays it returns.
+        num_outputs: How many arrays it returns. With 0 it is called for its effects, such as
+            saving pictures, also on the batches that are computed ahead.
         batch_processing: Call it once for each batch, with a list of arrays for each input. It
             then returns, for each output, a list of arrays or one whose first axis is the sample.
         output_layouts: The layout of the first outputs, or one for all of them.
@@ -36,7 +38,7 @@ class PythonFunction(Operator, kind="python_function"):
     """
 
     function: Any
-    num_outputs: int = arg(1, min=1, max=MAX_OUTPUTS)
+    num_outputs: int = arg(1, min=0, max=MAX_OUTPUTS)
     batch_processing: bool = False
     output_layouts: Any = None
     rng: bool = False
@@ -50,7 +52,7 @@ class PythonFunction(Operator, kind="python_function"):
 
     @property
     def output_count(self) -> int:
-        return self.num_outputs
+        return max(self.num_outputs, 1)  # a step needs an output, which a sink keeps to itself
 
     @property
     def is_drawing(self) -> bool:
@@ -70,6 +72,15 @@ class PythonFunction(Operator, kind="python_function"):
         self._layouts = [static_value("output_layouts", each, str | None) or "" for each in layouts]
         vars(self)["mixes_samples"] = self.batch_processing
 
+    def connect(self, identity: Identity, *inputs: DataNode) -> Any:
+        result = super().connect(identity, *inputs)
+        if self.num_outputs:
+            return result
+        if current_scope().written is None:
+            raise ValueError("with num_outputs=0 it gives no node, so call it inside its pipeline")
+        identity.sinks.append(result.step)
+        return ()
+
     def role_source(self, index: int, output: Sample, inputs: Sequence[Sample]) -> Sample | None:
         """Return the input that an output is most like, and of those the one in its own place."""
 
@@ -85,13 +96,15 @@ class PythonFunction(Operator, kind="python_function"):
     def run(self, ctx: Context, *inputs: Sample) -> Any:
         if self.batch_processing:
             arguments = ctx.key, ctx.position, *inputs
-            return ctx.across(self._on_batch, *arguments, outputs=self.num_outputs)
+            return ctx.across(self._on_batch, *arguments, outputs=self.output_count)
         drawn = (ctx.key, ctx.position) if self.rng else None
-        return ctx.python(self._on_sample, drawn, *inputs, outputs=self.num_outputs)
+        return ctx.python(self._on_sample, drawn, *inputs, outputs=self.output_count)
 
     def _on_sample(self, drawn: list[int] | None, *arrays: Array) -> Any:
         extra = {"rng": _generator(*drawn)} if drawn else {}
         result = call_user(self.function, *[array.copy() for array in arrays], **extra)
+        if not self.num_outputs:
+            return Described(np.zeros((), bool), "")
         # Copying at once lets the function fill the same array again for the next sample.
         outputs = [
             Described(as_sample(value, copy=True), layout)
@@ -104,8 +117,10 @@ class PythonFunction(Operator, kind="python_function"):
         lists = [[batch.sample(slot).copy() for slot in range(count)] for batch in batches]
         generators = map(_generator, keys.tolist(), positions.tolist())
         extra = {"rng": list(generators)} if self.rng else {}
-        columns = self._split(call_user(self.function, *lists, **extra))
-        columns = [SampleType().fitted_batch(column) for column in columns]
+        result = call_user(self.function, *lists, **extra)
+        if not self.num_outputs:
+            return as_batch(np.zeros(count, bool), "")
+        columns = [SampleType().fitted_batch(column) for column in self._split(result)]
         outputs = list(map(as_batch, columns, self._layouts))
         if any(len(output) != count for output in outputs):
             counts = [len(output) for output in outputs]

@@ -162,3 +162,9 @@ def test_replay_reports_picks_and_holes():
         assert drawn["angle"] == angles.at(at)
         assert not images.at(at)[top : top + height, left : left + width].any()
         assert (images.at(at) == 0).sum() == height * width > 0
+
+
+def test_the_weight_of_a_single_item_may_be_a_number():
+    assert fn.random.choice([7], p=1.0, batch_size=2).tolist() == [7, 7]
+    with pytest.raises(ValueError, match="a weight for each of 2 items, not 1"):
+        fn.random.choice([7, 8], p=0.5, batch_size=2)

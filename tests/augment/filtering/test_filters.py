@@ -212,3 +212,19 @@ BOX = np.ones((3, 3))
 def test_bad_arguments_are_named(graph, message):
     with pytest.raises((TypeError, ValueError), match=message):
         run(graph, pictures(sizes=[(8, 9)]))
+
+
+@pytest.mark.parametrize(
+    ("spellings", "mode"),
+    [
+        ("101 reflect101", "reflect"),
+        ("1001 reflect1001 reflect", "symmetric"),
+        ("const fill pad", "constant"),
+    ],
+)
+def test_filter_takes_dalis_other_spellings_of_borders(spellings, mode):
+    (x,) = pictures(sizes=[(5, 7)])
+    for border in spellings.split():
+        graph = functools.partial(fn.filter, filter=np.float32([[1, 0, 0, 0, 0]]), border=border)
+        wanted = np.pad(x, [(0, 0), (2, 0), (0, 0)], mode)[:, :-2]
+        np.testing.assert_array_equal(run(graph, [x])[0], wanted)

@@ -59,3 +59,11 @@ def test_a_mask_keeps_all_of_its_polygons():
 def test_bad_polygons_are_named(ids, count, message):
     with pytest.raises(ValueError, match=message):
         run(segmentation.select_masks, [np.int32(ids)], POLYGONS, [VERTICES[0][:count]])
+
+
+def test_the_background_wraps_around_to_the_highest_label_that_is_no_class():
+    classes = [-(2**31), 2**31 - 1, 0, 2**31 - 2]
+    outputs = segmentation.random_object_bbox(
+        np.int32([[0, 1, 2]]), classes=classes, foreground_prob=0, format="box", output_class=True
+    )
+    assert isinstance(outputs, list) and outputs[1].tolist() == [2**31 - 3]

@@ -123,3 +123,11 @@ def varying(count):
 def test_mistakes_are_named(graph, message):
     with pytest.raises(ValueError, match=message):
         run(graph, CLIPS[:1], layout="FHWC")
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_a_clip_with_its_channels_first_gets_the_same_random_window(dtype):
+    clips = list(np.random.default_rng(0).uniform(0, 255, (3, 4, 21, 30, 3)).astype(dtype))
+    graph = lambda x: fn.random_resized_crop(x, size=(9, 14))  # noqa: E731
+    found = run(graph, [np.moveaxis(clip, 3, 0) for clip in clips], layout="CFHW")
+    assert_allclose(np.moveaxis(found, 1, 4), run(graph, clips, layout="FHWC"), atol=1e-3)

@@ -107,3 +107,28 @@ def test_errors_keep_their_type_message_and_traceback_and_name_the_sample():
 def test_bad_arguments_and_results(arguments, message):
     with pytest.raises((TypeError, ValueError, RuntimeError), match=message):
         run(lambda x: fn.python_function(x, **arguments), [0, 1])
+
+
+@pytest.mark.parametrize("batch_processing", [False, True])
+def test_a_function_without_outputs_sees_each_sample(batch_processing):
+    seen = []
+
+    def graph(x):
+        keep = seen.extend if batch_processing else seen.append
+        doubled = x * 2
+        result = fn.python_function(
+            doubled, function=keep, num_outputs=0, batch_processing=batch_processing
+        )
+        assert result == ()
+        return doubled + 1
+
+    assert [x for (batch,) in make(graph, [1, 2, 3]) for x in batch.as_array()] == [3, 5, 7]
+    assert sorted(seen[:3]) == [2, 4, 6]
+
+
+def test_a_function_without_outputs_is_never_dropped_silently():
+    with pytest.raises(ValueError, match="inside its pipeline"):
+        fn.python_function(fn.random.uniform(), function=print, num_outputs=0)
+    pipe = make(lambda: [fn.random.uniform(), *fn.python_function(function=print, num_outputs=0)])
+    with pytest.raises(TypeError, match=r"python_function.*cannot be serialized"):
+        pipe.serialize()
