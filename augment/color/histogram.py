@@ -7,9 +7,10 @@ from typing import Literal
 
 from dalliance.augment.color.base import Filter
 from dalliance.augment.geometry.picture import Picture
+from dalliance.augment.tensors.strided import Axis, copy_strided, transposed
 from dalliance.kernels.expr import F32, I32, U8, Expr, cast, const, loop, where
 from dalliance.kernels.kernel import Kernel
-from dalliance.kernels.plan.numbers import Number
+from dalliance.kernels.plan.numbers import MAX_LANES, Number
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.sample import Sample, Shape
 
@@ -132,6 +133,17 @@ class Equalize(Filter, kind="equalize"):
     method: Method = "opencv"
 
     input_types = (U8,)
+
+    def run(self, ctx: Context, x: Sample) -> Sample:
+        if x.layout != "HWC" or x.dtype != U8 or x.shape[2] <= MAX_LANES:
+            return super().run(ctx, x)
+        # A kernel holds only a few interleaved channels, so these go through planes.
+        height, width, channels = x.shape
+        planes, spread = (ctx.empty((channels, height, width), U8, "CHW") for _ in range(2))
+        area = height * width
+        copy_strided(ctx, x, planes, [Axis(channels, 1, area), Axis(area, channels, 1)], (0, 0))
+        self.filter(ctx, Picture(planes), spread)
+        return transposed(ctx, spread, (1, 2, 0), "HWC")
 
     def filter(self, ctx: Context, picture: Picture, output: Sample) -> None:
         counts, table = histogram(ctx, picture), ctx.empty((picture.channels, LEVELS), U8)

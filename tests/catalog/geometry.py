@@ -42,6 +42,13 @@ def on_boxes(boxes, labels):
     )
 
 
+def in_a_volume(boxes, labels):
+    deep = fn.cat(boxes, boxes[:, ::2], axis=1)
+    return fn.random_bbox_crop(
+        deep, labels, scaling=(0.3, 1), aspect_ratio=(0.5, 2, 1, 1, 0.5, 2), bbox_layout="xyXYzZ"
+    )
+
+
 def instances(image, boxes, labels):
     masks = fn.python_function(
         image, labels, function=lambda x, rows: x[None, :, :, 0] + np.uint8(rows)[:, None, None]
@@ -85,6 +92,7 @@ CASES = [
         dtypes=PICTURE_TYPES,
     ),
     Case("boxes", on_boxes, boxes_and_labels),
+    Case("boxes_in_a_volume", in_a_volume, boxes_and_labels),
     Case(
         "coordinates",
         lambda x: fn.coord_flip(

@@ -232,3 +232,13 @@ def test_masks_pass_through_colour_operators():
 def test_bad_input_is_refused_by_name(graph, samples, layout, message):
     with pytest.raises((TypeError, ValueError), match=message):
         run(graph, samples, layout=layout)
+
+
+@pytest.mark.parametrize("channels", [5, 13])
+def test_equalize_takes_any_number_of_channels(channels):
+    samples = [x // 3 + 20 for x in pictures(channels=channels, sizes=[(37, 53), (1, 1), (9, 1)])]
+    for x, found in zip(
+        samples, run(lambda x: fn.equalize(x, method="pillow"), samples), strict=True
+    ):
+        planes = [ImageOps.equalize(Image.fromarray(x[..., at])) for at in range(channels)]
+        np.testing.assert_array_equal(found, np.stack(planes, axis=2))
