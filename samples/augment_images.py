@@ -60,7 +60,7 @@ def images_per_second(pipe: Pipeline, batches: int) -> float:
     for _ in range(3):  # these were computed ahead of time
         pipe.run()
     start, count = time.perf_counter(), 0
-    for _ in tqdm(range(batches), "augmenting", unit="batch", leave=False):
+    for _ in tqdm(range(batches), "augmenting", unit="batch", leave=False, disable=None):
         count += len(pipe.run()[0])
         if time.perf_counter() - start > MOST_SECONDS:
             break

@@ -69,7 +69,10 @@ class Limits:
 
     def check_shape(self, name: str, shape: tuple[Any, ...]) -> None:
         if self.scalar and any(extent != 1 for extent in shape):
-            raise ValueError(f"{name} must be one number for each sample, not of shape {shape}")
+            problem = f"{name} must be one number for each sample, not of shape {shape}"
+            if shape == (2,):
+                problem += "; to draw it from a range, give fn.random.uniform(range=(low, high))"
+            raise ValueError(problem)
 
     def _range(self) -> str:
         bounds = [("at least", self.min), ("above", self.above), ("at most", self.max)]

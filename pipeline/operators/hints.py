@@ -41,5 +41,9 @@ def without_hints(kind: str, given: Mapping[str, Any], known: Collection[str]) -
             continue
         close = difflib.get_close_matches(name, known, n=1)
         remedy = f"did you mean {close[0]}?" if close else f"it takes {', '.join(sorted(known))}"
+        if name == "p" and "probability" not in known:
+            remedy = "to apply an operator by chance, use fn.random_apply(x, op, probability=...)"
+        elif name == "p":
+            remedy = "did you mean probability?"
         raise TypeError(f"the argument {name} is not supported; {remedy}")
     return {name: value for name, value in given.items() if name in known}

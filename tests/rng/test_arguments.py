@@ -171,3 +171,16 @@ def test_a_range_from_nodes_keeps_every_bit_of_a_uint64():
 
     for (draws,) in run(graph, [pair], [pair[0]], [pair[1]]):
         assert set(draws.tolist()) == {low, low + 1}
+
+
+@pytest.mark.parametrize(
+    ("graph", "remedy"),
+    [
+        (lambda x: fn.flip(x, p=0.5), "fn.random_apply"),
+        (lambda x: fn.random_erasing(x, p=0.5), "did you mean probability"),
+        (lambda x: fn.rotate(x, angle=(-10, 10)), r"fn.random.uniform\(range="),
+    ],
+)
+def test_the_habits_of_other_libraries_get_their_remedy(graph, remedy):
+    with pytest.raises((TypeError, ValueError), match=remedy):
+        run(graph, PICTURES)

@@ -15,7 +15,7 @@ def sample(name, folder, *arguments):
 def test_augment_images_draws_its_own_pictures_and_reports_its_speed(tmp_path):
     result = sample("augment_images.py", tmp_path, "--batches", "2")
     assert re.match(r"[\d,]+ images per second", result.stdout), result.stderr
-    assert all(line.startswith("augmenting") for line in result.stderr.splitlines() if line.strip())
+    assert result.stderr == ""
     assert Image.open(tmp_path / "contact_sheet.jpg").size == (1168, 504)
 
 
