@@ -7,8 +7,8 @@ from typing import Any
 # By the start of the dotted name of what takes them; the empty name is every operator.
 _HINTS = {
     "Pipeline": """bytes_per_sample concurrency default_cuda_stream_priority enable_checkpointing
-        enable_memory_stats exec_async exec_dynamic exec_pipelined max_streams py_callback_pickler
-        set_affinity stream_policy""",
+        enable_memory_stats exec_async exec_dynamic exec_pipelined experimental_exec_dynamic
+        max_streams py_callback_pickler set_affinity stream_policy""",
     "": "bytes_per_sample_hint preserve",
     "readers.": """cache_header_information dont_use_mmap initial_fill lazy_init
         prefetch_queue_depth read_ahead register_buffers skip_cached_images tensor_init_bytes

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from typing import TypeAlias
 
 from dalliance.kernels.batch import Batch
-from dalliance.pipeline.operators.errors import release_frames
+from dalliance.pipeline.operators.errors import release_frames, warn_user
 from dalliance.pipeline.operators.node import Step
 from dalliance.pipeline.sources.base import Feed
 from dalliance.pipeline.sources.samples import Samples
@@ -26,6 +26,18 @@ def epoch_lengths(feeds: Mapping[Step, Feed], reader_steps: int | None) -> list[
     if not leaders and reader_steps is None and len({feed.length for feed in feeds.values()}) == 1:
         leaders = list(feeds)
     return [reader_steps, *(feeds[step].length for step in leaders)]
+
+
+def _cut_to(count: int, pulled: Pulled, batch_size: int) -> Pulled:
+    """Cut a full batch to the readers' short last one. DALI's readers never give a short one."""
+    if not pulled or any(len(batch) != batch_size for batch in pulled):
+        return pulled
+    warn_user(
+        f"the readers' last batch has {count} of {batch_size} samples, so the rest of an external "
+        "source's batch is left out. A source that must stay in step with the readers has to start "
+        "again with each epoch; to end this warning, give it batch=False"
+    )
+    return tuple(batch.take(slice(count)) for batch in pulled)
 
 
 def pull_together(
@@ -50,8 +62,11 @@ def pull_together(
         release_frames(each)
     if errors:
         raise errors[0]
-    counts = {step: len(batches[0]) if batches else 0 for step, batches in pulled.items()}
     leaders = _leading(feeds)
+    if has_reader and len(samples) < batch_size:
+        for step in leaders:
+            pulled[step] = _cut_to(len(samples), pulled[step], batch_size)
+    counts = {step: len(batches[0]) if batches else 0 for step, batches in pulled.items()}
     # Feeds that all cycle have an epoch's end where they all end at once.
     wanted = len(samples) if has_reader else max(counts.values())
     wanted = min((counts[step] for step in leaders), default=wanted)

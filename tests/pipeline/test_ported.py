@@ -67,6 +67,11 @@ def test_what_is_not_offered_says_so(use, message):
         use()
 
 
+def test_the_old_name_of_exec_dynamic_is_a_hint_too():
+    pipe = make(lambda: fn.ones(), experimental_exec_dynamic=True)
+    assert pipe.run()[0].as_array().tolist() == [1] * 4
+
+
 def fed_class(base, **settings):
     """Return a pipeline of either library, whose `iter_setup` gives epochs of three batches."""
 

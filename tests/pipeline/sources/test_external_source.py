@@ -134,6 +134,38 @@ def test_a_cycling_source_repeats_beside_a_longer_one(leader):
     assert epoch(pipe, 2) == [[0, 1, 2, 3], [0, 1, 2, 3], [0, 1]]
 
 
+class SetUpBesideAReader(Pipeline):
+    def define_graph(self):
+        return fn.readers.dataset(DATA), fn.external_source(name="x")
+
+    def iter_setup(self):
+        self.feed_input("x", np.arange(4))
+
+
+def beside_a_reader(data):
+    return make(lambda: (fn.readers.dataset(DATA), fn.external_source(data)))
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: beside_a_reader(lambda: np.arange(4)),
+        lambda: beside_a_reader(itertools.repeat(np.arange(4))),
+        lambda: SetUpBesideAReader(batch_size=4),
+    ],
+)
+def test_a_full_batch_is_cut_to_the_last_one_of_a_reader(build):
+    pipe = build()
+    with pytest.warns(UserWarning, match="last batch has 2 of 4 samples"):
+        assert epoch(pipe) == listed(BATCHES)
+        assert epoch(pipe, 1) == [[0, 1, 2, 3], [0, 1, 2, 3], [0, 1]]
+
+
+def test_a_batch_of_any_other_size_does_not_fit_a_reader():
+    with pytest.raises(ValueError, match=r"one number of samples.*\[2, 3\]"):
+        epoch(beside_a_reader([DATA[:4], DATA[:4], DATA[:3]]))
+
+
 def test_cycling_sources_of_two_lengths_lose_nothing():
     pipe = make(lambda: [fn.external_source(np.c_[:n], cycle=True) for n in (2, 3)])
     pairs = [tuple(output.at(0).item() for output in pipe.run()) for _ in range(8)]
