@@ -2,7 +2,7 @@ import colorsys
 
 import numpy as np
 import pytest
-from PIL import ImageEnhance, ImageOps
+from PIL import Image, ImageEnhance, ImageOps
 from scipy import ndimage
 
 from dalliance import fn, types
