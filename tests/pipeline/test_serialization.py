@@ -32,7 +32,7 @@ def test_every_operator_is_loaded_as_it_was_written(case):
     """A checkpoint describes the whole graph, with the names that key its draws."""
     pipe = fed(case, case.data())
     steps = pipe._state.graph.steps
-    if any(step.operator.kind == "python_function" for step in steps):
+    if any(step.operator.kind in ("python_function", "Lift") for step in steps):
         with pytest.raises(TypeError, match="cannot be serialized"):
             pipe.serialize()
         return

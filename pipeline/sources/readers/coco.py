@@ -28,11 +28,11 @@ from dalliance.pipeline.sources.readers.coco_keypoints import read_flip_pairs, r
 from dalliance.pipeline.sources.readers.coco_pictures import SizeCheck
 from dalliance.pipeline.sources.readers.coco_shapes import read_shapes
 from dalliance.pipeline.sources.readers.file_access import Paths
-from dalliance.pipeline.sources.readers.stored import RangeReader
+from dalliance.pipeline.sources.readers.stored import WholeFileReader
 from dalliance.pipeline.sources.storage.urls import Url, parent
 
 
-class CocoReader(RangeReader, kind="readers.coco"):
+class CocoReader(WholeFileReader, kind="readers.coco"):
     """Read pictures with their annotations in COCO's format, in the order of their ids.
 
     The outputs are each file's bytes, its float32 boxes of shape (count, 4) and their int32 labels.
@@ -150,20 +150,6 @@ class CocoReader(RangeReader, kind="readers.coco"):
     def output_count(self) -> int:
         masks = self.instance_masks + 2 * self.polygon_masks + self.pixelwise_masks
         return 3 + len(self._rows) + masks + self.image_ids
-
-    @property
-    def sample_files(self) -> Paths:
-        return self.paths
-
-    @property
-    def size(self) -> int:
-        return len(self.paths)
-
-    def describe(self, index: int) -> str:
-        return self.paths[index]
-
-    def item_path(self, index: int) -> str:
-        return self.paths[index]
 
     def fingerprint(self) -> str:
         labels = self._labels.rows.tobytes() + self._labels.counts.tobytes()

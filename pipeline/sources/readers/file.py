@@ -16,7 +16,7 @@ from dalliance.pipeline.sources.base import Classes
 from dalliance.pipeline.sources.readers.file_access import Paths
 from dalliance.pipeline.sources.readers.file_list import read_labelled_list
 from dalliance.pipeline.sources.readers.file_listing import name_filter, scan_classes
-from dalliance.pipeline.sources.readers.stored import RangeReader
+from dalliance.pipeline.sources.readers.stored import WholeFileReader
 from dalliance.pipeline.sources.storage.files import require_folder
 from dalliance.pipeline.sources.storage.urls import parent
 
@@ -24,7 +24,7 @@ _EXTENSIONS = "jpg jpeg jfif mpo png bmp gif tif tiff pnm ppm pgm pbm jp2 webp a
 IMAGE_FILTERS = tuple(f"*.{extension}" for extension in _EXTENSIONS.split())
 
 
-class FileReader(RangeReader, kind="readers.file"):
+class FileReader(WholeFileReader, kind="readers.file"):
     """Read files. The outputs are each file's bytes, and its label as an int32 of shape (1,).
 
     Args:
@@ -121,22 +121,8 @@ class FileReader(RangeReader, kind="readers.file"):
             )
         return paths, labels
 
-    @property
-    def sample_files(self) -> Paths:
-        return self.paths
-
-    @property
-    def size(self) -> int:
-        return len(self.paths)
-
-    def describe(self, index: int) -> str:
-        return self.paths[index]
-
     def classes(self) -> Classes:
         return Classes(self._class_names, self.labels.flatten())
-
-    def item_path(self, index: int) -> str:
-        return self.paths[index]
 
     def pairs_by_stem(self) -> bool | None:
         return self.pair_by_stem

@@ -20,7 +20,7 @@ from dalliance.pipeline.sources.readers.file_access import Paths
 from dalliance.pipeline.sources.readers.file_list import read_list
 from dalliance.pipeline.sources.readers.file_listing import name_filter, walk
 from dalliance.pipeline.sources.readers.npy import view_npy
-from dalliance.pipeline.sources.readers.stored import RangeReader
+from dalliance.pipeline.sources.readers.stored import WholeFileReader
 from dalliance.pipeline.sources.storage.files import require_folder
 from dalliance.pipeline.sources.storage.urls import parent
 
@@ -29,7 +29,7 @@ _ENDS = ("roi_end", "rel_roi_end", "roi_shape", "rel_roi_shape")
 _FAR = 2.0**40  # beyond any axis, and exact in the arithmetic on bounds
 
 
-class NumpyReader(RangeReader, kind="readers.numpy"):
+class NumpyReader(WholeFileReader, kind="readers.numpy"):
     """Read an array from each .npy file, in its own dtype and shape.
 
     Any byte order and Fortran order are read. A file of objects counts as a bad file: nothing is
@@ -102,20 +102,6 @@ class NumpyReader(RangeReader, kind="readers.numpy"):
             raise ValueError("give file_root, file_list or files")
         if not len(self.paths):
             raise ValueError(f"{self.file_list or 'files'} lists no files")
-
-    @property
-    def sample_files(self) -> Paths:
-        return self.paths
-
-    @property
-    def size(self) -> int:
-        return len(self.paths)
-
-    def describe(self, index: int) -> str:
-        return self.paths[index]
-
-    def item_path(self, index: int) -> str:
-        return self.paths[index]
 
     def pairs_by_stem(self) -> bool | None:
         return self.pair_by_stem

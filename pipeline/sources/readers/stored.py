@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -112,3 +112,23 @@ class RangeReader(StoredReader):
         copy = room[-address_of(room) % _ALIGNMENT :][:size]
         copy[:] = np.frombuffer(data, np.uint8)
         return copy
+
+
+class WholeFileReader(RangeReader):
+    """Each of its items is one file. A subclass lists them in `paths` when it is validated."""
+
+    paths = cast(Paths, None)  # without an annotation, which would make it an argument
+
+    @property
+    def sample_files(self) -> Paths:
+        return self.paths
+
+    @property
+    def size(self) -> int:
+        return len(self.paths)
+
+    def describe(self, index: int) -> str:
+        return self.paths[index]
+
+    def item_path(self, index: int) -> str:
+        return self.paths[index]

@@ -18,7 +18,7 @@ from dalliance.pipeline.sources.readers.file import IMAGE_FILTERS
 from dalliance.pipeline.sources.readers.file_access import Paths
 from dalliance.pipeline.sources.readers.file_list import read_list
 from dalliance.pipeline.sources.readers.file_listing import name_filter, walk
-from dalliance.pipeline.sources.readers.stored import RangeReader
+from dalliance.pipeline.sources.readers.stored import WholeFileReader
 from dalliance.pipeline.sources.readers.yolo_labels import YoloLabels
 from dalliance.pipeline.sources.storage.files import (
     for_each,
@@ -32,7 +32,7 @@ _CLASS_NAMES = "classes.txt"  # which LabelImg writes among the label files
 _LABELS_AT_ONCE = 64  # requests
 
 
-class YoloReader(RangeReader, kind="readers.yolo"):
+class YoloReader(WholeFileReader, kind="readers.yolo"):
     """Read pictures with their label files in YOLO's format.
 
     The outputs are each file's bytes, its float32 boxes of shape (count, 4) and their int32 labels;
@@ -172,20 +172,6 @@ class YoloReader(RangeReader, kind="readers.yolo"):
     @property
     def output_count(self) -> int:
         return len(self._tables) + 1
-
-    @property
-    def sample_files(self) -> Paths:
-        return self.paths
-
-    @property
-    def size(self) -> int:
-        return len(self.paths)
-
-    def describe(self, index: int) -> str:
-        return self.paths[index]
-
-    def item_path(self, index: int) -> str:
-        return self.paths[index]
 
     def fingerprint(self) -> str:
         labels = self._tables[1]
