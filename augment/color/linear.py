@@ -206,7 +206,7 @@ class Hsv(_Twist, kind="hsv"):
     hue: Arg = arg(0.0, scalar=True)
     saturation: Arg = arg(1.0, scalar=True)
     value: Arg = arg(1.0, scalar=True)
-    dtype: DTypeArg = DALIDataType.UINT8
+    dtype: DTypeArg | None = DALIDataType.UINT8
 
     def compute_pixel(self, site: Site, x: list[Expr]) -> list[Expr]:
         return self.twist(site, x, self.hue, self.saturation, self.value)
