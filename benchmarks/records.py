@@ -100,7 +100,7 @@ def record_jobs(files: Sequence[Path], threads: int, scratch: Path) -> list[Job]
     def named(library: Any) -> Any:
         names = [np.array([os.fsencode(path)]).view(np.uint8) for path in listed[:BATCH_SIZE]]
         data = library.fn.io.file.read(library.fn.external_source(lambda: names))
-        return library.fn.shapes(data), data
+        return data.shape(), data
 
     return [
         *reader_jobs("readers.tfrecord", tfrecord),
