@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
 
 from dalliance.pipeline.epochs.checkpoint import Checkpoint
 from dalliance.pipeline.epochs.classes import first_classes
-from dalliance.pipeline.epochs.order import MAX_PLACE, Cursor, LastBatch
+from dalliance.pipeline.epochs.order import MAX_PLACE, LastBatch
 from dalliance.pipeline.epochs.recovery import OnError
 from dalliance.pipeline.epochs.sharding import OrderRequest, reader_meta
 from dalliance.pipeline.execution.cores import usable_cores
@@ -57,8 +57,9 @@ class Pipeline(PortedCalls):
         device: "gpu" runs every operator that can run there on the GPU.
         prefetch_queue_depth: Batches computed ahead. The default is 2, or more for many threads.
         shard_id, num_shards: Shard r of n takes positions r, r + n, ... of each epoch's order.
-        last_batch: What to do with an epoch's short last batch: "partial" (the default), "drop"
-            or "pad".
+        last_batch: What to do with an epoch's short last batch: "partial" (the default), "drop",
+            "pad", or "wrap", which fills it from the next epoch as DALI does. With
+            DALLIANCE_WRAP_EPOCHS=1 in the environment, that is the default for readers.
         sample_weights: A weight for each item of the reader. Epochs then draw with replacement.
             "balanced" makes all classes equally likely. A function gets the reader's labels, and
             returns the weights.
@@ -133,6 +134,7 @@ class Pipeline(PortedCalls):
             sample_weights,
             _checked_length("repeats", repeats) or 1,
             _checked_length("samples_per_epoch", samples_per_epoch),
+            wraps_by_default=_is_switched_on("DALLIANCE_WRAP_EPOCHS"),
         )
         feeding = Feeding(
             1 if py_num_workers is None else checked_count("py_num_workers", py_num_workers, 0),
@@ -150,7 +152,7 @@ class Pipeline(PortedCalls):
         )
         self._state = State(request, checkpoint, self.num_threads, open_runtime)
         if cpu_only is None:
-            cpu_only = os.environ.get("DALLIANCE_CPU_ONLY", "") not in ("", "0")
+            cpu_only = _is_switched_on("DALLIANCE_CPU_ONLY")
         self._make_graph = functools.partial(
             Graph,
             device=self.device,
@@ -291,7 +293,7 @@ class Pipeline(PortedCalls):
         has_epochs = schedule.order.size is not None or bool(feeds)
         left_early = self._loop_epoch == schedule.cursor.epoch
         if left_early and has_epochs and all(feed.restartable for feed in feeds):
-            schedule.seek(Cursor(schedule.cursor.epoch + 1))
+            schedule.seek(schedule.order.start_of(schedule.cursor.epoch + 1, schedule.cursor))
         return _Epoch(self)
 
     def __len__(self) -> int:
@@ -327,7 +329,7 @@ class Pipeline(PortedCalls):
         epoch, schedule = _checked_place("epoch", epoch), self._running().schedule
         state = self._state
         if schedule.cursor != state.chosen or epoch != state.chosen.epoch:
-            state.start = state.chosen = Cursor(epoch)
+            state.start = state.chosen = schedule.order.start_of(epoch)
             schedule.seek(state.start)
         self._loop_epoch = None
 
@@ -407,6 +409,10 @@ class _Epoch:
             if (outputs := self._pipeline._take()) is not None:
                 return outputs
         raise StopIteration
+
+
+def _is_switched_on(variable: str) -> bool:
+    return os.environ.get(variable, "") not in ("", "0")
 
 
 def _checked_place(name: str, value: Any) -> int:

@@ -25,6 +25,12 @@ def requested_last_batch(pipe: Pipeline) -> LastBatch | None:
     return pipe._state.request.last_batch
 
 
+def wraps(pipe: Pipeline) -> bool:
+    """Whether the pipeline or the environment has asked for DALI's epochs, which run over."""
+    request = pipe._state.request
+    return request.last_batch == "wrap" or (request.last_batch is None and request.wraps_by_default)
+
+
 def is_seeded(pipe: Pipeline) -> bool:
     """Whether the pipeline or its readers were given a seed, and did not take a fresh one."""
     order_seed = sharding.requested_order_seed(*_asked(pipe))

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self, TypeAlias
 
 from dalliance.pipeline import ranks
-from dalliance.pipeline.epochs.checkpoint import Checkpoint
 from dalliance.pipeline.epochs.order import LastBatch
 from dalliance.pipeline.execution.interrupts import GoBack, all_or_nothing
 from dalliance.pipeline.operators.arguments import static_value
@@ -24,7 +23,7 @@ class LastBatchPolicy(enum.Enum):
     """What becomes of an epoch's short last batch."""
 
     FILL = 0
-    """It is filled with the epoch's first samples."""
+    """It is filled with the epoch's first samples or, if the pipeline wraps, the next epoch's."""
     DROP = 1
     PARTIAL = 2
     """It stays short. A shard with no sample left repeats one, so that ranks stay in step."""
@@ -50,6 +49,7 @@ class BaseIterator:
         auto_reset: bool | str | None,
         fill_last_batch: bool | None,
         last_batch_policy: LastBatchPolicy | None,
+        last_batch_padded: bool = False,
     ):
         self._pipes = list(pipelines) if isinstance(pipelines, Sequence) else [pipelines]
         if not self._pipes or not all(isinstance(pipe, Pipeline) for pipe in self._pipes):
@@ -67,21 +67,29 @@ class BaseIterator:
         if fill_last_batch is not None:
             last_batch_policy = LastBatchPolicy.FILL if fill_last_batch else LastBatchPolicy.PARTIAL
         self._policy = self._chosen(last_batch_policy)
+        pipe = self._pipes[0]
         if reader_name:
             self._size = self._shard_size(reader_name)
+            last_batch_padded = pipe.reader_meta(reader_name)["pad_last_batch"]
+        is_filled = self._policy is LastBatchPolicy.FILL and not last_batch_padded
+        self._wraps = is_filled and ranks.wraps(pipe)
+        """Whether the samples that fill an epoch's last step count towards the next epoch."""
         for pipe in self._pipes:
             self._settle_last_batch(pipe)
         self._loops: list[Iterator[Outputs]] = []
         self._epoch = 0
         self._ended = self._cut_off = False
-        self._step = self._steps_done()
+        self._step, self._lead = self._place()
+        """The steps done in this epoch, and its samples that the epoch before has taken."""
+        self._resize()
 
     def _chosen(self, policy: LastBatchPolicy | None) -> LastBatchPolicy:
         if policy is not None:
             static_value("last_batch_policy", policy, LastBatchPolicy)
             return policy
         own = ranks.requested_last_batch(self._pipes[0]) or "pad"
-        return next(policy for policy, name in _LAST_BATCH.items() if name == own)
+        named = (policy for policy, name in _LAST_BATCH.items() if name == own)
+        return next(named, LastBatchPolicy.FILL)
 
     def _shard_size(self, reader_name: str) -> int:
         metas = [pipe.reader_meta(reader_name) for pipe in self._pipes]
@@ -100,6 +108,8 @@ class BaseIterator:
         if not pipe.reader_meta():
             return
         last_batch = _LAST_BATCH[self._policy]
+        if last_batch == "pad" and pipe._defined().settled().last_batch == "wrap":
+            last_batch = "wrap"
         sharded = (ranks.requested_shard(pipe)[1] or 1) > 1
         if last_batch == "partial" and (sharded or self._counts_steps):
             last_batch = "pad"  # and trimmed on delivery
@@ -110,14 +120,32 @@ class BaseIterator:
         """Whether `size`, and not a reader or a source, ends an epoch."""
         return self._size > 0 and not self._reader_name
 
-    def _steps_done(self) -> int:
+    @property
+    def _step_size(self) -> int:
+        return self.batch_size * len(self._pipes)
+
+    def _place(self) -> tuple[int, int]:
+        """Work out `_step` and `_lead` from the pipelines' place, if `size` ends the epochs."""
         if not self._counts_steps:
-            return 0
+            return 0, 0
         if not len(self):
             raise ValueError(f"size {self._size} is less than one step, which DROP would drop")
-        pipe = self._pipes[0]
-        stride = self.batch_size * (ranks.requested_shard(pipe)[1] or 1)
-        return Checkpoint.loads(pipe.checkpoint()).position // stride % len(self)
+        state = self._pipes[0]._defined()
+        order, (epoch, position) = state.settled(), state.cursor
+        stride = self.batch_size * order.num_shards
+        if order.last_batch == "wrap":
+            position += epoch * (order.size or 0)
+        if self._wraps:
+            return divmod(position // stride * self._step_size % self._size, self._step_size)
+        return position // stride % len(self), 0
+
+    def _resize(self) -> None:
+        """Make `size` that of the epoch which the pipelines are in, as DALI does."""
+        if self._wraps and self._reader_name:
+            state = self._pipes[0]._defined()
+            order, cursor = state.settled(), state.cursor
+            steps = order.steps_left(order.start_of(cursor.epoch, cursor).position)
+            self._size = (steps or 0) * self.batch_size
 
     @property
     def size(self) -> int:
@@ -127,8 +155,10 @@ class BaseIterator:
     def __len__(self) -> int:
         """Return the number of steps in an epoch."""
         if self._counts_steps:
-            steps, rest = divmod(self._size, self.batch_size * len(self._pipes))
+            steps, rest = divmod(self._size, self._step_size)
             return steps + (rest > 0 and self._policy is not LastBatchPolicy.DROP)
+        if self._wraps and self._reader_name:
+            return self._size // self.batch_size
         if not self._reader_name and self._pipes[0].reader_meta():
             raise TypeError("this iterator is endless; give it reader_name or size")
         return min(map(Pipeline.__len__, self._pipes))  # a script's subclass may have its own
@@ -138,9 +168,20 @@ class BaseIterator:
 
     @property
     def _at_end(self) -> bool:
+        if self._counts_steps and self._wraps:
+            return self._ended or self._counted >= self._size
         if self._counts_steps:
             return self._ended or self._step >= len(self)
         return self._ended or (bool(self._loops) and self._pipeline_epoch() != self._epoch)
+
+    @property
+    def _counted(self) -> int:
+        return self._lead + self._step * self._step_size
+
+    @property
+    def _next_lead(self) -> int:
+        runs_over = self._wraps and self._counts_steps and self._counted >= self._size
+        return self._counted % self._size if runs_over else 0
 
     def _pipeline_epoch(self) -> int:
         return self._pipes[0]._defined().cursor.epoch
@@ -157,7 +198,8 @@ class BaseIterator:
 
     def _restart(self) -> None:
         self._cut_off = self._counts_steps and not self._ended
-        self._loops, self._step, self._ended = [], 0, False
+        self._loops, self._step, self._lead, self._ended = [], 0, self._next_lead, False
+        self._resize()
 
     def set_epoch(self, epoch: int) -> None:
         """Make the next batch the first of the pipelines' epoch `epoch`, as `Pipeline` does."""
@@ -167,7 +209,7 @@ class BaseIterator:
 
     def _resume(self) -> None:
         self._restart()
-        self._step, self._cut_off = self._steps_done(), False
+        (self._step, self._lead), self._cut_off = self._place(), False
 
     def checkpoints(self) -> list[str]:
         """Return each pipeline's checkpoint."""
@@ -175,10 +217,9 @@ class BaseIterator:
 
     def state_dict(self) -> dict[str, Any]:
         """Return the place of the next batch, in plain strings and numbers."""
-        return {
-            "checkpoint": self._pipes[0].checkpoint(),
-            "step": 0 if self._at_end else self._step,
-        }
+        step, lead = (0, self._next_lead) if self._at_end else (self._step, self._lead)
+        state = {"checkpoint": self._pipes[0].checkpoint(), "step": step}
+        return state | {"lead": lead} if self._wraps else state
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Go on from `state_dict`'s place, also with another number of pipelines or ranks."""
@@ -186,6 +227,7 @@ class BaseIterator:
             pipe.restore(ranks.checkpoint_in(state))
         self._resume()
         self._step = state.get("step", self._step)
+        self._lead = state.get("lead", self._lead)
 
     def __iter__(self) -> Self:
         if self._step or self._at_end:  # as in DALI, a subclass's reset is not called at the start
@@ -245,6 +287,16 @@ class BaseIterator:
             before = ((self._step - 1) * len(self._pipes) + place) * self.batch_size
             return min(len(batch), self._size - before)
         return max(len(batch) - int(batch.padded.sum()), 1)
+
+    def _checked_names(self, output_map: Sequence[str]) -> list[str]:
+        counts = {pipe.num_outputs for pipe in self._pipes}
+        distinct = len(set(output_map)) == len(output_map)
+        if isinstance(output_map, str) or not distinct or counts != {len(output_map)}:
+            raise ValueError(
+                f"output_map must be a list with a name of its own for each of the "
+                f"{max(counts)} outputs, not {output_map!r}"
+            )
+        return list(output_map)
 
     def _deliver(self, batches: list[tuple[Outputs, int]]) -> Any:
         """Convert the first so many samples of each pipeline's outputs."""

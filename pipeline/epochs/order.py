@@ -19,7 +19,7 @@ from dalliance.pipeline.operators.keys import derive_key
 from dalliance.pipeline.sources.base import Interleaving
 from dalliance.pipeline.sources.samples import Samples
 
-LastBatch: TypeAlias = Literal["partial", "drop", "pad"]
+LastBatch: TypeAlias = Literal["partial", "drop", "pad", "wrap"]
 
 MAX_PLACE = 1 << 62
 """The largest epoch or position. Kernels count in int64, and a step must fit beyond it."""
@@ -34,6 +34,9 @@ class Cursor(NamedTuple):
 
     epoch: int = 0
     position: int = 0
+
+
+_FIRST = Cursor()
 
 
 @functools.cache
@@ -85,7 +88,20 @@ class Order:
 
     def normalized(self, cursor: Cursor) -> Cursor:
         """Move on to the next epoch if no shard has a step left, so that all ranks agree."""
-        return Cursor(cursor.epoch + 1) if self.steps_left(cursor.position, 0) == 0 else cursor
+        if self.steps_left(cursor.position, 0) == 0:
+            return self.start_of(cursor.epoch + 1, cursor)
+        return cursor
+
+    def start_of(self, epoch: int, step: Cursor = _FIRST) -> Cursor:
+        """Return where an epoch starts, in the run that has a step at `step`.
+
+        With "wrap", that is after the samples which filled the epoch before. A data set that is
+        smaller than one step starts afresh, so that no epoch is left without a batch.
+        """
+        stride = self.batch_size * self.num_shards
+        if self.last_batch != "wrap" or self.size is None or self.size < stride:
+            return Cursor(epoch)
+        return Cursor(epoch, (step.position - (epoch - step.epoch) * self.size) % stride)
 
     def samples(self, cursor: Cursor, shard_id: int | None = None) -> Samples:
         """Return a shard's batch of the step at `cursor`. In the last step it may be empty."""
@@ -104,8 +120,11 @@ class Order:
     def at(self, epoch: int, positions: Array) -> Samples:
         if self.size is None:
             return Samples(epoch, positions, positions, np.zeros(len(positions), np.bool_))
-        indices = self._picked(epoch, positions % self.size // self.repeats)
-        return Samples(epoch, positions, indices, positions >= self.size)
+        picks, beyond = positions % self.size // self.repeats, positions >= self.size
+        indices = self._picked(epoch, picks)
+        if self.last_batch == "wrap" and beyond.any():
+            indices[beyond] = self._picked(epoch + 1, picks[beyond])
+        return Samples(epoch, positions, indices, beyond)
 
     def _picked(self, epoch: int, picks: Array) -> Array:
         """Return an epoch's picks, which go on through the passes where the last epoch's ended."""

@@ -35,6 +35,8 @@ class OrderRequest:
     """From a checkpoint or another rank. It overrides the readers' seed."""
     overrides_padding: bool = False
     """Whether `last_batch` is a loader's policy, which overrides `pad_last_batch`."""
+    wraps_by_default: bool = False
+    """Whether a reader's epochs wrap if nothing has chosen a `last_batch`."""
 
 
 def _agreed(subject: str, claims: Iterable[tuple[str, Any]]) -> Any:
@@ -107,6 +109,8 @@ def settle_order(graph: Graph, request: OrderRequest) -> Order:
     padding = [(who, "pad") for who, reader in readers if reader.pad_last_batch]
     padding = [] if request.overrides_padding else padding
     last_batch = _agreed("last_batch", [("the pipeline", request.last_batch), *padding])
+    if last_batch is None and request.wraps_by_default and size is not None:
+        last_batch = "wrap"
     shard_id, num_shards = requested_shard(graph, request)
     shard_id, num_shards = shard_id or 0, num_shards or 1
     if shard_id >= num_shards:

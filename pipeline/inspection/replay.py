@@ -108,9 +108,18 @@ def replay(runtime: Runtime, epoch: int, position: int, start: Cursor) -> Replay
     graph, order = runtime.executor.graph, runtime.schedule.order
     require_seekable(graph, "replayed")
     stride = order.batch_size * order.num_shards
-    first = start.position if epoch == start.epoch and position >= start.position else 0
+    resumed = (epoch, position) >= start
+    first = order.start_of(epoch, start if resumed else Cursor()).position
+    if resumed and epoch == start.epoch:
+        first = start.position
+    if position < first:
+        raise ValueError(
+            f"epoch {epoch} starts at position {first}, since the samples before it filled the "
+            "last batch of the epoch before; replay them by that batch's epoch and positions"
+        )
     if order.size is not None:
-        end = order.size + ((first - order.size) % stride if order.last_batch == "pad" else 0)
+        is_filled = order.last_batch in ("pad", "wrap")
+        end = order.size + ((first - order.size) % stride if is_filled else 0)
         if position >= end:
             raise ValueError(f"position must be below the epoch's {end} samples, not {position}")
     if mixes_samples(graph):  # its result depends on the batch that it was in

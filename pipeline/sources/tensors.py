@@ -177,7 +177,7 @@ class TensorList(_Exported):
 
     @property
     def padded(self) -> Array:
-        """True for the repeats that `last_batch="pad"` adds."""
+        """True for the samples with which `last_batch="pad"` or "wrap" fills a batch."""
         return self._samples.padded.copy()
 
     @property

@@ -93,6 +93,74 @@ def test_epochs_go_as_dalis_do(plugin, files, count, shards, length, policy, aut
     assert behaviour(iterator(dalliance, plugin)) == theirs
 
 
+@pytest.mark.parametrize("auto_reset", [False, True])
+@pytest.mark.parametrize("policy", ["FILL", "DROP", "PARTIAL"])
+@pytest.mark.parametrize(
+    ("count", "shards", "padding", "length"),
+    [
+        *((count, 1, False, {"reader_name": "Reader"}) for count in (5, 8, 10, 11)),
+        *((count, 2, False, {"reader_name": "Reader"}) for count in (18, 22)),
+        (10, 1, True, {"reader_name": "Reader"}),
+        *((10, 1, False, {"size": size}) for size in (5, 10, 13)),
+        (10, 1, True, {"size": 10}),
+        (10, 1, False, {"size": 10, "last_batch_padded": True}),
+        (22, 2, False, {"size": 19}),
+    ],
+)
+def test_wrapped_epochs_go_as_dalis_do(
+    plugin, files, monkeypatch, count, shards, padding, length, policy, auto_reset
+):
+    import nvidia.dali.plugin.pytorch
+
+    def seen(library, plugin):
+        reading = {"num_shards": shards, "pad_last_batch": padding}
+        pipes = [pipeline(files[:count], library, shard_id=n, **reading) for n in range(shards)]
+        chosen = plugin.LastBatchPolicy[policy]
+        iterator = plugin.DALIClassificationIterator(
+            pipes, last_batch_policy=chosen, auto_reset=auto_reset, **length
+        )
+        later = [[len(iterator) for _ in iterator] for _ in range(3)]
+        return behaviour(iterator), later
+
+    monkeypatch.setenv("DALLIANCE_WRAP_EPOCHS", "1")
+    assert seen(dalliance, plugin) == seen(nvidia.dali, nvidia.dali.plugin.pytorch)
+
+
+@pytest.mark.parametrize(("count", "shards"), [(19, 2), (25, 2), (25, 3), (26, 3)])
+def test_wrapped_unequal_shards_take_dalis_steps(plugin, files, monkeypatch, count, shards):
+    import nvidia.dali.plugin.pytorch
+
+    def steps(library, plugin):
+        pipe = pipeline(files[:count], library, shard_id=1, num_shards=shards)
+        iterator = plugin.DALIClassificationIterator(pipe, reader_name="Reader", auto_reset=True)
+        return [len(list(iterator)) for _ in range(12)]
+
+    monkeypatch.setenv("DALLIANCE_WRAP_EPOCHS", "1")
+    assert steps(dalliance, plugin) == steps(nvidia.dali, nvidia.dali.plugin.pytorch)
+
+
+@pytest.mark.parametrize("length", [{"reader_name": "Reader"}, {"size": 11}])
+def test_wrapped_epochs_hold_dalis_samples_and_resume(plugin, files, monkeypatch, length):
+    import nvidia.dali.plugin.pytorch
+
+    def iterator(library=dalliance, plugin=plugin):
+        return plugin.DALIClassificationIterator(pipeline(files[:11], library), **length)
+
+    def rest(steps):
+        return [flat(steps) for _ in range(4)]
+
+    monkeypatch.setenv("DALLIANCE_WRAP_EPOCHS", "1")
+    assert rest(iterator()) == rest(iterator(nvidia.dali, nvidia.dali.plugin.pytorch))
+    for count in range(1, 12):
+        first, resumed, restored = iterator(), iterator(), pipeline(files[:11])
+        list(itertools.islice(itertools.chain(*[first] * 5), count))
+        resumed.load_state_dict(first.state_dict())
+        restored.restore(first.checkpoints()[0])
+        expected = rest(first)
+        assert rest(resumed) == expected
+        assert rest(plugin.DALIClassificationIterator(restored, **length)) == expected
+
+
 @pytest.mark.parametrize("length", [{"reader_name": "Reader"}, {"size": 10}])
 @pytest.mark.parametrize(
     ("arguments", "expected"),

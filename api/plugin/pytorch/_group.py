@@ -5,37 +5,14 @@ import os
 import socket
 import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 import torch.distributed as distributed
 
 from dalliance.pipeline import ranks
-from dalliance.pipeline.epochs.checkpoint import Checkpoint
 from dalliance.pipeline.pipeline import Pipeline
-
-
-class _Shard(NamedTuple):
-    shard_id: int
-    seeds: tuple[int, int]
-    seeded: bool
-    data: tuple[int | None, str]
-    sampling: dict[str, object]
-    """The settings that shape the order, by name."""
-    host: str
-
-
-def _described(pipe: Pipeline, seeded: bool) -> _Shard:
-    place = Checkpoint.loads(pipe.checkpoint())
-    shard_id = ranks.requested_shard(pipe)[0] or 0
-    sampling: dict[str, object] = {
-        "sample_weights": place.weights,
-        "random_shuffle": place.order_seed is None,
-        "repeats": place.repeats,
-        "samples_per_epoch": place.samples_per_epoch,
-    }
-    data = place.size, place.data
-    return _Shard(shard_id, ranks.seeds(pipe), seeded, data, sampling, socket.gethostname())
+from dalliance.plugin._shards import common_seeds, described
 
 
 def _is_running() -> bool:
@@ -115,10 +92,10 @@ class Membership:
         if self._has_joined:
             return
         if self._spans_ranks or self._count == len(self._pipes) > 1:
-            shards = list(map(_described, self._pipes, self._seeded))
+            shards = list(map(described, self._pipes, self._seeded))
             if self._spans_ranks:
                 shards = _gathered(shards, self._pipes[0], self._group)
-            seeds = _common_seeds(shards)
+            seeds = common_seeds(shards)
             neighbours = sum(shard.host == socket.gethostname() for shard in shards)
             for pipe in self._pipes:
                 ranks.share_cores(pipe, neighbours // len(self._pipes))
@@ -148,29 +125,3 @@ class Membership:
                 "shard_id and num_shards, or num_shards=1 if that is meant",
                 stacklevel=2,
             )
-
-
-def _common_seeds(shards: list[_Shard]) -> tuple[int, int]:
-    """Return the first shard's seeds, or raise if the shards are not parts of one order."""
-    if len({shard.data for shard in shards}) > 1:
-        raise ValueError(
-            "the shards must read one data set, but their readers list different items "
-            f"(in number, {[shard.data[0] for shard in shards]}). If each rank has its own part "
-            "already, give its pipeline num_shards=1"
-        )
-    if len({shard.shard_id for shard in shards}) < len(shards):
-        raise ValueError(
-            f"each of the {len(shards)} shards needs its own shard_id, such as the global rank, "
-            f"but they have {[shard.shard_id for shard in shards]}"
-        )
-    for name in shards[0].sampling:
-        if len({shard.sampling[name] for shard in shards}) > 1:
-            raise ValueError(f"the shards must divide one order, but they differ in {name}")
-    seeds = shards[0].seeds
-    if any(shard.seeded and shard.seeds != seeds for shard in shards):
-        warnings.warn(
-            f"the shards were given different seeds, so all now use the first one's, {seeds[0]}. "
-            "They need one seed to divide one order, and each sample still gets its own draws",
-            stacklevel=4,
-        )
-    return seeds

@@ -25,7 +25,9 @@ class DALIGenericIterator(BaseIterator):
             `for` loop does. A loop that was left early is continued by the next.
         fill_last_batch: An older way to choose FILL (True) or PARTIAL (False).
         last_batch_policy: By default the pipeline's `last_batch`, if it was given, and else FILL.
-        dynamic_shape, last_batch_padded, prepare_first_batch: Accepted, and without effect.
+        last_batch_padded: With `size` and a pipeline that wraps, whether each epoch counts its
+            samples afresh. Otherwise those that filled the last step count towards the next.
+        dynamic_shape, prepare_first_batch: Accepted, and without effect.
     """
 
     def __init__(
@@ -42,16 +44,10 @@ class DALIGenericIterator(BaseIterator):
         prepare_first_batch: bool = True,
     ):
         super().__init__(
-            pipelines, size, reader_name, auto_reset, fill_last_batch, last_batch_policy
-        )
-        counts = {pipe.num_outputs for pipe in self._pipes}
-        distinct = len(set(output_map)) == len(output_map)
-        if isinstance(output_map, str) or not distinct or counts != {len(output_map)}:
-            raise ValueError(
-                f"output_map must be a list with a name of its own for each of the "
-                f"{max(counts)} outputs, not {output_map!r}"
-            )
-        self.output_map = list(output_map)
+            pipelines, size, reader_name, auto_reset, fill_last_batch, last_batch_policy,
+            last_batch_padded,
+        )  # fmt: skip
+        self.output_map = self._checked_names(output_map)
         self.samples: list[BatchSamples] = []
         self._as_list = [False] * len(output_map)
         self._membership = Membership(self._pipes)
