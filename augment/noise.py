@@ -7,7 +7,7 @@ import numpy as np
 from dalliance.kernels.batch import Array, DType
 from dalliance.kernels.expr import BOOL, F64, I8, Expr, cast, const, fma, maximum, where
 from dalliance.kernels.plan.numbers import MAX_LANES
-from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.arguments import Arg, arg, lenient_arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.fused_kernel import Parameter
 from dalliance.pipeline.operators.sample import Sample, Shape
@@ -60,7 +60,7 @@ class GaussianNoise(_Noise, kind="noise.gaussian"):
     """
 
     mean: Arg = 0.0
-    stddev: Arg = arg(1.0, min=0)
+    stddev: Arg = lenient_arg(1.0, min=0)
 
     def generate(self, rng: Stream, x: Expr) -> Expr:
         return fma(self.stddev, rng.normal(x.dtype), self.mean)

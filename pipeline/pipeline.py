@@ -22,6 +22,7 @@ from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.inspection.explain import explain
 from dalliance.pipeline.inspection.replay import Replay, replay
 from dalliance.pipeline.inspection.stats import Stats, stats_of
+from dalliance.pipeline.operators import switches
 from dalliance.pipeline.operators.arguments import checked_count, static_value
 from dalliance.pipeline.operators.errors import BadFile
 from dalliance.pipeline.operators.hints import without_hints
@@ -59,7 +60,7 @@ class Pipeline(PortedCalls):
         shard_id, num_shards: Shard r of n takes positions r, r + n, ... of each epoch's order.
         last_batch: What to do with an epoch's short last batch: "partial" (the default), "drop",
             "pad", or "wrap", which fills it from the next epoch as DALI does. With
-            DALLIANCE_WRAP_EPOCHS=1 in the environment, that is the default for readers.
+            DALLIANCE_LIKE_DALI=1 in the environment, that is the default for readers.
         sample_weights: A weight for each item of the reader. Epochs then draw with replacement.
             "balanced" makes all classes equally likely. A function gets the reader's labels, and
             returns the weights.
@@ -134,7 +135,7 @@ class Pipeline(PortedCalls):
             sample_weights,
             _checked_length("repeats", repeats) or 1,
             _checked_length("samples_per_epoch", samples_per_epoch),
-            wraps_by_default=_is_switched_on("DALLIANCE_WRAP_EPOCHS"),
+            wraps_by_default=switches.like_dali(),
         )
         feeding = Feeding(
             1 if py_num_workers is None else checked_count("py_num_workers", py_num_workers, 0),
@@ -152,7 +153,7 @@ class Pipeline(PortedCalls):
         )
         self._state = State(request, checkpoint, self.num_threads, open_runtime)
         if cpu_only is None:
-            cpu_only = _is_switched_on("DALLIANCE_CPU_ONLY")
+            cpu_only = switches.cpu_only()
         self._make_graph = functools.partial(
             Graph,
             device=self.device,
@@ -409,10 +410,6 @@ class _Epoch:
             if (outputs := self._pipeline._take()) is not None:
                 return outputs
         raise StopIteration
-
-
-def _is_switched_on(variable: str) -> bool:
-    return os.environ.get(variable, "") not in ("", "0")
 
 
 def _checked_place(name: str, value: Any) -> int:

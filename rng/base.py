@@ -19,7 +19,7 @@ from dalliance.pipeline.execution.direct import call
 from dalliance.pipeline.operators.arguments import Arg, DTypeArg, Limits, arg
 from dalliance.pipeline.operators.bounds import any_breaks, breaks
 from dalliance.pipeline.operators.context import Context
-from dalliance.pipeline.operators.errors import blame, user_line
+from dalliance.pipeline.operators.errors import blame, user_line, warn_user
 from dalliance.pipeline.operators.fused_kernel import Parameter, Site
 from dalliance.pipeline.operators.node import DataNode, Identity
 from dalliance.pipeline.operators.operator import Operator, as_node
@@ -27,6 +27,7 @@ from dalliance.pipeline.operators.pointwise import Pointwise, broadcast_shapes
 from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import SPARES_MASKS, Rule, Rules
 from dalliance.pipeline.operators.sample import Sample, Shape
+from dalliance.pipeline.operators.switches import LIKE_DALI_REMEDY, like_dali
 from dalliance.rng.stream import Stream, site_stream, stream_values
 
 _GENERATOR_FIELDS = ("shape", "dtype")
@@ -154,9 +155,13 @@ class RNGBase(Pointwise):
         self, inputs: tuple[Any, ...], batch_size: int | None
     ) -> tuple[Operator, tuple[Any, ...]]:
         if self.is_generator() and inputs and _is_plain(inputs[0]):
+            remedy = f"give arguments by name: {', '.join(sorted(self.per_sample()))}"
+            if like_dali():
+                warn_user(f"{self.kind} takes only a shape from the input {inputs[0]!r}; {remedy}")
+                return self, inputs
             error = TypeError(
-                f"the input only gives a shape, so it cannot be {inputs[0]!r}; give arguments by "
-                f"name: {', '.join(sorted(self.per_sample()))}"
+                f"the input only gives a shape, so it cannot be {inputs[0]!r}; {remedy}. Or, "
+                f"{LIKE_DALI_REMEDY}"
             )
             blame(error, f"{self.kind} ({user_line()})")
             raise error

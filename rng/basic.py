@@ -7,7 +7,7 @@ import numpy as np
 from dalliance.kernels.batch import Array
 from dalliance.kernels.expr import BOOL, F64, I32, Expr, fma
 from dalliance.kernels.plan.numbers import Number
-from dalliance.pipeline.operators.arguments import Arg, arg
+from dalliance.pipeline.operators.arguments import Arg, arg, lenient_arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.fused_kernel import Parameter
 from dalliance.pipeline.operators.sample import Sample
@@ -24,7 +24,7 @@ class CoinFlip(RNGBase, kind="random.coin_flip"):
         probability: The chance of 1, from 0 to 1.
     """
 
-    probability: Arg = arg(0.5, min=0, max=1, precise=True)
+    probability: Arg = lenient_arg(0.5, min=0, max=1, precise=True)
 
     default_dtype = I32
 
@@ -41,7 +41,7 @@ class Normal(RNGBase, kind="random.normal"):
     """
 
     mean: Arg = 0.0
-    stddev: Arg = arg(1.0, min=0)
+    stddev: Arg = lenient_arg(1.0, min=0)
 
     def generate(self, rng: Stream) -> Expr:
         return fma(self.stddev, rng.normal(self.site.real), self.mean)

@@ -78,6 +78,8 @@ class DALIGenericIterator(BaseIterator):
         if not self._stacks:
             return parts[0]
         devices = [part.device for part in parts]
+        if all(device.platform == "cpu" for device in devices):
+            return jax.numpy.asarray(np.stack(parts))  # bound to no device, so `pmap` may move it
         if len(set(devices)) < len(devices):
             return jax.numpy.stack(jax.device_put(parts, devices[0]))
         mesh = jax.sharding.Mesh(np.array(devices), ("device",))

@@ -39,7 +39,7 @@ PICTURE_ARGS = (
             pixels. 0 turns it off. The results are the same.
         gpu_decoding: With `device="mixed"`, decode sequential JPEGs on the GPU, to the same pixels.
             Its speed has never been measured.
-        use_fast_idct: Only False is supported."""
+        use_fast_idct: Has no effect, since the exact transform is always used."""
     + _FILE_ARGS
 )
 
@@ -60,7 +60,7 @@ class ImageDecoder(Decoder, kind="decoders.image"):
     gpu_decoding: bool = False
     use_fast_idct: bool = False
 
-    free_arguments = frozenset(["index_size", "gpu_decoding"])
+    free_arguments = frozenset(["index_size", "gpu_decoding", "use_fast_idct"])
 
     def validate(self) -> None:
         super().validate()
@@ -68,8 +68,6 @@ class ImageDecoder(Decoder, kind="decoders.image"):
             raise TypeError(
                 f"dtype must be a float or an integer of up to 32 bits, not {self.dtype}"
             )
-        if self.use_fast_idct:
-            raise ValueError("use_fast_idct is not supported, since its pixels vary; leave it out")
         if self.gpu_decoding and self.device not in ("mixed", "gpu"):
             raise ValueError('gpu_decoding needs device="mixed"')
         self.indexes = Store(int(self.index_size * 2**20)) if self.index_size else None

@@ -21,6 +21,7 @@ from typing import Any
 
 import numpy as np
 
+from dalliance.kernels.cache import COMPILE_LOCK
 from dalliance.kernels.cpu import floats
 from dalliance.kernels.cpu.jit import BOUNDS_CHECKED
 from dalliance.kernels.cpu.native import Native
@@ -75,10 +76,13 @@ def source_of(path: str) -> bytes:
 
 @functools.cache
 def _definitions(path: str) -> dict[str, ast.FunctionDef]:
-    try:
-        tree = ast.parse(source_of(path))
-    except SystemError:  # early releases of Python 3.11 and 3.12, if two threads parse at once
-        tree = ast.parse(source_of(path))
+    # Early releases of Python 3.11 and 3.12 fail if two threads parse at once, which they can
+    # when the garbage collector runs Python code, such as JAX's callback.
+    with COMPILE_LOCK:
+        try:
+            tree = ast.parse(source_of(path))
+        except SystemError:  # another library's thread was parsing
+            tree = ast.parse(source_of(path))
     return {node.name: node for node in _statements(tree) if isinstance(node, ast.FunctionDef)}
 
 

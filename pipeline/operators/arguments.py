@@ -17,6 +17,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 
 from dalliance.kernels.batch import ELEMENT_TYPES, Array
+from dalliance.pipeline.operators.switches import LIKE_DALI_REMEDY, like_dali
 
 MAX_OUTPUTS = 1024
 """The most that an argument `num_outputs` may ask for."""
@@ -41,6 +42,8 @@ class Limits:
     scalar: bool = False
     table: bool = False
     precise: bool = False
+    unbounded_in_dali: bool = False
+    """DALI takes any number, so `min` and `max` do not hold under DALLIANCE_LIKE_DALI=1."""
 
     def check(self, name: str, values: Array) -> None:
         """Refuse values that break the limits."""
@@ -50,19 +53,28 @@ class Limits:
         if self.finite and not -np.inf < low <= high < np.inf:
             raise ValueError(f"{name} must be finite, not {high if low > -np.inf else low}")
         if self.min is not None and not low >= self.min:
-            raise ValueError(f"{name} must be {self._range()}, not {low}")
+            self._refuse(name, low)
         if self.above is not None and not low > self.above:
-            raise ValueError(f"{name} must be {self._range()}, not {low}")
+            self._refuse(name, low)
         if self.max is not None and not high <= self.max:
-            raise ValueError(f"{name} must be {self._range()}, not {high}")
+            self._refuse(name, high)
         if self.integer and values.dtype.kind == "f" and (values != np.floor(values)).any():
             fraction = values[values != np.floor(values)].flat[0]
             raise ValueError(f"{name} must be a whole number, not {fraction}")
+
+    def _refuse(self, name: str, value: float) -> None:
+        message = f"{name} must be {self._range()}, not {value}"
+        if not self.unbounded_in_dali:
+            raise ValueError(message)
+        if not like_dali():
+            raise ValueError(f"{message}; {LIKE_DALI_REMEDY}")
 
     @property
     def bounds(self) -> tuple[float, float]:
         """The lowest and the highest float that is allowed."""
         most = sys.float_info.max if self.finite else math.inf
+        if self.unbounded_in_dali and like_dali():
+            return -most, most
         above = None if self.above is None else math.nextafter(self.above, math.inf)
         low = max(each for each in (-most, self.min, above) if each is not None)
         return low, most if self.max is None else self.max
@@ -101,6 +113,12 @@ def arg(
     """
     limits = Limits(min, max, above, integer, finite, scalar, table, precise)
     return dataclasses.field(default=default, metadata={"limits": limits})
+
+
+def lenient_arg(default: Any, **limits: Any) -> Any:
+    """Declare an argument as `arg` does, for one whose bounds DALI does not check."""
+    lenient = Limits(**limits, unbounded_in_dali=True)
+    return dataclasses.field(default=default, metadata={"limits": lenient})
 
 
 def numeric_constant(name: str, value: Any, limits: Limits) -> Array:

@@ -11,6 +11,7 @@ from dalliance.kernels.cpu import translate
 from dalliance.kernels.cpu.pointers import libc, load_word, shift_down, span, view
 from dalliance.kernels.cpu.system_calls import nanoseconds
 from dalliance.kernels.cpu.translate import Translated
+from tests.running import python
 
 SCALE = 3
 absolute = libc("abs", 32)
@@ -147,3 +148,21 @@ def test_the_native_clock_counts_nanoseconds():
     first, _, second = reading(), time.sleep(0.05), reading()
     least, most = second[0] - first[2], second[2] - first[0]
     assert 0.999 * least <= second[1] - first[1] <= 1.001 * most
+
+
+def test_threads_parse_in_turn_when_the_collector_runs_python():
+    script = """
+        import gc, time
+        from concurrent.futures import ThreadPoolExecutor
+        from dalliance.kernels.cpu import translate
+
+        def parse(depth):
+            if depth:
+                return parse(depth - 1)
+            return "inline" in translate._definitions.__wrapped__(translate.__file__)
+
+        gc.callbacks.append(lambda *_: time.sleep(0.0005))
+        gc.set_threshold(200, 1000)
+        print(all(ThreadPoolExecutor(4).map(parse, range(0, 160, 20))))
+    """
+    assert python(script).stdout == "True\n"

@@ -122,7 +122,7 @@ def test_wrapped_epochs_go_as_dalis_do(
         later = [[len(iterator) for _ in iterator] for _ in range(3)]
         return behaviour(iterator), later
 
-    monkeypatch.setenv("DALLIANCE_WRAP_EPOCHS", "1")
+    monkeypatch.setenv("DALLIANCE_LIKE_DALI", "1")
     assert seen(dalliance, plugin) == seen(nvidia.dali, nvidia.dali.plugin.pytorch)
 
 
@@ -135,7 +135,7 @@ def test_wrapped_unequal_shards_take_dalis_steps(plugin, files, monkeypatch, cou
         iterator = plugin.DALIClassificationIterator(pipe, reader_name="Reader", auto_reset=True)
         return [len(list(iterator)) for _ in range(12)]
 
-    monkeypatch.setenv("DALLIANCE_WRAP_EPOCHS", "1")
+    monkeypatch.setenv("DALLIANCE_LIKE_DALI", "1")
     assert steps(dalliance, plugin) == steps(nvidia.dali, nvidia.dali.plugin.pytorch)
 
 
@@ -149,7 +149,7 @@ def test_wrapped_epochs_hold_dalis_samples_and_resume(plugin, files, monkeypatch
     def rest(steps):
         return [flat(steps) for _ in range(4)]
 
-    monkeypatch.setenv("DALLIANCE_WRAP_EPOCHS", "1")
+    monkeypatch.setenv("DALLIANCE_LIKE_DALI", "1")
     assert rest(iterator()) == rest(iterator(nvidia.dali, nvidia.dali.plugin.pytorch))
     for count in range(1, 12):
         first, resumed, restored = iterator(), iterator(), pipeline(files[:11])

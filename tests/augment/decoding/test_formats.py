@@ -22,6 +22,11 @@ FORMATS = ["JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000
 SHARED = sorted(path for path in DATA.glob("formats/*/*") if path.parent.name != "licences")
 
 
+def test_the_fast_transform_is_accepted_and_gives_the_exact_pixels():
+    data = saved(scene(40, 56), "JPEG")
+    np.testing.assert_array_equal(fn.decoders.image(data, use_fast_idct=True), by_pillow(data))
+
+
 def read_and_decode(folder, files, **settings):
     for name, data in files.items():
         (folder / name).write_bytes(data)
@@ -225,7 +230,6 @@ def test_masks_that_would_lose_labels_are_refused():
     ("operator", "arguments", "message"),
     [
         (fn.decoders.image, {"dtype": types.BOOL}, "dtype must be"),
-        (fn.decoders.image, {"use_fast_idct": True}, "use_fast_idct"),
         (fn.decoders.image, {"cache_size": -1}, "cache_size"),
         (fn.decoders.mask, {"dtype": types.FLOAT}, "integer type"),
         (fn.decoders.image_random_crop, {"random_area": (1.5, 2)}, "random_area"),

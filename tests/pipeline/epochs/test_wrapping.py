@@ -70,7 +70,7 @@ def test_the_switch_changes_only_the_default_of_readers(monkeypatch):
         return [[len(batch[0]) for batch in loop] for loop in epochs(pipe, 2)]
 
     assert lengths(numbered(6)) == [[4, 2]] * 2
-    monkeypatch.setenv("DALLIANCE_WRAP_EPOCHS", "1")
+    monkeypatch.setenv("DALLIANCE_LIKE_DALI", "1")
     assert lengths(numbered(6)) == [[4, 4], [4]]
     assert lengths(numbered(6, last_batch="partial")) == [[4, 2]] * 2
     assert lengths(numbered(6, pad_last_batch=True)) == [[4, 4]] * 2

@@ -85,7 +85,8 @@ def test_a_bad_constant_names_the_operator_the_line_and_the_argument():
     with pytest.raises(ValueError) as caught:
         make(lambda: fn.random.normal(stddev=-1))
     assert str(caught.value) == (
-        f"random.normal ({__file__}:{line}): stddev must be at least 0, not -1"
+        f"random.normal ({__file__}:{line}): stddev must be at least 0, not -1; "
+        "to run it as DALI does, set DALLIANCE_LIKE_DALI=1"
     )
 
 
