@@ -66,12 +66,16 @@ class BaseIterator:
             raise ValueError("give reader_name, or a size above 0, but not both")
         if fill_last_batch is not None:
             last_batch_policy = LastBatchPolicy.FILL if fill_last_batch else LastBatchPolicy.PARTIAL
-        self._policy = self._chosen(last_batch_policy)
+        # Scripts' subclasses read this and the next four attributes by DALI's names.
+        self._last_batch_policy = self._chosen(last_batch_policy)
+        self._num_gpus, self._last_batch_padded = len(self._pipes), last_batch_padded
         pipe = self._pipes[0]
         if reader_name:
             self._size = self._shard_size(reader_name)
-            last_batch_padded = pipe.reader_meta(reader_name)["pad_last_batch"]
-        is_filled = self._policy is LastBatchPolicy.FILL and not last_batch_padded
+            meta = pipe.reader_meta(reader_name)
+            self._size_no_pad, self._shards_num = meta["epoch_size"], meta["number_of_shards"]
+            self._last_batch_padded = meta["pad_last_batch"]
+        is_filled = self._last_batch_policy is LastBatchPolicy.FILL and not self._last_batch_padded
         self._wraps = is_filled and ranks.wraps(pipe)
         """Whether the samples that fill an epoch's last step count towards the next epoch."""
         for pipe in self._pipes:
@@ -99,7 +103,7 @@ class BaseIterator:
                 f"the pipelines' readers must have one length and num_shards, not {sorted(sizes)}"
             )
         size, shards = sizes.pop()
-        if self._policy is LastBatchPolicy.DROP:
+        if self._last_batch_policy is LastBatchPolicy.DROP:
             return int(size // shards)
         unit = 1 if metas[0]["pad_last_batch"] else self.batch_size
         return int(-(-size // (shards * unit)) * unit)
@@ -107,7 +111,7 @@ class BaseIterator:
     def _settle_last_batch(self, pipe: Pipeline) -> None:
         if not pipe.reader_meta():
             return
-        last_batch = _LAST_BATCH[self._policy]
+        last_batch = _LAST_BATCH[self._last_batch_policy]
         if last_batch == "pad" and pipe._defined().settled().last_batch == "wrap":
             last_batch = "wrap"
         sharded = (ranks.requested_shard(pipe)[1] or 1) > 1
@@ -156,7 +160,7 @@ class BaseIterator:
         """Return the number of steps in an epoch."""
         if self._counts_steps:
             steps, rest = divmod(self._size, self._step_size)
-            return steps + (rest > 0 and self._policy is not LastBatchPolicy.DROP)
+            return steps + (rest > 0 and self._last_batch_policy is not LastBatchPolicy.DROP)
         if self._wraps and self._reader_name:
             return self._size // self.batch_size
         if not self._reader_name and self._pipes[0].reader_meta():
@@ -281,7 +285,7 @@ class BaseIterator:
 
     def _kept(self, place: int, batch: TensorList) -> int:
         """Count the samples to deliver from one pipeline's batch."""
-        if self._policy is not LastBatchPolicy.PARTIAL:
+        if self._last_batch_policy is not LastBatchPolicy.PARTIAL:
             return len(batch)
         if self._counts_steps:
             before = ((self._step - 1) * len(self._pipes) + place) * self.batch_size

@@ -48,7 +48,7 @@ class DALIGenericIterator(BaseIterator):
         super().__init__(
             pipelines, size, reader_name, auto_reset, None, last_batch_policy, last_batch_padded
         )
-        if self._policy is LastBatchPolicy.PARTIAL:
+        if self._last_batch_policy is LastBatchPolicy.PARTIAL:
             raise ValueError("the iterator for JAX gives only full batches; choose FILL or DROP")
         self.output_map = self._checked_names(output_map)
         self._sharding, self._stacks = sharding, len(self._pipes) > 1 or bool(pmap_compatible)

@@ -8,6 +8,7 @@ from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.layout import Axes, extent, implied_layout
 from dalliance.pipeline.operators.roles import Instances, Mask
 from dalliance.pipeline.operators.sample import Sample, Shape
+from dalliance.pipeline.operators.switches import like_dali
 
 
 class Picture:
@@ -22,6 +23,8 @@ class Picture:
         self.is_mask = isinstance(sample.role, Mask)
         self.is_stack = isinstance(sample.role, Instances)
         self.layout = "CHW" if self.is_stack else implied_layout(sample, is_mask=self.is_mask)
+        if not self.layout and sample.ndim == 3 and like_dali():
+            self.layout = "HWC"  # however many channels that makes
         if self.layout not in self.LAYOUTS:
             raise _no_picture(sample)
         self.axes = axes = Axes.of(self.layout)
@@ -77,5 +80,5 @@ def _no_picture(x: Sample) -> ValueError:
         'layout="HWC", "CHW", "HW", "FHWC" or "DHWC" to their source, or to fn.reshape. '
         "Mark masks with "
         "fn.as_mask, a stack of them with instances=True, and boxes and their labels with "
-        "fn.as_boxes"
+        "fn.as_boxes" + ". DALLIANCE_LIKE_DALI=1 reads them as HWC, as DALI does" * (x.ndim == 3)
     )

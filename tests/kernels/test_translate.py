@@ -1,8 +1,10 @@
 """Translated loops give what Python gives for the same functions."""
 
+import ast
 import ctypes
 import itertools
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -10,8 +12,7 @@ import pytest
 from dalliance.kernels.cpu import translate
 from dalliance.kernels.cpu.pointers import libc, load_word, shift_down, span, view
 from dalliance.kernels.cpu.system_calls import nanoseconds
-from dalliance.kernels.cpu.translate import Translated
-from tests.running import python
+from dalliance.kernels.cpu.translate import Translated, _definitions
 
 SCALE = 3
 absolute = libc("abs", 32)
@@ -150,19 +151,16 @@ def test_the_native_clock_counts_nanoseconds():
     assert 0.999 * least <= second[1] - first[1] <= 1.001 * most
 
 
-def test_threads_parse_in_turn_when_the_collector_runs_python():
-    script = """
-        import gc, time
-        from concurrent.futures import ThreadPoolExecutor
-        from dalliance.kernels.cpu import translate
+def test_threads_parse_in_turn(monkeypatch):
+    parse, inside, crowds = ast.parse, [], []
 
-        def parse(depth):
-            if depth:
-                return parse(depth - 1)
-            return "inline" in translate._definitions.__wrapped__(translate.__file__)
+    def slowly(source):
+        inside.append(source)
+        time.sleep(0.02)
+        crowds.append(len(inside))
+        return parse(inside.pop())
 
-        gc.callbacks.append(lambda *_: time.sleep(0.0005))
-        gc.set_threshold(200, 1000)
-        print(all(ThreadPoolExecutor(4).map(parse, range(0, 160, 20))))
-    """
-    assert python(script).stdout == "True\n"
+    with monkeypatch.context() as patch, ThreadPoolExecutor(3) as threads:
+        patch.setattr(ast, "parse", slowly)
+        list(threads.map(_definitions.__wrapped__, [__file__] * 3))
+    assert crowds == [1, 1, 1]

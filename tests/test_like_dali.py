@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from dalliance import fn
-from tests.running import run
+from tests.running import pictures, run
 
 ZEROS = [np.zeros((4, 5, 3), np.float32)] * 2
 
@@ -45,3 +45,23 @@ def test_a_number_as_a_generators_input_gives_only_its_shape(monkeypatch):
     with pytest.warns(UserWarning, match="only a shape from the input 0.0"):
         flips = run(lambda: fn.random.coin_flip(0.0), batch_size=64)
     assert_array_equal(flips, run(lambda: fn.random.coin_flip(), batch_size=64), strict=True)
+
+
+@pytest.mark.parametrize(
+    "operator",
+    [
+        lambda x: fn.warp_affine(x, matrix=[1, 0, 2, 0, 1, -1], fill_value=0),
+        lambda x: fn.rotate(x, angle=90),
+        lambda x: fn.resize(x, size=(6, 4)),
+        lambda x: fn.crop(x, crop=(3, 4)),
+        lambda x: fn.crop_mirror_normalize(x, mirror=1),
+        fn.flip,
+    ],
+)
+def test_three_axes_without_a_layout_are_hwc(monkeypatch, operator):
+    masks = pictures(channels=29, sizes=[(8, 9)])
+    expected = run(operator, masks, layout="HWC")
+    with pytest.raises(ValueError, match="DALLIANCE_LIKE_DALI=1"):
+        run(operator, masks, layout="")
+    monkeypatch.setenv("DALLIANCE_LIKE_DALI", "1")
+    assert_array_equal(run(operator, masks, layout=""), expected, strict=True)
