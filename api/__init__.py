@@ -4,6 +4,7 @@ from dalliance import _node_methods as _node_methods
 from dalliance import backend as backend
 from dalliance import data_node as data_node
 from dalliance import fn, math, ops, sparse, tensors, tfrecord, types
+from dalliance import pickling as pickling
 from dalliance.augment.tensors.indexing import newaxis
 from dalliance.pipeline.definition import pipeline_def
 from dalliance.pipeline.operators.errors import BadFileError

@@ -57,7 +57,7 @@ def image(x: Data, /, *, output_type: DALIImageType | None = DALIImageType.RGB, 
             pixels. 0 turns it off. The results are the same.
         gpu_decoding: With `device="mixed"`, decode sequential JPEGs on the GPU, to the same pixels.
             Its speed has never been measured.
-        use_fast_idct: Only False is supported.
+        use_fast_idct: Has no effect, since the exact transform is always used.
         adjust_orientation: Turn each picture upright by its EXIF tag.
         max_pixels: A file that declares more pixels is refused before memory is taken for it.
         cache_size: Keep up to this many MB (2**20 bytes) of whole decoded pictures, so that later
@@ -99,7 +99,7 @@ def image_crop(x: Data, /, *, output_type: DALIImageType | None = DALIImageType.
             pixels. 0 turns it off. The results are the same.
         gpu_decoding: With `device="mixed"`, decode sequential JPEGs on the GPU, to the same pixels.
             Its speed has never been measured.
-        use_fast_idct: Only False is supported.
+        use_fast_idct: Has no effect, since the exact transform is always used.
         adjust_orientation: Turn each picture upright by its EXIF tag.
         max_pixels: A file that declares more pixels is refused before memory is taken for it.
         cache_size: Keep up to this many MB (2**20 bytes) of whole decoded pictures, so that later
@@ -137,7 +137,7 @@ def image_random_crop(x: Data, /, *, output_type: DALIImageType | None = DALIIma
             pixels. 0 turns it off. The results are the same.
         gpu_decoding: With `device="mixed"`, decode sequential JPEGs on the GPU, to the same pixels.
             Its speed has never been measured.
-        use_fast_idct: Only False is supported.
+        use_fast_idct: Has no effect, since the exact transform is always used.
         adjust_orientation: Turn each picture upright by its EXIF tag.
         max_pixels: A file that declares more pixels is refused before memory is taken for it.
         cache_size: Keep up to this many MB (2**20 bytes) of whole decoded pictures, so that later
@@ -184,7 +184,7 @@ def image_slice(x: Data, /, anchor: PerSample | None = None, size: PerSample | N
             pixels. 0 turns it off. The results are the same.
         gpu_decoding: With `device="mixed"`, decode sequential JPEGs on the GPU, to the same pixels.
             Its speed has never been measured.
-        use_fast_idct: Only False is supported.
+        use_fast_idct: Has no effect, since the exact transform is always used.
         adjust_orientation: Turn each picture upright by its EXIF tag.
         max_pixels: A file that declares more pixels is refused before memory is taken for it.
         cache_size: Keep up to this many MB (2**20 bytes) of whole decoded pictures, so that later

@@ -2,11 +2,14 @@
 
 import multiprocessing
 import os
+import sys
+from types import ModuleType
 
 import numpy as np
 import pytest
 
 from dalliance import fn
+from dalliance.pickling import pickle_by_value
 from tests.running import make
 
 
@@ -51,6 +54,16 @@ def test_a_generator_may_fill_one_array_again():
 
 def test_without_workers_the_source_stays_in_this_process():
     assert set(epoch(parallel(sample, 0, batch=False))[:, 3]) == {os.getpid()}
+
+
+def test_a_spawned_worker_need_not_import_a_function_that_is_pickled_by_value(monkeypatch):
+    module = ModuleType("only_in_this_process")
+    exec("def source(iteration): return [iteration] * 4", vars(module))
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    pipe = parallel(pickle_by_value(module.source), 1, "spawn", batch=True)
+    assert [pipe.run()[0].as_array().tolist() for _ in range(2)] == [[0] * 4, [1] * 4]
+    with pytest.raises(TypeError, match="only a function"):
+        pickle_by_value(module)
 
 
 def test_a_spawned_worker_takes_a_lambda():
