@@ -52,8 +52,8 @@ def behaviour(iterator):
             seen.append("end")
 
     seen = [len(iterator), iterator.size, iterator._size, iterator.batch_size]
-    names = "_num_gpus", "_last_batch_padded", "_size_no_pad", "_shards_num", "_last_batch_policy"
-    seen += [str(getattr(iterator, name, None)) for name in names]
+    names = "_num_gpus", "_last_batch_padded", "_size_no_pad", "_shards_num"
+    seen += [iterator._last_batch_policy.name, *(getattr(iterator, name, None) for name in names)]
     take(99)
     take(99)
     for restart in iterator.__iter__, iterator.reset:
