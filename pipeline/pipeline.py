@@ -60,7 +60,8 @@ class Pipeline(PortedCalls):
         shard_id, num_shards: Shard r of n takes positions r, r + n, ... of each epoch's order.
         last_batch: What to do with an epoch's short last batch: "partial" (the default), "drop",
             "pad", or "wrap", which fills it from the next epoch as DALI does. With
-            DALLIANCE_LIKE_DALI=1 in the environment, that is the default for readers.
+            DALLIANCE_LIKE_DALI=1 in the environment, that is the default for readers, and "drop"
+            for a source of single samples.
         sample_weights: A weight for each item of the reader. Epochs then draw with replacement.
             "balanced" makes all classes equally likely. A function gets the reader's labels, and
             returns the weights.
@@ -135,7 +136,7 @@ class Pipeline(PortedCalls):
             sample_weights,
             _checked_length("repeats", repeats) or 1,
             _checked_length("samples_per_epoch", samples_per_epoch),
-            wraps_by_default=switches.like_dali(),
+            like_dali=switches.like_dali(),
         )
         feeding = Feeding(
             1 if py_num_workers is None else checked_count("py_num_workers", py_num_workers, 0),

@@ -28,7 +28,7 @@ def requested_last_batch(pipe: Pipeline) -> LastBatch | None:
 def wraps(pipe: Pipeline) -> bool:
     """Whether the pipeline or the environment has asked for DALI's epochs, which run over."""
     request = pipe._state.request
-    return request.last_batch == "wrap" or (request.last_batch is None and request.wraps_by_default)
+    return request.last_batch == "wrap" or (request.last_batch is None and request.like_dali)
 
 
 def is_seeded(pipe: Pipeline) -> bool:

@@ -58,6 +58,8 @@ class Arithmetic(Pointwise, kind="math"):
         return parameters
 
     def connect_group(self, identity: Identity, groups: list[list[DataNode]]) -> Any:
+        if len(groups) == 1:  # as `external_source(num_outputs=1)` gives, and DALI takes
+            return self.connect(identity, *groups[0])
         raise TypeError("an operand must not be a list that holds nodes; join them with fn.stack")
 
     def operands(self, ctx: Context, *inputs: Sample) -> dict[str, Any]:

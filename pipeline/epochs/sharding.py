@@ -13,7 +13,7 @@ from dalliance.pipeline.epochs.classes import item_weights
 from dalliance.pipeline.epochs.order import LastBatch, Order
 from dalliance.pipeline.graph.graph import Graph
 from dalliance.pipeline.operators.errors import warn_user
-from dalliance.pipeline.sources.base import Interleaving, Reader
+from dalliance.pipeline.sources.base import Interleaving, Reader, Source
 from dalliance.pipeline.sources.pairing import pair_readers
 
 
@@ -35,8 +35,8 @@ class OrderRequest:
     """From a checkpoint or another rank. It overrides the readers' seed."""
     overrides_padding: bool = False
     """Whether `last_batch` is a loader's policy, which overrides `pad_last_batch`."""
-    wraps_by_default: bool = False
-    """Whether a reader's epochs wrap if nothing has chosen a `last_batch`."""
+    like_dali: bool = False
+    """Whether epochs end as DALI's do, if nothing has chosen a `last_batch`."""
 
 
 def _agreed(subject: str, claims: Iterable[tuple[str, Any]]) -> Any:
@@ -98,6 +98,13 @@ def _interleaving(graph: Graph, num_shards: int, is_weighted: bool) -> Interleav
     return first
 
 
+def _dalis_last_batch(graph: Graph) -> LastBatch:
+    if readers_of(graph):
+        return "wrap"
+    sources = [step.operator for step in graph.steps if isinstance(step.operator, Source)]
+    return "partial" if all(source.gives_batches for source in sources) else "drop"
+
+
 def settle_order(graph: Graph, request: OrderRequest) -> Order:
     pair_readers(readers_of(graph))
     readers = readers_of(graph).items()
@@ -109,8 +116,8 @@ def settle_order(graph: Graph, request: OrderRequest) -> Order:
     padding = [(who, "pad") for who, reader in readers if reader.pad_last_batch]
     padding = [] if request.overrides_padding else padding
     last_batch = _agreed("last_batch", [("the pipeline", request.last_batch), *padding])
-    if last_batch is None and request.wraps_by_default and size is not None:
-        last_batch = "wrap"
+    if last_batch is None and request.like_dali:
+        last_batch = _dalis_last_batch(graph)
     shard_id, num_shards = requested_shard(graph, request)
     shard_id, num_shards = shard_id or 0, num_shards or 1
     if shard_id >= num_shards:

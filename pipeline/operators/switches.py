@@ -13,7 +13,7 @@ def cpu_only() -> bool:
 
 
 def like_dali() -> bool:
-    """Whether readers' epochs wrap by default, and the mistakes that DALI lets pass are run."""
+    """Whether epochs end as DALI's do, and the mistakes that DALI lets pass are run."""
     return _is_set("DALLIANCE_LIKE_DALI")
 
 

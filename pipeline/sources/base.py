@@ -165,6 +165,11 @@ class Source(_Origin):
 
     is_fed = True
 
+    @property
+    def gives_batches(self) -> bool:
+        """False if it gives one sample at a time."""
+        return True
+
     def open(self, batch_size: int) -> Feed:
         raise NotImplementedError
 

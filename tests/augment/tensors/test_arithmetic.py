@@ -138,3 +138,8 @@ def test_on_arrays():
 def test_errors(graph, error, message):
     with pytest.raises(error, match=message):
         run(graph, [np.zeros((3, 3, 3), np.uint8)])
+
+
+def test_a_list_of_one_node_is_that_node():
+    results = run(lambda x: (2 * x) * [x] + [x], [np.int32([1, 2, 3])])
+    assert [each.tolist() for each in results] == [[3, 10, 21]]

@@ -65,13 +65,17 @@ def test_replay_finds_each_sample_in_the_batch_that_mixed_it():
         pipe.replay(1, 0)
 
 
-def test_the_switch_changes_only_the_default_of_readers(monkeypatch):
+def test_the_switch_changes_only_the_default(monkeypatch):
     def lengths(pipe):
         return [[len(batch[0]) for batch in loop] for loop in epochs(pipe, 2)]
 
-    assert lengths(numbered(6)) == [[4, 2]] * 2
+    def singles():
+        return make(lambda: fn.external_source(list(np.zeros(6)), batch=False, cycle="raise"))
+
+    assert lengths(numbered(6)) == lengths(singles()) == [[4, 2]] * 2
     monkeypatch.setenv("DALLIANCE_LIKE_DALI", "1")
     assert lengths(numbered(6)) == [[4, 4], [4]]
+    assert lengths(singles()) == [[4]] * 2
     assert lengths(numbered(6, last_batch="partial")) == [[4, 2]] * 2
     assert lengths(numbered(6, pad_last_batch=True)) == [[4, 4]] * 2
     with Pipeline(4) as fed:
