@@ -1,8 +1,10 @@
 """Translated loops give what Python gives for the same functions."""
 
+import ast
 import ctypes
 import itertools
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ import pytest
 from dalliance.kernels.cpu import translate
 from dalliance.kernels.cpu.pointers import libc, load_word, shift_down, span, view
 from dalliance.kernels.cpu.system_calls import nanoseconds
-from dalliance.kernels.cpu.translate import Translated
+from dalliance.kernels.cpu.translate import Translated, _definitions
 
 SCALE = 3
 absolute = libc("abs", 32)
@@ -147,3 +149,18 @@ def test_the_native_clock_counts_nanoseconds():
     first, _, second = reading(), time.sleep(0.05), reading()
     least, most = second[0] - first[2], second[2] - first[0]
     assert 0.999 * least <= second[1] - first[1] <= 1.001 * most
+
+
+def test_threads_parse_in_turn(monkeypatch):
+    parse, inside, crowds = ast.parse, [], []
+
+    def slowly(source):
+        inside.append(source)
+        time.sleep(0.02)
+        crowds.append(len(inside))
+        return parse(inside.pop())
+
+    with monkeypatch.context() as patch, ThreadPoolExecutor(3) as threads:
+        patch.setattr(ast, "parse", slowly)
+        list(threads.map(_definitions.__wrapped__, [__file__] * 3))
+    assert crowds == [1, 1, 1]
