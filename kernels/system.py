@@ -13,6 +13,9 @@ if sys.platform == "win32":
 else:
     READ_FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_CLOEXEC  # a FIFO would block the call to open
 
+PILLOW_HAS_ZSTANDARD = sys.platform == "linux"
+"""Whether the libtiff in Pillow's wheels has this codec, from Pillow 12 on."""
+
 _C_FILE_NAMES = "_open_osfhandle", "_lseeki64", "_read", "_close"
 _C_MATH_NAMES = "cos", "sin", "fmod", "fma", "fmaf"
 
@@ -47,9 +50,12 @@ def with_slashes(path: str) -> str:
     return path.replace(os.sep, "/")
 
 
-def shown(name: bytes) -> str:
-    """Decode a name for a message. On Windows `os.fsdecode` refuses what is not UTF-8."""
-    return name.decode(sys.getfilesystemencoding(), "surrogateescape")
+def decode_path(path: bytes) -> str:
+    """Decode any bytes. On Windows `os.fsdecode` refuses those that are not UTF-8."""
+    try:
+        return os.fsdecode(path)
+    except UnicodeDecodeError:
+        return path.decode(errors="surrogateescape")
 
 
 def private_pages(nbytes: int) -> mmap.mmap:

@@ -10,6 +10,8 @@ import sys
 import numpy as np
 import pytest
 
+IS_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
+
 
 def needs_posix(feature):
     return pytest.mark.skipif(os.name != "posix", reason=f"needs POSIX's {feature}")

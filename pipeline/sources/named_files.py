@@ -1,14 +1,12 @@
 """`io.file.read`: the bytes of a file whose path another node gives."""
 
-import os
-
 import numpy as np
 
 from dalliance.kernels.cpu.pointers import View, view
 from dalliance.kernels.cpu.translate import Translated
 from dalliance.kernels.expr import I8, I64, U8
 from dalliance.kernels.plan.numbers import Number
-from dalliance.kernels.system import shown
+from dalliance.kernels.system import decode_path
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.operator import Operator
@@ -67,6 +65,6 @@ class FileRead(Operator, kind="io.file.read"):
         try:
             return read_file(ctx, path, 0)
         except BadSample as error:
-            if is_url(name := os.fsdecode(path.absolute(0))):
+            if is_url(name := decode_path(path.absolute(0))):
                 raise ValueError(f"only readers take a URL, such as {Url(name, {})}") from None
-            raise BadSample(f"{shown(path.absolute(0))}: {error}") from None
+            raise BadSample(f"{name}: {error}") from None

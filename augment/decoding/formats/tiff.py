@@ -18,12 +18,13 @@ from dalliance.augment.decoding.formats.tiff_page import (
     Photometric,
 )
 from dalliance.kernels.batch import Array
+from dalliance.kernels.system import PILLOW_HAS_ZSTANDARD
 from dalliance.pipeline.operators.enums import DALIImageType
 
 _PILLOW_COMPRESSIONS = {1, 2, 3, 4, 5, 6, 7, 8, 32771, 32773, 32809, 32946, 34925}
 """Those in the libtiff of Pillow's wheels, which lacks WebP, LERC and others."""
-if int(__version__.partition(".")[0]) >= 12:
-    _PILLOW_COMPRESSIONS.add(50000)  # Zstandard
+if PILLOW_HAS_ZSTANDARD and int(__version__.partition(".")[0]) >= 12:
+    _PILLOW_COMPRESSIONS.add(50000)
 _PILLOW_SAMPLES = 6
 
 

@@ -17,7 +17,7 @@ from dalliance.kernels.expr import I64, U8
 from dalliance.kernels.memory import address_of
 from dalliance.kernels.plan import numbers as n
 from dalliance.kernels.plan.numbers import Number
-from dalliance.kernels.system import with_slashes
+from dalliance.kernels.system import decode_path, with_slashes
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample
 from dalliance.pipeline.operators.sample import Sample
@@ -74,13 +74,13 @@ class Paths:
         except TypeError as error:
             raise TypeError(f"{argument} must be a list of paths: {error}") from None
         if len(paths):
-            refuse_broken_url(os.fsdecode(paths._name(0)))
+            refuse_broken_url(decode_path(paths._name(0)))
         return cls(paths._spelled_out(), root, options) if b"{" in paths._block else paths
 
     def _spelled_out(self) -> Iterator[str]:
         for index in range(len(self)):
-            name = os.fsdecode(self._name(index))
-            is_literal = "{" not in name or os.path.exists(self.absolute(index))
+            name = decode_path(self._name(index))
+            is_literal = "{" not in name or os.path.exists(decode_path(self.absolute(index)))
             yield from [name] if is_literal else spelled_out(name)
 
     def subset(self, indices: Iterable[int]) -> "Paths":
@@ -95,7 +95,7 @@ class Paths:
         return bytes(self._block[self._ends[index] + 1 : self._ends[index + 1]])
 
     def __getitem__(self, index: int) -> str:
-        name = os.fsdecode(self._name(index))
+        name = decode_path(self._name(index))
         if self.is_remote:
             return join(self.root, name, self._options)
         return os.path.join(self.root, name)
@@ -105,7 +105,7 @@ class Paths:
         path = self[index]
         if isinstance(path, Url):
             return path
-        return Url(f"file://{os.fsdecode(self.absolute(index))}", {})
+        return Url(f"file://{decode_path(self.absolute(index))}", {})
 
     def absolute(self, index: int) -> bytes:
         """Return the path as it is opened, whatever the working directory has become."""
@@ -118,7 +118,7 @@ class Paths:
     def fingerprint(self) -> str:
         """Digest the names, leaving out the folders that all of them share."""
         if self.is_remote and _URL.search(self._block):  # as a local copy's, without the queries
-            names_given = (os.fsdecode(self._name(index)) for index in range(len(self)))
+            names_given = (decode_path(self._name(index)) for index in range(len(self)))
             local = (Url(name, {}).path if is_url(name) else name for name in names_given)
             return Paths(local).fingerprint()
         separator = os.fsencode(os.sep)  # a checkpoint may move to another system

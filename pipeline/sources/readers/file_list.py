@@ -2,7 +2,6 @@
 
 import csv
 import itertools
-import os
 import re
 import unicodedata
 from array import array
@@ -12,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dalliance.kernels.batch import Array
+from dalliance.kernels.system import decode_path
 from dalliance.pipeline.operators.errors import warn_user
 from dalliance.pipeline.sources.readers.file_access import Paths
 from dalliance.pipeline.sources.readers.text import parse_label, text_lines
@@ -103,7 +103,7 @@ class _FileList:
         return lines
 
     def _exists(self, name: bytes) -> bool:
-        return exists(join(self.root, os.fsdecode(name), self._options))
+        return exists(join(self.root, decode_path(name), self._options))
 
     def _read_headings(self, row: str) -> bool:
         """Find the columns, if a row is made of words and names no file."""

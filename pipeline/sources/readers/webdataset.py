@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import re
 import threading
 from array import array
@@ -15,7 +14,7 @@ import numpy as np
 from dalliance.kernels.batch import Array
 from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import U8
-from dalliance.kernels.system import shown
+from dalliance.kernels.system import decode_path, shown
 from dalliance.pipeline.operators.arguments import DTypeArg, arg, static_value
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample, warn_user
@@ -272,7 +271,7 @@ class WebdatasetReader(RangeReader, kind="readers.webdataset"):
         path = self._archives[number]
         try:
             if content is None:
-                files = files_in_archive(os.fsdecode(self._archives.absolute(number)), self._doubt)
+                files = files_in_archive(decode_path(self._archives.absolute(number)), self._doubt)
             else:
                 files = files_in_bytes(path, content, self._doubt)
         except (OSError, ValueError) as error:

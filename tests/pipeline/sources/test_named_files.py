@@ -27,6 +27,7 @@ def test_each_named_file_is_read_natively(tmp_path, monkeypatch):
     ("path", "error", "message"),
     [
         (encoded("no such file"), BadFileError, "no such file: No such file"),
+        (encoded(b"no caf\xe9"), BadFileError, "no caf.*: (No such file|its path is not UTF-8)"),
         (encoded("."), BadFileError, "it is a folder"),
         (encoded("a" * 5000), BadFileError, "too long"),
         (encoded(""), BadFileError, "No such file"),

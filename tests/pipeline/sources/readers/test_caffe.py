@@ -10,7 +10,7 @@ from dalliance import BadFileError, fn
 from tests.pipeline.sources.readers import record_files as files
 from tests.pipeline.sources.readers.record_files import field
 from tests.running import make
-from tests.systems import literal
+from tests.systems import IS_WINE, literal
 
 EXTENTS = field(1, 1) + field(2, 2) + field(3, 3)
 RAW = EXTENTS + field(4, b"abcdef") + field(5, -2) + field(7, 0)
@@ -18,6 +18,8 @@ RAW = EXTENTS + field(4, b"abcdef") + field(5, -2) + field(7, 0)
 
 @pytest.mark.parametrize("version", [0, 1])
 def test_a_deep_tree_that_was_changed_is_read_as_lmdb_reads_it(version, tmp_path):
+    if version == 1 and IS_WINE:
+        pytest.skip("under Wine the lmdb package cannot create a database of version 1")
     rng = np.random.default_rng(0)
     with lmdb.open(str(tmp_path), map_size=1 << 28, sync=False, lib_version=version) as database:
         keys = [rng.bytes(rng.integers(1, 400)) for _ in range(400)]

@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 from dalliance import fn, pipeline_def
-from tests.systems import open_files
+from tests.systems import needs_posix, open_files
 
 SIZE, WIDTH = 48, 16
 RECORDS = [bytes([number]) * WIDTH for number in range(SIZE)]
@@ -260,6 +260,7 @@ def test_wherever_the_file_is_kept(place, is_open, tmp_path):
     assert loaded(reading(dataset)) == RECORDS
 
 
+@needs_posix("replacing of open files")
 def test_an_open_file_that_was_replaced_is_still_the_one_that_is_read(tmp_path):
     dataset = written(Plain, tmp_path / "data", is_open=True)
     (tmp_path / "new").write_bytes(bytes(SIZE * WIDTH))

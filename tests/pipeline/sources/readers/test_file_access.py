@@ -4,8 +4,9 @@ import hashlib
 import os
 
 import numpy as np
+import pytest
 
-from dalliance import fn
+from dalliance import BadFileError, fn
 from dalliance.pipeline.function import as_function
 from dalliance.pipeline.operators.operator import Operator
 from dalliance.pipeline.sources.readers.file_access import Paths, read_file
@@ -25,6 +26,11 @@ def test_names_in_any_script_and_bytes_that_are_no_text(tmp_path):
     for name, content in zip(names, wanted, strict=True):
         (root / "犬" / name).write_bytes(content)
     assert contents(file_root=root) == wanted
+
+
+def test_a_missing_file_whose_name_is_not_utf8_is_named(tmp_path):
+    with pytest.raises(BadFileError, match=r"caf.+\.jpg.*(No such file|its path is not UTF-8)"):
+        contents(file_root=tmp_path, files=[b"caf\xe9.jpg"])
 
 
 def test_an_absolute_name_ignores_the_root(tmp_path):
