@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
 
-from dalliance.kernels.system import shown
+from dalliance.kernels.system import decode_path
 from dalliance.pipeline.sources.readers.text import text_lines
 from dalliance.pipeline.sources.storage.files import ReadAt, file_size, random_access
 from dalliance.pipeline.sources.storage.urls import Url
@@ -290,7 +290,7 @@ def files_in_index(index: str, path: str, doubt: Doubt) -> tuple[list[Entry], li
                 found = archive.located(offset, size)
             if not found or found + size > archive.end:
                 raise ValueError(
-                    f"{index} does not fit {path}: {shown(name)} is not at byte {offset:,}. "
+                    f"{index} does not fit {path}: {decode_path(name)} is not at byte {offset:,}. "
                     "The archive is truncated or has changed, or the index is of another one"
                 )
             entries[place], stop = (name, found, size), max(stop, found + size)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from dalliance.kernels.system import shown
+from dalliance.kernels.system import decode_path
 from dalliance.pipeline.sources.readers.tar import NO_DATA, Doubt, Entry
 
 # The webdataset package keeps a shard's own data under names such as __meta__/.
@@ -76,7 +76,7 @@ class Grouping:
                 if earlier.keys().isdisjoint(files):
                     earlier |= files
                     continue
-                repeated = shown(key + b"." + min(earlier.keys() & files.keys()))
+                repeated = decode_path(key + b"." + min(earlier.keys() & files.keys()))
                 self._doubt(
                     "repeated",
                     f"{archive} has {repeated} more than once. Each repeat starts another sample, "
@@ -95,7 +95,7 @@ class Grouping:
                     continue
                 self._doubt(
                     "no data",
-                    f"{archive}: {shown(key + b'.' + extension)} counts as missing, since it "
+                    f"{archive}: {decode_path(key + b'.' + extension)} counts as missing, since it "
                     "is a sparse file or a link that leads out of the archive; pack the archive "
                     "with tar --dereference, and without --sparse",
                 )
@@ -132,7 +132,7 @@ class Grouping:
             if extension not in self._outputs and extension.lower() in lacking:
                 self._doubt(
                     "case",
-                    f"{archive}: {shown(key + b'.' + extension)} is not read, since the case "
+                    f"{archive}: {decode_path(key + b'.' + extension)} is not read, since the case "
                     "of its extension is not that of ext; give case_sensitive_extensions=False",
                 )
         dotted = self._dotted(archive, key, files) if self._dotted_keys is None else []
@@ -144,8 +144,8 @@ class Grouping:
             if is_whole or any(each.spans[output] for output in missing):
                 self._doubt(
                     "dots",
-                    f"{archive}: the files {shown(each.key)}.* are not read, since an "
+                    f"{archive}: the files {decode_path(each.key)}.* are not read, since an "
                     "extension starts at a name's first dot. Give dotted_keys=True if they are a "
-                    f"sample, or dotted_keys=False if they belong to {shown(key)}",
+                    f"sample, or dotted_keys=False if they belong to {decode_path(key)}",
                 )
         return [sample]

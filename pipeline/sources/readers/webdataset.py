@@ -14,7 +14,7 @@ import numpy as np
 from dalliance.kernels.batch import Array
 from dalliance.kernels.cached import cached_property
 from dalliance.kernels.expr import U8
-from dalliance.kernels.system import decode_path, shown
+from dalliance.kernels.system import decode_path
 from dalliance.pipeline.operators.arguments import DTypeArg, arg, static_value
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.errors import BadSample, warn_user
@@ -167,13 +167,13 @@ class WebdatasetReader(RangeReader, kind="readers.webdataset"):
             self._doubt(
                 "index",
                 f"{archive} has files after the last one in {index}, such as those of "
-                f"{shown(key)}. They are not read; to read them, leave out index_paths",
+                f"{decode_path(key)}. They are not read; to read them, leave out index_paths",
             )
         return grouping.samples(archive, listed)
 
     def _check_partial(self, archive: str, sample: TarSample, before: TarSample | None) -> None:
         """Check a sample that lacks a file. `before` has its key in the previous archive."""
-        name, lacking = shown(sample.key), self.ext[sample.spans.index(None)]
+        name, lacking = decode_path(sample.key), self.ext[sample.spans.index(None)]
         if self._missing == "error":
             raise ValueError(
                 f"{archive}: the sample {name} has no file with the extension {lacking}"
@@ -221,7 +221,7 @@ class WebdatasetReader(RangeReader, kind="readers.webdataset"):
         if not spans.any():
             raise ValueError(
                 f"no sample has the files {list(self.ext)}; the archives' extensions are "
-                f"{sorted(map(shown, self._grouping.extensions))}"
+                f"{sorted(map(decode_path, self._grouping.extensions))}"
             )
 
     @property
