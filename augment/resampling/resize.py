@@ -255,6 +255,8 @@ class Resize(Scaling, kind="resize"):
 
     def wanted(self, ctx: Context, extents: Shape) -> tuple[Shape, sizing.Mode]:
         count = len(extents)
+        if count < 3 and self.resize_z is not None:
+            raise ValueError("resize_z needs a volume, with a layout such as DHWC")
         if self.resize_shorter is not None:
             return (n.to_float(ctx.arg("resize_shorter")),) * count, "not_smaller"
         if self.resize_longer is not None:

@@ -174,7 +174,8 @@ def test_an_operator_may_give_its_own_map():
         (POINTS, {"flip_pairs": [(1, 3)]}, r"flip_pairs has \(1, 3\).*3 points"),
         (POINTS, {"flip_pairs": [(-1, 0)]}, "flip_pairs must hold 0"),
         (POINTS, {"flip_pairs": [(0, 1), (1, 2)]}, "point 1 with both 0 and 2"),
-        (POINTS, {"flip_pairs": [1, 2]}, "flip_pairs must have 2 values"),
+        (POINTS, {"flip_pairs": [1, 2]}, "flip_pairs must be a list of tuples"),
+        (POINTS, {"flip_pairs": [(0, 1, 2)]}, "flip_pairs must have 2 values"),
         (POINTS, {"relative": True}, "seem to be in pixels"),
     ],
 )

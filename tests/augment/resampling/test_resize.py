@@ -266,7 +266,8 @@ def test_random_resized_crop_shows_windows_of_the_asked_area_and_aspect():
         ({"size": 1, "roi_start": 0, "roi_end": 1e6}, "two steps"),
         ({"size": 8, "interp_type": 7}, "interp_type must be"),
         ({"size": 8, "dtype": types.INT16}, "dtype must be the input's"),
-        ({"size": 8, "resize_z": 8}, "resize_z is not supported"),
+        ({"size": 8, "resize_z": 8}, "exactly one of size"),
+        ({"resize_z": 8}, "resize_z needs a volume"),
     ],
 )
 def test_bad_arguments(options, message):
@@ -279,7 +280,7 @@ def test_bad_arguments(options, message):
     [
         (pictures(np.int32), "HWC", "not int32"),
         (pictures(sizes=[(4, 4), (0, 5)]), "HWC", "empty picture"),
-        ([np.zeros((2, 4, 4, 3), np.uint8)], "FHWC", "not FHWC"),
+        ([np.zeros((2, 4, 4, 3), np.uint8)], "NHWC", "not NHWC"),
     ],
 )
 def test_bad_input(data, layout, message):

@@ -4,6 +4,7 @@ import pytest
 
 from dalliance import Pipeline
 from dalliance.pipeline.execution import cores
+from tests.systems import needs_posix
 
 V1 = "4:memory:/other\n2:cpu,cpuacct:/docker/abc\n1:cpuset:/\n0::/\n"
 
@@ -16,7 +17,13 @@ V1 = "4:memory:/other\n2:cpu,cpuacct:/docker/abc\n1:cpuset:/\n0::/\n"
         ("0::/\n", {"cpu.max": "250000 100000\n"}, {}, 3),
         ("0::/\n", {"cpu.max": "10000 100000\n"}, {}, 1),
         ("0::/\n", {"cpu.max": "6400000 100000\n"}, {}, 16),
-        ("0::/a:b/c\n", {"a:b/c/cpu.max": "8000 1000", "a:b/cpu.max": "4000 1000"}, {}, 4),
+        pytest.param(
+            "0::/a:b/c\n",
+            {"a:b/c/cpu.max": "8000 1000", "a:b/cpu.max": "4000 1000"},
+            {},
+            4,
+            marks=needs_posix("colons in file names"),
+        ),
         (V1, {"cpu/cpu.cfs_quota_us": "200000\n", "cpu/cpu.cfs_period_us": "50000\n"}, {}, 4),
         (V1, {"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "50000\n"}, {}, 16),
         (None, {}, {"LOCAL_WORLD_SIZE": "4"}, 4),
