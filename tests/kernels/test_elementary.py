@@ -64,6 +64,8 @@ def worst_error(actual, reference, *arrays):
     """Return the largest error in units of the last place; special values must be equal."""
     with np.errstate(all="ignore"):
         wide = np.float64 if actual.dtype == np.float32 else np.longdouble
+        if np.finfo(wide).nmant == np.finfo(actual.dtype).nmant:  # as on Windows and Apple silicon
+            pytest.skip("the reference needs a long double that is wider than a double")
         exact = reference(*(array.astype(wide) for array in arrays))
         rounded = exact.astype(actual.dtype)
         ordinary = np.isfinite(rounded) & (exact != 0)
