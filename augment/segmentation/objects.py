@@ -13,10 +13,11 @@ from dalliance.kernels.plan.numbers import Number
 from dalliance.pipeline.operators.arguments import Arg, arg
 from dalliance.pipeline.operators.context import Context
 from dalliance.pipeline.operators.operator import Operator
+from dalliance.pipeline.operators.result_form import ResultForm
 from dalliance.pipeline.operators.roles import Rule, Rules
 from dalliance.pipeline.operators.sample import Sample
 
-_LOWEST, _HIGHEST = -(2**31) + 1, 2**31 - 1
+_LOWEST, _HIGHEST = -(2**31), 2**31 - 1
 
 
 class RandomObjectBox(Operator, kind="segmentation.random_object_bbox"):
@@ -24,7 +25,7 @@ class RandomObjectBox(Operator, kind="segmentation.random_object_bbox"):
 
     An object is a stretch of one label whose elements share faces, in any number of axes. First a
     class is drawn, among those with an object that meets `threshold`, and then one such object.
-    If there is none, the box is the whole mask.
+    If there is none, the box is the whole mask. Several outputs come in a list.
 
     Args:
         foreground_prob: The chance of looking for an object. Else the box is the whole mask.
@@ -57,6 +58,7 @@ class RandomObjectBox(Operator, kind="segmentation.random_object_bbox"):
     role_rules = Rules(Rule.REFUSED, mask=Rule.DROPPED)
     free_arguments = frozenset(["cache_objects"])
     host_only = True
+    result_form = ResultForm("any", as_list=True)
 
     @property
     def output_count(self) -> int:
@@ -84,6 +86,11 @@ class RandomObjectBox(Operator, kind="segmentation.random_object_bbox"):
             if given is not None and is_listed:
                 raise ValueError(f"the background, {background}, must not be among {labels}")
             background = n.where(is_listed, lowest - 1, background)
+            if background < _LOWEST:  # so count down from the highest label to a free one
+                background = _HIGHEST
+                for _ in labels:
+                    is_taken = sum(n.where(label == background, 1, 0) for label in labels) > 0
+                    background = n.where(is_taken, background - 1, background)
         if weights is None:
             return background, [(label, 1) for label in labels]
         if weights.size != len(labels):
