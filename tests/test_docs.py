@@ -55,6 +55,8 @@ def test_every_argument_is_described():
     for name, function in reference.functions(dalliance.fn):
         described = {each for names in reference.arguments(function) for each in names.split(", ")}
         described |= reference.SHARED_ARGUMENTS.keys()
+        if hasattr(function, "operator"):  # the page's introduction has these
+            described.update(reference.call_only(function.operator))
         missing += [
             f"{name}: {each.name}"
             for each in inspect.signature(function).parameters.values()
