@@ -85,7 +85,9 @@ def datum(data, label):
 
 
 def write_lmdb(path, values, **options):
-    database = lmdb.open(str(path), map_size=1 << 30, sync=False, **options)
+    values = list(values)
+    room = 4 * sum(len(value) + 64 for value in values) + (1 << 20)  # Windows stores all of it
+    database = lmdb.open(str(path), map_size=room & -(1 << 16), sync=False, **options)
     with database, database.begin(write=True) as transaction:
         for number, value in enumerate(values):
             transaction.put(b"%08d" % number, value)
