@@ -43,7 +43,7 @@ def generator(generate, **arguments):
 
 
 def test_it_has_a_signature_help_and_checks():
-    names = "x noise return_noise scale signed seed name device"
+    names = "x noise return_noise scale signed seed name device batch_size layout"
     assert set(inspect.signature(laplace).parameters) == set(names.split())
     assert laplace.__doc__ == "Add noise with heavy tails."
     with pytest.raises(
