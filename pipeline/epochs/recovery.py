@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from dalliance.pipeline.epochs.order import Order
-from dalliance.pipeline.operators.errors import BadFile, BadFileError
+from dalliance.pipeline.operators.errors import BadFile, BadFileError, loggable
 from dalliance.pipeline.operators.keys import derive_key
 
 OnError: TypeAlias = Literal["raise", "skip", "replace"]
@@ -31,7 +31,7 @@ class Recovery:
         """Log and list the bad files of a batch that the user has asked for."""
         for file in sorted(files, key=lambda file: file.position):
             if file.path not in self.errors:
-                _logger.warning("bad file %s: %s", file.path, file.reason)
+                _logger.warning("bad file %s: %s", loggable(file.path), loggable(file.reason))
                 self.errors[file.path] = file
 
     def mend(self, error: BadFileError, failures: int) -> int | None:

@@ -61,6 +61,11 @@ def user_line() -> str:
     return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else "an unknown line"
 
 
+def loggable(text: str) -> str:
+    """Escape the bytes of a file's name that are not UTF-8, for which a log would drop the line."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def warn_user(message: str) -> None:
     """Warn at the line of the nearest caller outside this package."""
     warnings.warn(message, stacklevel=len(own_frames()) + 1)

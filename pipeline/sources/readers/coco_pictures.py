@@ -12,6 +12,7 @@ from PIL import Image
 
 from dalliance.kernels.batch import Array
 from dalliance.pipeline.operators.context import Context
+from dalliance.pipeline.operators.errors import loggable
 from dalliance.pipeline.operators.sample import Sample
 from dalliance.pipeline.sources.readers.file_access import Paths
 
@@ -56,7 +57,7 @@ class SizeCheck:
         if mismatch is None:
             return
         message = f"{self._annotations_file}: {self._paths[index]} {mismatch.message}"
-        logging.getLogger("dalliance").info(message)
+        logging.getLogger("dalliance").info(loggable(message))
         if self._first_of_kind.setdefault(mismatch.kind, index) == index:
             warnings.warn(f"{message}. Others like it are only logged, at INFO", stacklevel=1)
 

@@ -28,9 +28,10 @@ def test_names_in_any_script_and_bytes_that_are_no_text(tmp_path):
     assert contents(file_root=root) == wanted
 
 
-def test_a_missing_file_whose_name_is_not_utf8_is_named(tmp_path):
+def test_a_missing_file_whose_name_is_not_utf8_is_named(tmp_path, caplog):
     with pytest.raises(BadFileError, match=r"caf.+\.jpg.*(No such file|its path is not UTF-8)"):
         contents(file_root=tmp_path, files=[b"caf\xe9.jpg"])
+    assert rb"caf\udce9.jpg" in caplog.text.encode()
 
 
 def test_an_absolute_name_ignores_the_root(tmp_path):
