@@ -22,8 +22,8 @@ _INTRODUCTION = """\
 `python samples/gallery.py` draws this gallery, and `python docs/reference.py` writes this page from
 the operators' declarations. In a signature, `°` marks an argument that may be a graph node, giving
 one value for each sample. Every operator also takes `name` and `device`, and a
-[call on arrays](random.md#outside-a-pipeline) takes `batch_size` and `layout`. These arguments mean the
-same wherever an entry does not describe them:
+[call on arrays](random.md#outside-a-pipeline) takes `batch_size` and `layout`. These arguments
+mean the same wherever an entry does not describe them:
 """
 
 

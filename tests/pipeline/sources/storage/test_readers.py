@@ -50,9 +50,10 @@ def test_wildcards_match_what_they_match_locally(data, publish):
     write(data, dict.fromkeys(["a.x", "._a.x", "b.y", "t/a.x", "t/u/b.x", "t-1/a.x", ".c/a.x"], ""))
     url, options = publish()
     for pattern in "*.x", "*/a.x", "**/*.x", "t/**", "t*/**/[ab].x", ".*/*", "*/*/*":
-        wanted = sorted(filter(os.path.isfile, glob.glob(f"{data}/{pattern}", recursive=True)))
+        local = filter(os.path.isfile, glob.glob(f"{data}/{pattern}", recursive=True))
+        wanted = sorted(each.replace(os.sep, "/") for each in local)
         found = matches(Url(f"{url}/{pattern}", options))
-        assert [each.replace(url, str(data)) for each in found] == wanted != []
+        assert [each.replace(url, data.as_posix()) for each in found] == wanted != []
 
 
 def test_a_listing_goes_on_after_a_thousand_keys(data, on_s3):
