@@ -43,7 +43,7 @@ def graph(root: Path, flag: bool) -> DataNode:
     assert_type(auto_augment.auto_augment(x, shape=fn.peek_image_shape(files)), DataNode)
     assert_type(trivial_augment.trivial_augment_wide(x), DataNode)
     assert_type(ops.Rotate(fill_value=0)(x, angle=angle), DataNode)
-    assert_type(ops.readers.File(file_root=root)(name="reader"), Pair)
+    assert_type(ops.readers.File(file_root=root)(name="reader"), list[DataNode])
     assert_type(fn.image_decoder(files), DataNode)
     fn.experimental.decoders.image(files)
     fn.cat(image, mask)

@@ -54,7 +54,7 @@ def test_it_is_on_by_default_and_changes_no_result(folder, stores):
 
 
 def test_a_file_that_changes_is_indexed_again(folder):
-    pipe = decoding(folder, fn.decoders.image)
+    pipe = decoding(folder, fn.decoders.image, on_error="replace")  # it may be read half written
     epoch(pipe)
     other = jpeg_of(120, 90, "4:2:0", 9, quality=60)
     (folder / "0.jpg").write_bytes(other.ljust(len(FILES[0]), b"\0"))

@@ -7,6 +7,8 @@ import re
 import signal
 import sys
 import threading
+import traceback
+import weakref
 
 import numpy as np
 import pytest
@@ -24,6 +26,11 @@ STATEFUL = re.compile(
 """The other modules keep nothing of a step, so an interrupt in them is one at their call."""
 
 
+def in_finaliser(frame):
+    codes = [each.f_code for each, _ in traceback.walk_stack(frame)]
+    return any(x.co_name == "__del__" or x is weakref.finalize.__call__.__code__ for x in codes)
+
+
 class Interrupter:
     """Raises KeyboardInterrupt before each `stride`-th instruction of the package, once."""
 
@@ -35,7 +42,7 @@ class Interrupter:
             is_ours = self.modules.fullmatch(frame.f_globals["__name__"])
             # Python drops an error in a finaliser. The wrapper's end is the caller's next line.
             is_outermost = frame.f_globals is vars(interrupts) and frame.f_back.f_code is CALL
-            if not is_ours or frame.f_code.co_name == "__del__" or is_outermost:
+            if not is_ours or is_outermost or in_finaliser(frame):
                 return None
             frame.f_trace_opcodes = True
         elif event == "opcode":

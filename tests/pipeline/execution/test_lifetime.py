@@ -166,7 +166,7 @@ FAILURES = {
     ],
 )
 def test_a_pipeline_dropped_after_an_error_is_freed_without_the_collector(failure, error, take):
-    gc.collect()
+    gc.freeze()  # so that moving_parts need not look through all tests' objects
     gc.disable()
     try:
         before, known = set(threading.enumerate()), moving_parts()
@@ -183,6 +183,7 @@ def test_a_pipeline_dropped_after_an_error_is_freed_without_the_collector(failur
             workers.pop().join(60)
         assert moving_parts() <= known
     finally:
+        gc.unfreeze()
         gc.enable()
 
 
@@ -196,7 +197,7 @@ def test_an_error_is_freed_when_its_batchs_other_tasks_never_run(monkeypatch):
         failures.append(len(task.args[0].table.errors))
         raise KeyboardInterrupt
 
-    gc.collect()
+    gc.freeze()
     gc.disable()
     try:
         before, known = set(threading.enumerate()), moving_parts()
@@ -212,6 +213,7 @@ def test_an_error_is_freed_when_its_batchs_other_tasks_never_run(monkeypatch):
             workers.pop().join(60)
         assert moving_parts() <= known
     finally:
+        gc.unfreeze()
         gc.enable()
 
 
