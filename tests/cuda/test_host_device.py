@@ -58,7 +58,10 @@ _ON_THE_HOST = re.compile(
     r"(readers|decoders|transforms)\..*|.*(box|bb_).*|batch_permutation|constant|epoch"
     r"|external_source|peek_image_shape|python_function|shapes"
     r"|as_keypoints|get_property|io\.file\.read"
+    r"|random_crop_generator|roi_random_crop|segmentation\.(random_mask_pixel|select_masks)"
 )
+_READ_GPU_MASKS = {"copy_paste", "objects_from_the_batch", "class_share"}
+"""The cases in which the host chooses boxes or a window from a mask that the GPU has computed."""
 
 
 def test_the_catalog_puts_every_operator_on_the_gpu():
@@ -71,10 +74,12 @@ def test_the_catalog_puts_every_operator_on_the_gpu():
 
 
 @pytest.mark.parametrize("case", all_cases(), ids=lambda case: case.name)
-def test_only_statistics_of_a_whole_batch_wait_for_the_gpu(host_device, case):
+def test_only_batch_statistics_and_choices_from_masks_wait_for_the_gpu(host_device, case):
     pipe = case.pipeline(case.data(), device="gpu")
     pipe.run()
-    assert bool(host_device.calls["downloads"]) == (case.name == "normalize over the batch")
+    assert bool(host_device.calls["downloads"]) == (
+        case.name in {"normalize over the batch", *_READ_GPU_MASKS}
+    )
 
 
 def test_pinned_memory_is_bounded_when_the_host_runs_ahead(host_device):

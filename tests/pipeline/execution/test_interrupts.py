@@ -7,7 +7,6 @@ import re
 import signal
 import sys
 import threading
-import traceback
 import weakref
 
 import numpy as np
@@ -27,8 +26,8 @@ STATEFUL = re.compile(
 
 
 def in_finaliser(frame):
-    codes = [each.f_code for each, _ in traceback.walk_stack(frame)]
-    return any(x.co_name == "__del__" or x is weakref.finalize.__call__.__code__ for x in codes)
+    by_weakref = frame.f_back.f_code is weakref.finalize.__call__.__code__
+    return by_weakref or frame.f_code.co_name == "__del__"
 
 
 class Interrupter:
