@@ -214,6 +214,7 @@ def test_ctrl_c_ends_a_build_a_wait_and_the_program(data, server):
             except KeyboardInterrupt:
                 print("interrupted")
 
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         import aiohttp, fsspec.implementations.http
         interrupted(lambda: fn.readers.file(file_list="{server.url}/list.txt"))
         pipe = make(lambda: fn.readers.file(files="{server.url}/0000.jpg"))
