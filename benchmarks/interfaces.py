@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5, help="turns for each interface")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        files = sorted((options.folder or draw_pictures(temporary)).rglob("*.jp*g"))
+        files = sorted((options.folder or draw_pictures(temporary)).rglob("*.[jJ][pP]*[gG]"))
         job = interface_job(files * 20, 1)
         print(recipe_table("1 thread", {job.name: race(job, options.rounds, 0.8)}))
 

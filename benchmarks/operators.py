@@ -256,6 +256,7 @@ def _batch_jobs(floats: _Field) -> list[Job]:
             return fn.mixup_cutmix(x, y, num_classes=1000, **alphas)
 
         def start() -> Entrant:
+            np.random.seed(0)  # timm draws one share for a batch, and the check sees one batch
             mix, given = Mixup(num_classes=1000, **alphas), map(torch.tensor, (planes, labels))
             step = functools.partial(mix, *given)
             return Entrant(lambda: step()[0])
