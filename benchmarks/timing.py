@@ -43,8 +43,8 @@ def require_comparable(job: Job, entrants: Mapping[str, Entrant]) -> None:
         return np.concatenate([entrant.arrange(entrant.step()) for _ in range(job.batches_checked)])
 
     ours = output(entrants[OURS])
-    for name, entrant in entrants.items():
-        theirs = output(entrant)
+    for name in entrants.keys() - {OURS}:
+        theirs = output(entrants[name])
         if (theirs.shape[1:], theirs.dtype) != (ours.shape[1:], ours.dtype):
             raise ValueError(f"{job.name}: {name} gives {theirs.dtype} {theirs.shape}")
         if job.exact:
