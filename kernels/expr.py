@@ -334,6 +334,8 @@ class Loop:
     state: list[Expr]
     updates: list[Expr]
     done: Expr
+    is_branch: bool
+    """Whether it has one round at most, so that `done` need not be asked again."""
 
 
 def loop(
@@ -354,7 +356,8 @@ def loop(
     if until is not None:
         done = done | until(state)
     outside = invariants([*updates, done], [counter, *state])
-    node = Expr("loop", BOOL, [*initial, *outside], Loop(counter, state, updates, done))
+    is_branch = isinstance(limit, int) and limit == 1
+    node = Expr("loop", BOOL, [*initial, *outside], Loop(counter, state, updates, done, is_branch))
     return results(node, (value.dtype for value in initial))
 
 

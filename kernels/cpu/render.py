@@ -265,6 +265,8 @@ class _Renderer:
             for cell, old, new in zip(cells, state, self.evaluate(loop.updates), strict=True):
                 code.set(cell, code.select(done, old, new) if done.lanes > 1 else new)
             code.set(counter, code.binary("add nsw", count, 1))
+            if loop.is_branch:
+                code.continue_if(literal(False, BOOL), end)
         return [code.get(cell) for cell in cells]
 
     def _primitive(self, node: Expr, args: Sequence[Value]) -> Value:
