@@ -19,8 +19,8 @@ from typing import Any, TypeAlias
 from benchmarks.report import table
 from samples.pictures import draw_pictures
 
-Row: TypeAlias = tuple[str, float]
-"""What was measured, and the figure."""
+Row: TypeAlias = tuple[str, float, str, float]
+"""What was measured, the figure, how it must compare with the target, and the target."""
 
 _ROOT = Path(__file__).parent.parent
 _LIST_LENGTH = 1_300_000
@@ -44,8 +44,8 @@ class Measurements:
             start = time.time()
             return float(self._probe("first_batch")) - start
 
-        yield "first batch with import, cold kernel cache, s", seconds()
-        yield "first batch with import, warm kernel cache, s", min(seconds(), seconds())
+        yield "first batch with import, cold kernel cache, s", seconds(), "<=", 10
+        yield "first batch with import, warm kernel cache, s", min(seconds(), seconds()), "<=", 1.5
 
     def lists(self) -> Iterator[Row]:
         listing = str(self._scratch / "list.txt")
@@ -53,20 +53,20 @@ class Measurements:
         for factor in 1, 10:
             seconds, peak = self._probe("long_list", listing, factor * _LIST_LENGTH)
             name = f"list of {factor * _LIST_LENGTH:,} files"
-            yield f"{name}: first batch, s", seconds
-            yield f"{name}: peak memory beyond a short list's, MB", peak - base
+            yield f"{name}: first batch, s", seconds, "<=", 5 * factor
+            yield f"{name}: peak memory beyond a short list's, MB", peak - base, "<=", 300 * factor
 
     def lifetimes(self) -> Iterator[Row]:
         megabytes, threads, files = self._probe("churn", 200)
-        yield "200 pipelines made and dropped: growth, MB", megabytes
-        yield "200 pipelines made and dropped: threads left", threads
-        yield "200 pipelines made and dropped: open files left", files
+        yield "200 pipelines made and dropped: growth, MB", megabytes, "<=", 30
+        yield "200 pipelines made and dropped: threads left", threads, "<=", 0
+        yield "200 pipelines made and dropped: open files left", files, "<=", 0
         peak, growth = self._probe("long_run", self._batches)
-        yield f"{self._batches:,} batches of 64: peak memory, MB", peak
-        yield f"{self._batches:,} batches of 64: growth in the second half, MB", growth
+        yield f"{self._batches:,} batches of 64: peak memory, MB", peak, "<=", 600
+        yield f"{self._batches:,} batches of 64: growth in the second half, MB", growth, "<=", 30
 
     def speeds(self) -> Iterator[Row]:
-        yield "cached epochs: factor in speed", self._probe("cache_gain")
+        yield "cached epochs: factor in speed", self._probe("cache_gain"), ">=", 4
 
 
 def main() -> None:
@@ -80,8 +80,12 @@ def main() -> None:
         folder = options.folder or draw_pictures(scratch / "in")
         each = Measurements(folder, scratch, options.threads, options.batches)
         rows = [*each.start(), *each.lists(), *each.lifetimes(), *each.speeds()]
-    lines = [[name, f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}"] for name, x in rows]
-    print(table([f"{options.threads} threads", "measured"], lines))
+    lines = []
+    for name, figure, relation, target in rows:
+        met = figure <= target if relation == "<=" else figure >= target
+        shown = f"{figure:,.0f}" if abs(figure) >= 100 else f"{figure:.3g}"
+        lines.append([name, shown, f"{relation} {target:g}", "yes" if met else "**no**"])
+    print(table([f"{options.threads} threads", "measured", "target", "met"], lines))
 
 
 if __name__ == "__main__":
