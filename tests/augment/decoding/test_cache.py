@@ -84,6 +84,7 @@ def test_memory_stays_within_the_budget(folder):
         pipe = pipeline(folder, cache_size=5.5 * PICTURE_MB)
         for _ in range(3):
             epoch(pipe)
+        pipe.close()  # so that no worker holds a picture that it is still decoding
         # The interpreter allocates the pictures, so they are known by their size.
         sizes = [trace.size for trace in tracemalloc.take_snapshot().traces]
         held = sum(size for size in sizes if size == PICTURE_MB * 2**20)
